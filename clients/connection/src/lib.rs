@@ -1,0 +1,1 @@
+//! Finds or starts the supervisor and connects to it.

@@ -1,0 +1,1 @@
+//! Kernel confinement, and the keeper that applies it.

@@ -1,0 +1,1 @@
+//! Layered settings files, and the trust that project files need.

@@ -1,0 +1,1 @@
+//! The daemon: API, sessions, worker pool and subagents.

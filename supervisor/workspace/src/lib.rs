@@ -1,0 +1,1 @@
+//! Checkpoint trees and three-way merges.

@@ -1,0 +1,1 @@
+//! The process that continues a session's log.
