@@ -1,0 +1,1 @@
+//! The HTTP proxy through which confined commands reach allowed hosts.
