@@ -1,0 +1,27 @@
+//! What the executable lends to the command line, which knows nothing of the supervisor's code.
+
+use std::ffi::OsString;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use stell_proto::v1::{Caller, Overrides};
+use stell_proto::{Home, Problem};
+
+/// The two commands that are no client of a supervisor. Each is called outside any runtime, while
+/// the process has one thread.
+#[derive(Clone, Copy, Debug)]
+pub struct Host {
+    /// Runs the supervisor until it is stopped or idle.
+    pub serve: fn(Home, Serve) -> Result<(), Problem>,
+    /// Runs one command as an agent of this caller would.
+    pub sandbox: fn(Home, Caller, Overrides, Vec<OsString>) -> Result<ExitStatus, Problem>,
+}
+
+/// How a supervisor is to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Serve {
+    /// A client started it, and waits for the line `ready` on its stdout.
+    pub on_demand: bool,
+    /// It leaves after this long with nothing to do.
+    pub idle_exit: Option<Duration>,
+}
