@@ -1,0 +1,67 @@
+//! A tool call, reduced to what it would do.
+
+use std::path::PathBuf;
+
+/// The call to be judged.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call<'a> {
+    pub tool: &'a str,
+    pub effect: Effect,
+    pub source: Source,
+}
+
+/// Who wants the call made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Model,
+    /// The user typed it, and so is asked only about what would leave the sandbox.
+    User,
+    Skill,
+    McpPrompt,
+}
+
+/// What a call does, as computed from its final arguments.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Read(Vec<Target>),
+    Write(Vec<Target>),
+    /// Runs a command line; outside the sandbox if `escalate` gives a reason to.
+    Command {
+        line: String,
+        escalate: Option<String>,
+    },
+    Connect {
+        host: String,
+        port: u16,
+    },
+    /// Starts subagents, whose own calls are judged in their turn.
+    Delegate,
+    /// Like `Delegate` or `Internal`, with the names of the agents or skills that the call uses,
+    /// for rules such as `task(NAME)` and `load_skill(NAME)`.
+    Named(Vec<String>),
+    /// Puts a plan to the user, to end plan mode.
+    LeavePlan {
+        plan: String,
+    },
+    /// Does what only another program knows: an MCP tool that is not listed as read-only.
+    External,
+    /// Touches nothing.
+    Internal,
+}
+
+/// A path that a call uses. Denials look at both forms, allowances at the real one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// Absolute, but otherwise as written.
+    pub given: PathBuf,
+    /// With every link followed.
+    pub real: PathBuf,
+}
+
+impl Target {
+    /// A path with no link in it.
+    pub fn plain(path: impl Into<PathBuf>) -> Self {
+        let real = path.into();
+        Self { given: real.clone(), real }
+    }
+}
