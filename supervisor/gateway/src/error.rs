@@ -1,0 +1,74 @@
+//! The gateway's error: what failed, on which provider, and what to do.
+
+use stell_proto::Problem;
+
+/// Why there is no route or no reply. It never holds a key.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    hint: Option<String>,
+}
+
+/// What a caller can do about an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The settings, or a file or a variable that they name, are wrong.
+    Settings,
+    /// No connection came about.
+    Connection,
+    /// The key was refused, or its command failed.
+    Key,
+    /// The request does not fit the model's context window.
+    Overflow,
+    /// The provider failed, or refused for another reason.
+    Provider,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: None }
+    }
+
+    pub(crate) fn settings(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Settings, message)
+    }
+
+    pub(crate) fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Adds the failure of a fallback. The hint stays that of the model which the user chose.
+    pub(crate) fn followed_by(self, later: &Self) -> Self {
+        Self { message: format!("{self}; then {later}"), ..self }
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub fn hint(&self) -> Option<&str> {
+        self.hint.as_deref()
+    }
+
+    /// Whether a shorter history would help.
+    pub fn is_overflow(&self) -> bool {
+        self.kind == ErrorKind::Overflow
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(Error { kind, message, hint }: Error) -> Self {
+        match kind {
+            ErrorKind::Settings => Self { hint, ..Self::invalid(message) },
+            _ => Self { hint, ..Self::failed(message) },
+        }
+    }
+}
+
+/// The end of a hint that names one of a provider's settings.
+pub(crate) fn setting(provider: &str, name: &str) -> String {
+    format!("providers.{provider}.{name} in ~/.stell/config.toml")
+}

@@ -1,0 +1,140 @@
+//! Asking one server until it replies, or until asking again is of no use.
+
+use std::time::{Duration, Instant};
+
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use stell_proto::v1::ModelRequest;
+
+use crate::fault::{Cause, Fault};
+use crate::http::Exchange;
+use crate::key::KeySource;
+use crate::prompt::{Extra, Prompt};
+use crate::reply::Watcher;
+use crate::route::Server;
+use crate::{Error, ErrorKind, Gateway, Progress, Reply, Route};
+
+const DEFAULT_RETRIES: u32 = 6;
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(500))
+    .with_max_delay(Duration::from_secs(30))
+    .with_jitter();
+/// A server that is not there is most often one that was never started, so the user hears soon.
+const RECONNECT_WITHIN: Duration = Duration::from_millis(400);
+
+/// Whether another model could take the request over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fallback {
+    Available,
+    None,
+}
+
+impl Fallback {
+    /// The longest delay that a server may ask for.
+    fn patience(self) -> Duration {
+        Duration::from_secs(match self {
+            Self::Available => 30,
+            Self::None => 600,
+        })
+    }
+}
+
+/// One request on one route.
+pub(crate) struct Attempts<'a> {
+    pub(crate) gateway: &'a Gateway,
+    pub(crate) route: &'a Route,
+    pub(crate) server: &'a Server,
+    pub(crate) request: &'a ModelRequest,
+    pub(crate) fallback: Fallback,
+    pub(crate) watcher: Watcher<'a>,
+}
+
+impl Attempts<'_> {
+    pub(crate) async fn run(self) -> Result<Reply, Error> {
+        let Self { gateway, route, server, request, fallback, watcher } = self;
+        let traffic = gateway.providers.traffic(route, server);
+        let gives_way = || fallback == Fallback::Available && traffic.is_resting();
+        let mut schedule = Schedule::new(route, fallback);
+        let mut refused = Vec::new();
+        loop {
+            if fallback == Fallback::Available && !traffic.may_try() {
+                let message = format!("provider {:?} keeps failing", route.provider());
+                return Err(Error::new(ErrorKind::Provider, message));
+            }
+            let exchange = Exchange::prepare(gateway, route, server, watcher).await?;
+            let prompt = Prompt::new(route, server.dialect.binding(), request, &refused);
+            let permit = traffic.enter(route, watcher).await;
+            let started = Instant::now();
+            let outcome = exchange.generate(&prompt).await;
+            permit.leave(outcome.as_ref().err().map(|fault| fault.cause));
+            let fault = match outcome {
+                Ok(draft) => return Ok(prompt.adopt(draft.finish(route.name(), request))),
+                Err(fault) => fault,
+            };
+
+            let error = fault.explain(route, server);
+            tracing::warn!(model = route.name(), %error, "a request failed");
+            let delay = match (fault.cause, &route.key) {
+                (Cause::Unwanted(extra), _) if prompt.holds(extra) => {
+                    refused.push(extra);
+                    Some(Duration::ZERO)
+                }
+                (Cause::Key, KeySource::Command(command)) => {
+                    gateway.keys.forget(command);
+                    schedule.once(fault.cause).then_some(Duration::ZERO)
+                }
+                _ if gives_way() => None,
+                _ => schedule.delay_after(&fault, started.elapsed()),
+            };
+            let Some(delay) = delay else {
+                return Err(match fault.delay.filter(|&delay| delay > fallback.patience()) {
+                    Some(delay) => error.with_hint(format!("try again in {} s", delay.as_secs())),
+                    None => error,
+                });
+            };
+            let reason = match fault.cause {
+                Cause::Unwanted(Extra::Reasoning) => {
+                    format!("{error}; leaving out earlier reasoning")
+                }
+                Cause::Unwanted(Extra::Images) => format!("{error}; leaving out the images"),
+                _ => error.to_string(),
+            };
+            watcher(Progress::Waiting { reason, delay: Some(delay) });
+            tokio::time::sleep(delay).await;
+        }
+    }
+}
+
+/// How long to wait before each further attempt.
+struct Schedule {
+    backoff: ExponentialBackoff,
+    patience: Duration,
+    /// The causes that have had their one retry.
+    spent: Vec<Cause>,
+}
+
+impl Schedule {
+    fn new(route: &Route, fallback: Fallback) -> Self {
+        let retries = route.settings.max_retries.unwrap_or(DEFAULT_RETRIES);
+        let backoff = BACKOFF.with_max_times(retries as usize).build();
+        Self { backoff, patience: fallback.patience(), spent: Vec::new() }
+    }
+
+    fn once(&mut self, cause: Cause) -> bool {
+        let is_first = !self.spent.contains(&cause);
+        self.spent.push(cause);
+        is_first
+    }
+
+    /// `None` is the end.
+    fn delay_after(&mut self, fault: &Fault, took: Duration) -> Option<Duration> {
+        let is_worth_it = match fault.cause {
+            Cause::Passing | Cause::RateLimited => true,
+            Cause::Unreachable => took < RECONNECT_WITHIN && self.once(fault.cause),
+            // Each of these attempts takes minutes.
+            Cause::Silent(_) => self.once(fault.cause),
+            _ => false,
+        };
+        let own = self.backoff.next().filter(|_| is_worth_it)?;
+        fault.delay.map_or(Some(own), |asked| (asked <= self.patience).then_some(asked))
+    }
+}
