@@ -1,0 +1,89 @@
+//! The list of tools, and dispatch by name.
+
+mod edit_file;
+mod glob;
+mod grep;
+mod list_dir;
+mod read_file;
+mod run_shell;
+mod write_file;
+
+use std::pin::Pin;
+use std::sync::LazyLock;
+
+use crate::error::Failure;
+use crate::tool::Tool;
+use crate::workbench::Call;
+use crate::{Error, Inspection, Output, Spec, parse_arguments, schema_of, text};
+
+const TOOLS: &[Entry] = &[
+    Entry::of::<read_file::ReadFile>(),
+    Entry::of::<write_file::WriteFile>(),
+    Entry::of::<edit_file::EditFile>(),
+    Entry::of::<list_dir::ListDir>(),
+    Entry::of::<glob::Glob>(),
+    Entry::of::<grep::Grep>(),
+    Entry::of::<run_shell::RunShell>(),
+];
+
+/// Every tool, in a fixed order.
+pub fn specs() -> &'static [Spec] {
+    static SPECS: LazyLock<Vec<Spec>> =
+        LazyLock::new(|| TOOLS.iter().map(|entry| (entry.spec)()).collect());
+    &SPECS
+}
+
+/// Checks a call's arguments and says what it would do, without any I/O.
+pub fn inspect(tool: &str, arguments: &str) -> Result<Inspection, Error> {
+    Ok(parse(tool, arguments)?.inspect())
+}
+
+pub(crate) fn parse(tool: &str, arguments: &str) -> Result<Box<dyn AnyTool>, Error> {
+    let entry = TOOLS.iter().find(|entry| entry.name == tool);
+    (entry.ok_or_else(|| Error::UnknownTool(text::headline(tool)))?.parse)(arguments)
+}
+
+struct Entry {
+    name: &'static str,
+    spec: fn() -> Spec,
+    parse: fn(&str) -> Result<Box<dyn AnyTool>, Error>,
+}
+
+impl Entry {
+    const fn of<T: Tool>() -> Self {
+        Self {
+            name: T::NAME,
+            spec: || Spec {
+                name: T::NAME,
+                description: T::DESCRIPTION,
+                schema: schema_of::<T>(),
+                read_only: T::READ_ONLY,
+                listed: T::LISTED,
+            },
+            parse: |arguments| Ok(Box::new(parse_arguments::<T>(T::NAME, arguments)?)),
+        }
+    }
+}
+
+type Running<'a> = Pin<Box<dyn Future<Output = Result<Output, Failure>> + Send + 'a>>;
+
+/// A [`Tool`] whose type has been forgotten.
+pub(crate) trait AnyTool: Send {
+    fn inspect(&self) -> Inspection;
+    fn run(self: Box<Self>, call: Call<'_>) -> Running<'_>;
+}
+
+impl<T: Tool> AnyTool for T {
+    fn inspect(&self) -> Inspection {
+        Tool::inspect(self)
+    }
+
+    fn run(self: Box<Self>, call: Call<'_>) -> Running<'_> {
+        Box::pin(Tool::run(*self, call))
+    }
+}
+
+/// Models that fill in every field send an empty string for one that they mean to leave out.
+fn given(field: &Option<String>) -> Option<&str> {
+    field.as_deref().filter(|text| !text.trim().is_empty())
+}

@@ -1,0 +1,46 @@
+//! `write_file`: creates a file, or replaces all of one.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::error::Failure;
+use crate::files::Files;
+use crate::tool::Tool;
+use crate::workbench::Call;
+use crate::{Inspection, Output, disk, text};
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct WriteFile {
+    path: String,
+    content: String,
+}
+
+impl Tool for WriteFile {
+    const NAME: &str = "write_file";
+    const DESCRIPTION: &str = "Create a file, with any missing folders, or replace all of one. To \
+        change part of a file, use edit_file.";
+    const READ_ONLY: bool = false;
+
+    fn inspect(&self) -> Inspection {
+        Inspection::writing(&self.path)
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<Output, Failure> {
+        call.with_files(move |files| self.write(files)).await
+    }
+}
+
+impl WriteFile {
+    fn write(&self, files: &Files) -> Result<Output, Failure> {
+        let target = files.target(&self.path)?;
+        if self.path.ends_with('/') {
+            return Err(Failure::edit(&self.path, "that names a folder; add the file's name"));
+        }
+        let done = if files.open_if_present(target)?.is_some() { "Replaced" } else { "Created" };
+        let version = disk::save(target, self.content.as_bytes(), None)
+            .map_err(Failure::io("write", target))?;
+        files.bench.ledger.record(target, version);
+        let lines = text::count(self.content.lines().count(), "line");
+        Ok(format!("{done} {} ({lines}).", self.path).into())
+    }
+}
