@@ -1,1 +1,23 @@
 //! The HTTP proxy through which confined commands reach allowed hosts.
+//!
+//! Every request takes the same steps: its host is normalised, the [`Gate`] is asked about it,
+//! the name is resolved once, the addresses are checked, and one of those very addresses is dialled.
+//! No name server hears of a refused host, and no second answer can replace the checked one.
+
+mod address;
+mod destination;
+mod dial;
+mod failure;
+mod gate;
+mod pattern;
+mod relay;
+mod resolver;
+mod server;
+mod upstream;
+
+pub use futures::future::BoxFuture;
+pub use gate::Gate;
+pub use pattern::{HostPattern, HostPatternError};
+pub use resolver::{Resolver, SystemResolver};
+pub use server::{MAX_CONNECTIONS, MAX_HEAD_BYTES, serve};
+pub use upstream::Upstream;

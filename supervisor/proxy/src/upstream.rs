@@ -1,0 +1,131 @@
+//! The user's own proxy, through which this one chains.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hyper::Uri;
+use hyper::header::HeaderValue;
+use hyper::http::uri::Scheme;
+use hyper_util::client::proxy::matcher::Matcher;
+
+use crate::destination::Destination;
+use crate::failure::Failure;
+
+/// The proxies that the user's environment names. The default is none.
+#[derive(Clone, Debug, Default)]
+pub struct Upstream(Option<Arc<Matcher>>);
+
+/// How a client's traffic travels.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Transport {
+    Plain,
+    Tunnel,
+}
+
+/// The next proxy on a request's way.
+#[derive(Debug)]
+pub(crate) struct Hop {
+    pub(crate) proxy: Destination,
+    pub(crate) credentials: Option<HeaderValue>,
+}
+
+impl Upstream {
+    /// Reads `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY`. As in curl, the lower-case names win.
+    pub fn from_environment(environment: &BTreeMap<String, String>) -> Self {
+        let variable = |name: &str| {
+            [name.to_ascii_lowercase(), name.to_owned()]
+                .iter()
+                .filter_map(|name| environment.get(name))
+                .map(|value| value.trim())
+                .find(|value| !value.is_empty())
+                .unwrap_or_default()
+        };
+        let exceptions = variable("NO_PROXY");
+        // The matcher applies `*` to names only, and would still send addresses to the proxy.
+        if exceptions.split(',').any(|entry| entry.trim() == "*") {
+            return Self::default();
+        }
+        let matcher = Matcher::builder()
+            .http(variable("HTTP_PROXY"))
+            .https(variable("HTTPS_PROXY"))
+            .no(exceptions);
+        Self(Some(Arc::new(matcher.build())))
+    }
+
+    /// The proxy to go through, or `None` to connect directly.
+    pub(crate) fn hop(
+        &self,
+        destination: &Destination,
+        transport: Transport,
+    ) -> Result<Option<Hop>, Failure> {
+        let (scheme, variable) = match transport {
+            Transport::Plain => ("http", "HTTP_PROXY"),
+            Transport::Tunnel => ("https", "HTTPS_PROXY"),
+        };
+        let uri = Uri::try_from(format!("{scheme}://{destination}"))
+            .map_err(|_| Failure::BadDestination(destination.to_string()))?;
+        let Some(found) = self.0.as_ref().and_then(|matcher| matcher.intercept(&uri)) else {
+            return Ok(None);
+        };
+        let proxy = Some(found.uri())
+            .filter(|uri| uri.scheme() == Some(&Scheme::HTTP))
+            .and_then(|uri| Destination::at(uri.authority()?, Some(80)))
+            .ok_or(Failure::UnusableUpstream(variable))?;
+        Ok(Some(Hop { proxy, credentials: found.basic_auth().cloned() }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Transport::{Plain, Tunnel};
+    use super::*;
+    use crate::destination::Host;
+
+    fn upstream(variables: &[(&str, &str)]) -> Upstream {
+        let owned = variables.iter().map(|&(name, value)| (name.into(), value.into()));
+        Upstream::from_environment(&owned.collect())
+    }
+
+    fn route(upstream: &Upstream, host: &str, transport: Transport) -> String {
+        match upstream.hop(&Destination { host: Host::parse(host).unwrap(), port: 443 }, transport)
+        {
+            Ok(hop) => hop.map_or("direct".into(), |hop| hop.proxy.to_string()),
+            Err(failure) => failure.to_string(),
+        }
+    }
+
+    #[test]
+    fn each_transport_has_its_variable_and_lower_case_wins() {
+        let upstream = upstream(&[
+            ("HTTP_PROXY", "plain.test:3128"),
+            ("HTTPS_PROXY", "http://upper.test"),
+            ("https_proxy", "http://lower.test/"),
+        ]);
+        assert_eq!(route(&upstream, "a.test", Plain), "plain.test:3128");
+        assert_eq!(route(&upstream, "a.test", Tunnel), "lower.test:80");
+        assert_eq!(route(&Upstream::default(), "a.test", Tunnel), "direct");
+    }
+
+    #[test]
+    fn no_proxy_exempts_domains_and_networks() {
+        let some = upstream(&[("HTTP_PROXY", "p.test:1"), ("NO_PROXY", ".in.test, 192.0.2.0/24")]);
+        for exempt in ["in.test", "a.in.test", "192.0.2.9"] {
+            assert_eq!(route(&some, exempt, Plain), "direct");
+        }
+        assert_eq!(route(&some, "begin.test", Plain), "p.test:1");
+        let all = upstream(&[("HTTP_PROXY", "p.test:1"), ("no_proxy", "*")]);
+        assert_eq!(route(&all, "192.0.2.9", Plain), "direct");
+    }
+
+    #[test]
+    fn a_proxy_of_another_kind_is_reported_and_not_gone_round() {
+        let upstream = upstream(&[("HTTPS_PROXY", "socks5://p.test:1080")]);
+        assert!(route(&upstream, "a.test", Tunnel).contains("HTTPS_PROXY"));
+    }
+
+    #[test]
+    fn debug_output_holds_no_password() {
+        let shown = format!("{:?}", upstream(&[("HTTP_PROXY", "http://me:sesame@p.test")]));
+        assert!(shown.contains("p.test") && !shown.contains("sesame"), "{shown}");
+    }
+}
