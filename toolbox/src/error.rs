@@ -30,6 +30,10 @@ pub(crate) enum Failure {
     Stale(PathBuf),
     #[error("cannot edit {path}: {problem}")]
     Edit { path: String, problem: String },
+    #[error("no file was changed: {0}")]
+    NotPatched(Box<Self>),
+    #[error("{cause}\nThese files were already patched and could not be restored: {changed}")]
+    PartlyPatched { cause: Box<Self>, changed: String },
     #[error("the call was cancelled")]
     Cancelled,
 }
@@ -38,6 +42,15 @@ impl Failure {
     /// For `map_err`: says what was being done, and to what.
     pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
         move |source| Self::Io { action, path: path.to_owned(), source }
+    }
+
+    /// Whether the sandbox may be the cause. Other failures may quote a file, and its words must
+    /// not be taken for the kernel's.
+    pub(crate) fn is_io(&self) -> bool {
+        match self {
+            Self::NotPatched(cause) | Self::PartlyPatched { cause, .. } => cause.is_io(),
+            other => matches!(other, Self::Io { .. }),
+        }
     }
 
     pub(crate) fn edit(path: &str, problem: impl ToString) -> Self {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path};
 use std::sync::Weak;
 
-use crate::disk::{self, Version, nofollow};
+use crate::disk::{self, Access, Version, nofollow};
 use crate::error::Failure;
 use crate::{Targets, Workbench};
 
@@ -82,7 +82,8 @@ impl Files {
 
     /// Replaces a file's content with the model's edit of it.
     pub(crate) fn save_edit(&self, target: &Path, content: &[u8]) -> Result<(), Failure> {
-        let version = disk::save(target, content, None).map_err(Failure::io("write", target))?;
+        let version =
+            disk::save(target, content, Access::Usual).map_err(Failure::io("write", target))?;
         self.bench.ledger.refresh(target, version);
         Ok(())
     }

@@ -15,6 +15,8 @@ mod disk;
 mod edit;
 mod error;
 mod files;
+mod notebook;
+mod patch;
 mod schema;
 mod shell;
 mod text;

@@ -79,8 +79,7 @@ impl Workbench {
             Ok(output) => Ok(Output { text: bounded(&output.text), ..output }),
             Err(failure) => {
                 let mut message = failure.to_string();
-                // Other failures may quote a file, whose words are not the kernel's.
-                if let Failure::Io { .. } = failure
+                if failure.is_io()
                     && let Some(note) = self.walls.explain(&message)
                 {
                     message.extend(["\n", &note]);

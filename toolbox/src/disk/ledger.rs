@@ -54,6 +54,10 @@ impl Ledger {
         }
     }
 
+    pub(crate) fn forget(&self, path: &Path) {
+        self.seen().remove(path);
+    }
+
     /// Whether the model knows a version other than this one.
     pub(crate) fn contradicts(&self, path: &Path, version: Version) -> bool {
         self.seen().get(path).is_some_and(|seen| *seen != version)

@@ -7,4 +7,4 @@ mod save;
 
 pub(crate) use ledger::{Ledger, Version};
 pub(crate) use resolve::resolve;
-pub(crate) use save::save;
+pub(crate) use save::{Access, Staged, save};

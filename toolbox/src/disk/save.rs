@@ -14,14 +14,20 @@ use nix::sys::stat::Mode;
 
 use super::{Version, nofollow};
 
-/// Makes `content` the content of `path`, with any missing folders. Without `permissions`, a file
-/// keeps its own and a new one follows the umask.
-pub(crate) fn save(
-    path: &Path,
-    content: &[u8],
-    permissions: Option<Permissions>,
-) -> io::Result<Version> {
-    Staged::new(path, content, permissions)?.commit()
+/// The permissions of a saved file.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) enum Access {
+    /// Those that it has, or for a new file what the umask leaves.
+    #[default]
+    Usual,
+    /// The same, but a new file is executable.
+    Executable,
+    Exactly(Permissions),
+}
+
+/// Makes `content` the content of `path`, with any missing folders.
+pub(crate) fn save(path: &Path, content: &[u8], access: Access) -> io::Result<Version> {
+    Staged::new(path, content, access)?.commit()
 }
 
 /// A save that has done all that it can without changing the file. Dropping it leaves no trace.
@@ -29,19 +35,15 @@ pub(crate) fn save(
 pub(crate) struct Staged<'a> {
     path: &'a Path,
     content: &'a [u8],
-    permissions: Option<Permissions>,
+    access: Access,
     draft: Option<(PathBuf, Version)>,
     /// Outermost first.
     new_folders: Vec<&'a Path>,
 }
 
 impl<'a> Staged<'a> {
-    pub(crate) fn new(
-        path: &'a Path,
-        content: &'a [u8],
-        permissions: Option<Permissions>,
-    ) -> io::Result<Self> {
-        let mut staged = Self { path, content, permissions, draft: None, new_folders: Vec::new() };
+    pub(crate) fn new(path: &'a Path, content: &'a [u8], access: Access) -> io::Result<Self> {
+        let mut staged = Self { path, content, access, draft: None, new_folders: Vec::new() };
         // Opened for writing because a rename would pass over a read-only file.
         match nofollow::update(path).and_then(|file| file.metadata()) {
             Ok(old) if old.nlink() > 1 => {}
@@ -70,10 +72,13 @@ impl<'a> Staged<'a> {
             }
         }
         let file = nofollow::update(self.path)?;
-        overwrite(&file, self.content)?;
-        if let Some(permissions) = &self.permissions {
+        // Only the owner may set them, even to what they are.
+        if let Access::Exactly(permissions) = &self.access
+            && *permissions != file.metadata()?.permissions()
+        {
             file.set_permissions(permissions.clone())?;
         }
+        overwrite(&file, self.content)?;
         Version::of(&file)
     }
 
@@ -92,10 +97,14 @@ impl<'a> Staged<'a> {
     fn write_draft(&mut self, old: Option<&Metadata>) -> io::Result<()> {
         let random = RandomState::new().hash_one(self.path);
         let draft = self.path.with_file_name(format!(".stell-{random:016x}.tmp"));
-        let permissions = self.permissions.clone().or(old.map(Metadata::permissions));
         // The draft of a private file must never be readable by others.
-        let mode = Mode::from_bits_truncate(if permissions.is_some() { 0o600 } else { 0o666 });
-        let file = nofollow::create(&draft, mode)?;
+        let (mode, permissions) = match (&self.access, old) {
+            (Access::Exactly(permissions), _) => (0o600, Some(permissions.clone())),
+            (_, Some(old)) => (0o600, Some(old.permissions())),
+            (Access::Usual, None) => (0o666, None),
+            (Access::Executable, None) => (0o777, None),
+        };
+        let file = nofollow::create(&draft, Mode::from_bits_truncate(mode))?;
         let version = fill(file, self.content, old, permissions)
             .inspect_err(|_| _ = nofollow::remove_file(&draft))?;
         self.draft = Some((draft, version));

@@ -5,13 +5,16 @@
 //! is no I/O here.
 
 mod document;
+mod hunk;
 mod indentation;
 mod nearest;
 mod replace;
 mod rewrite;
 
 pub(crate) use document::Document;
+pub(crate) use hunk::{Anchor, Hunk, apply_hunks};
 pub(crate) use replace::{Occurrences, replace};
+pub(crate) use rewrite::FinalEnding;
 
 /// Why an edit cannot be made.
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +29,12 @@ pub(crate) enum Problem {
     NotFound { nearest: String },
     #[error("old_string matches more than once, at {lines}; quote more of the text around it{or}")]
     Ambiguous { lines: String, or: &'static str },
+    #[error("the context and removed lines of hunk {number} are not where it says. {nearest}")]
+    HunkNotFound { number: usize, nearest: String },
+    #[error("hunk {number} matches more than once, at {lines}; give it more context")]
+    HunkAmbiguous { number: usize, lines: String },
+    #[error("hunk {number} overlaps another; make them one")]
+    HunksOverlap { number: usize },
 }
 
 /// Names the first few of some lines, given by index.

@@ -6,7 +6,7 @@ use bstr::{ByteSlice, Finder};
 
 use super::document::Likeness;
 use super::nearest::nearest_lines;
-use super::rewrite::{Change, Rewrite};
+use super::rewrite::{Change, FinalEnding, Rewrite};
 use super::{Document, Problem, name_lines};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -97,7 +97,7 @@ fn replace_lines(
         [] => Err(Problem::NotFound { nearest: nearest_lines(document, &old) }),
         [start] => {
             let mut rewrite = Rewrite::new(document);
-            rewrite.change_lines(start, &old, &new);
+            rewrite.change_lines(start, &old, &new, FinalEnding::AsBefore);
             Ok(Edited { content: rewrite.finish(), place: Place::Reindented(start) })
         }
         _ => {

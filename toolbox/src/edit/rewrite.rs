@@ -41,6 +41,15 @@ impl<'a> Change<'a> {
     }
 }
 
+/// Whether a file whose last line is changed then ends with a line ending.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum FinalEnding {
+    #[default]
+    AsBefore,
+    Present,
+    Absent,
+}
+
 /// Changes must come in the order of the file, and must not overlap.
 #[derive(Debug)]
 pub(super) struct Rewrite<'a> {
@@ -62,8 +71,13 @@ impl<'a> Rewrite<'a> {
     }
 
     /// Changes the whole lines from `start` on, which hold `old` but perhaps for its indentation.
-    /// A file that had no final line ending still has none.
-    pub(super) fn change_lines(&mut self, start: usize, old: &str, new: &str) {
+    pub(super) fn change_lines(
+        &mut self,
+        start: usize,
+        old: &str,
+        new: &str,
+        final_ending: FinalEnding,
+    ) {
         let span = self.document.span(start..start + old.lines().count());
         self.copy_to(span.start);
         if span.is_empty() {
@@ -71,20 +85,25 @@ impl<'a> Rewrite<'a> {
         }
         let mut reindenter = Reindenter::if_needed(self.document, start, old, new);
         self.apply(span.end, &Change::new(old, new), reindenter.as_mut());
-        if self.done == self.document.body.len() && self.document.is_unterminated() {
+        let unterminated = match final_ending {
+            FinalEnding::AsBefore => self.document.is_unterminated(),
+            FinalEnding::Present => false,
+            FinalEnding::Absent => true,
+        };
+        if unterminated && self.done == self.document.body.len() {
             self.unend_line();
         }
     }
 
     /// Gives the last line so far an ending, if it has none.
-    pub(super) fn end_line(&mut self) {
+    fn end_line(&mut self) {
         if self.body.last().is_some_and(|&byte| byte != b'\n') {
             self.body.extend(self.neighbouring_ending());
         }
     }
 
     /// Takes the ending from the last line so far, if it has one.
-    pub(super) fn unend_line(&mut self) {
+    fn unend_line(&mut self) {
         if self.body.pop_if(|byte| *byte == b'\n').is_some() {
             self.body.pop_if(|byte| *byte == b'\r');
         }

@@ -1,10 +1,13 @@
 //! The list of tools, and dispatch by name.
 
+mod apply_patch;
 mod edit_file;
 mod glob;
 mod grep;
 mod list_dir;
+mod notebook_edit;
 mod read_file;
+mod read_notebook;
 mod run_shell;
 mod write_file;
 
@@ -20,10 +23,13 @@ const TOOLS: &[Entry] = &[
     Entry::of::<read_file::ReadFile>(),
     Entry::of::<write_file::WriteFile>(),
     Entry::of::<edit_file::EditFile>(),
+    Entry::of::<apply_patch::ApplyPatch>(),
     Entry::of::<list_dir::ListDir>(),
     Entry::of::<glob::Glob>(),
     Entry::of::<grep::Grep>(),
     Entry::of::<run_shell::RunShell>(),
+    Entry::of::<read_notebook::ReadNotebook>(),
+    Entry::of::<notebook_edit::NotebookEdit>(),
 ];
 
 /// Every tool, in a fixed order.

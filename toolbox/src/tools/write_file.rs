@@ -3,11 +3,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::disk::{self, Access};
 use crate::error::Failure;
 use crate::files::Files;
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output, disk, text};
+use crate::{Inspection, Output, text};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct WriteFile {
@@ -37,7 +38,7 @@ impl WriteFile {
             return Err(Failure::edit(&self.path, "that names a folder; add the file's name"));
         }
         let done = if files.open_if_present(target)?.is_some() { "Replaced" } else { "Created" };
-        let version = disk::save(target, self.content.as_bytes(), None)
+        let version = disk::save(target, self.content.as_bytes(), Access::Usual)
             .map_err(Failure::io("write", target))?;
         files.bench.ledger.record(target, version);
         let lines = text::count(self.content.lines().count(), "line");
