@@ -1,1 +1,15 @@
-//! Finds or starts the supervisor and connects to it.
+//! How every client reaches its supervisor: finding or starting it, presenting the token, and
+//! following a session's events across the supervisor's death.
+
+mod caller;
+mod connection;
+mod connector;
+mod follow;
+mod launch;
+#[cfg(test)]
+mod tests;
+
+pub use caller::caller;
+pub use connection::{Authorized, Connection, Token, When};
+pub use connector::Connector;
+pub use follow::{Extent, Update, Watch};

@@ -1,0 +1,146 @@
+//! An open connection to a supervisor, and the typed clients that share it.
+
+use std::time::Duration;
+use std::{fs, io};
+
+use stell_proto::channel::{self, MAX_MESSAGE_BYTES};
+use stell_proto::v1::checkpoint_service_client::CheckpointServiceClient;
+use stell_proto::v1::session_service_client::SessionServiceClient;
+use stell_proto::v1::supervisor_service_client::SupervisorServiceClient;
+use stell_proto::v1::{GetSessionRequest, Session, StatusRequest, StatusResponse, StopRequest};
+use stell_proto::{Home, Problem, VERSION};
+use tokio::net::UnixStream;
+use tokio::time::timeout;
+use tonic::metadata::AsciiMetadataValue;
+use tonic::service::Interceptor;
+use tonic::service::interceptor::InterceptedService;
+use tonic::transport::Channel;
+use tonic::{Code, Request, Status};
+
+use crate::connector::{Connector, is_older};
+
+/// How long a supervisor may take to say who it is, or to exit, before it counts as hung.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// A channel that presents the token with every call.
+pub type Authorized = InterceptedService<Channel, Token>;
+
+/// The supervisor's token, as the value of `authorization`.
+#[derive(Clone, Debug)]
+pub struct Token(AsciiMetadataValue);
+
+impl Token {
+    fn read(home: &Home) -> Result<Self, Problem> {
+        let path = home.token_file();
+        let value = fs::read_to_string(&path)
+            .and_then(|token| format!("Bearer {}", token.trim()).parse().map_err(io::Error::other));
+        let mut value: AsciiMetadataValue = value.map_err(|error| {
+            Problem::failed(format!("cannot read the token in {}: {error}", path.display()))
+                .hint("end the process `stell serve`; the next one writes a new token")
+        })?;
+        value.set_sensitive(true);
+        Ok(Self(value))
+    }
+}
+
+impl Interceptor for Token {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        request.metadata_mut().insert("authorization", self.0.clone());
+        Ok(request)
+    }
+}
+
+/// When a supervisor is to stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum When {
+    Now,
+    /// Only if no turn is running.
+    Idle,
+}
+
+/// A connection to one supervisor process. Calls fail with `Unavailable` once that has gone.
+#[derive(Clone, Debug)]
+pub struct Connection {
+    connector: Connector,
+    channel: Authorized,
+    status: StatusResponse,
+}
+
+impl Connection {
+    /// The token is read only now: a supervisor writes it before it listens.
+    pub(crate) async fn open(connector: Connector, socket: UnixStream) -> Result<Self, Problem> {
+        let channel =
+            InterceptedService::new(channel::over(socket), Token::read(connector.home())?);
+        let mut client = SupervisorServiceClient::new(channel.clone());
+        let Ok(status) = timeout(PATIENCE, client.status(StatusRequest {})).await else {
+            let socket = connector.home().socket();
+            let message = format!("the supervisor at {} does not answer", socket.display());
+            return Err(Problem::failed(message)
+                .hint("kill the process `stell serve`; the next one goes on with its runs"));
+        };
+        Ok(Self { connector, channel, status: status?.into_inner() })
+    }
+
+    pub fn sessions(&self) -> SessionServiceClient<Authorized> {
+        SessionServiceClient::new(self.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub fn checkpoints(&self) -> CheckpointServiceClient<Authorized> {
+        CheckpointServiceClient::new(self.channel.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub fn supervisor(&self) -> SupervisorServiceClient<Authorized> {
+        SupervisorServiceClient::new(self.channel.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub fn connector(&self) -> &Connector {
+        &self.connector
+    }
+
+    /// What the supervisor said of itself when the connection was made.
+    pub fn status(&self) -> &StatusResponse {
+        &self.status
+    }
+
+    pub(crate) fn is_outdated(&self) -> bool {
+        is_older(&self.status.version)
+    }
+
+    /// What the user should be told about this supervisor.
+    pub fn warning(&self) -> Option<String> {
+        let theirs = &self.status.version;
+        self.is_outdated().then(|| {
+            format!(
+                "the supervisor is version {theirs}, and is replaced by {VERSION} once it is idle"
+            )
+        })
+    }
+
+    /// The session whose id starts with `prefix`.
+    pub async fn session(&self, prefix: &str) -> Result<Session, Problem> {
+        let request = GetSessionRequest { session: prefix.to_owned() };
+        let found = self.sessions().get_session(request).await?.into_inner().session;
+        found.ok_or_else(|| Problem::unknown_session(prefix))
+    }
+
+    /// Stops the supervisor and waits until its process has exited. False if it stays.
+    pub async fn stop(&self, when: When) -> Result<bool, Problem> {
+        // The supervisor leaves a silent connection open, so only its exit closes this one.
+        let Some(mut witness) = self.connector.dial().await? else { return Ok(true) };
+        let request = StopRequest { only_if_idle: when == When::Idle };
+        match self.supervisor().stop(request).await.map_err(Problem::from) {
+            Ok(response) if !response.get_ref().stopping => return Ok(false),
+            Err(problem) if problem.code != Code::Unavailable => return Err(problem),
+            // It may be gone before its answer is out.
+            Ok(_) | Err(_) => {}
+        }
+        // A reset tells of the exit as well as an end of file does.
+        match timeout(PATIENCE, tokio::io::copy(&mut witness, &mut tokio::io::sink())).await {
+            Ok(_) => Ok(true),
+            Err(_) => Err(Problem::failed("the supervisor was told to stop, and has not exited")
+                .hint(format!("`kill -9 {}` loses no work", self.status.pid))),
+        }
+    }
+}

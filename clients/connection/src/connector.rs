@@ -1,0 +1,94 @@
+//! Finding the supervisor of a `STELL_HOME`, and starting or replacing it where that is due.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use semver::Version;
+use stell_proto::{Home, Problem, VERSION};
+use tokio::net::UnixStream;
+use tonic::Code;
+
+use crate::launch::Launcher;
+use crate::{Connection, When};
+
+/// A start can be lost to a supervisor that was just leaving, so one is not always enough.
+const MAX_STARTS: u32 = 3;
+
+/// Makes connections to the supervisor of one `STELL_HOME`.
+#[derive(Clone, Debug)]
+pub struct Connector {
+    home: Home,
+    pub(crate) launcher: Launcher,
+}
+
+impl Connector {
+    /// A supervisor that has to be started is this executable, run as `serve --on-demand`.
+    pub fn new(home: Home) -> Result<Self, Problem> {
+        Ok(Self { home, launcher: Launcher::of_this_process()? })
+    }
+
+    /// Gives a supervisor that is started from here another `HOME` than this process has.
+    #[must_use]
+    pub fn with_user_home(mut self, path: &Path) -> Self {
+        self.launcher.environment.insert("HOME", path.into());
+        self
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// Connects, first starting a supervisor if none runs or if an idle one is outdated.
+    pub async fn connect(&self) -> Result<Connection, Problem> {
+        if let Some(running) = self.find().await? {
+            let has_left = running.is_outdated() && running.stop(When::Idle).await?;
+            if !has_left {
+                return Ok(running);
+            }
+        }
+        for _ in 0..MAX_STARTS {
+            self.launcher.launch(&self.home).await?;
+            if let Some(connection) = self.find().await? {
+                return Ok(connection);
+            }
+        }
+        let message = format!("no supervisor answers at {}", self.home.socket().display());
+        Err(Problem::new(Code::Unavailable, message).hint(self.see_diagnostics()))
+    }
+
+    /// Connects to the supervisor that is running, whatever its version. It starts nothing.
+    pub async fn find(&self) -> Result<Option<Connection>, Problem> {
+        let Some(socket) = self.dial().await? else { return Ok(None) };
+        match Connection::open(self.clone(), socket).await {
+            Err(problem) if problem.code == Code::Unavailable => Ok(None),
+            opened => opened.map(Some),
+        }
+    }
+
+    pub(crate) async fn dial(&self) -> Result<Option<UnixStream>, Problem> {
+        let path = self.home.socket();
+        let error = match UnixStream::connect(&path).await {
+            Ok(socket) => return Ok(Some(socket)),
+            Err(error) => error,
+        };
+        let message = format!("cannot connect to {}: {error}", path.display());
+        match error.kind() {
+            ErrorKind::NotFound | ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset => {
+                Ok(None)
+            }
+            ErrorKind::InvalidInput => {
+                Err(Problem::invalid(message).hint("set STELL_HOME to a shorter path"))
+            }
+            _ => Err(Problem::failed(message).hint("STELL_HOME must be a folder of your own")),
+        }
+    }
+
+    pub(crate) fn see_diagnostics(&self) -> String {
+        format!("{} may say why", self.home.diagnostics_file().display())
+    }
+}
+
+/// Whether `version` came before this build. One that cannot be read is left alone.
+pub(crate) fn is_older(version: &str) -> bool {
+    matches!((Version::parse(version), Version::parse(VERSION)), (Ok(it), Ok(ours)) if it < ours)
+}

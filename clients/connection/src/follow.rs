@@ -1,0 +1,189 @@
+//! Following a session's events, so that no numbered one is lost or repeated when the supervisor
+//! is killed and another takes over.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures::stream::{self, BoxStream, StreamExt};
+use stell_proto::Problem;
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{Caller, Event, WatchRequest, WatchResponse};
+use tonic::{Code, Streaming};
+
+use crate::Connection;
+
+/// Breaks in a row, with no new numbered event between them, after which a follower gives up.
+pub(crate) const MAX_BREAKS: u32 = 5;
+/// The first reconnection is immediate, and each further one waits this much longer.
+const BACKOFF: Duration = Duration::from_millis(50);
+
+/// What to follow.
+#[derive(Clone, Debug)]
+pub struct Watch {
+    /// The whole id, not a prefix.
+    pub session: String,
+    pub after_seq: u64,
+    /// Whether the events of its subagents come too.
+    pub descendants: bool,
+    pub extent: Extent,
+    /// Lends its keys to a turn that the next supervisor recovers.
+    pub caller: Option<Caller>,
+}
+
+/// How far to follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// To the end of the log.
+    Stored,
+    /// Without end.
+    Live,
+    /// Without end, and with [`Update::CaughtUp`] between the past and the present.
+    StoredThenLive,
+}
+
+/// What a follower hears.
+#[derive(Clone, Debug)]
+pub enum Update {
+    Event(Box<Event>),
+    /// Something for the user that is in no log.
+    Notice(String),
+    /// All that was stored has been sent, so a question that is still open really waits.
+    CaughtUp,
+    /// The supervisor was lost. Calls go through this connection from now on.
+    Reconnected(Box<Connection>),
+}
+
+impl Connection {
+    /// Streams a session's events. The stream ends after its first error.
+    pub fn follow(&self, watch: Watch) -> BoxStream<'static, Result<Update, Problem>> {
+        let follower = Follower {
+            connection: self.clone(),
+            link: Link::Unopened,
+            watch,
+            subagents: BTreeMap::new(),
+            breaks: 0,
+        };
+        let step = |mut follower: Follower| async move {
+            Ok(follower.next().await?.map(|update| (update, follower)))
+        };
+        stream::try_unfold(follower, step).boxed()
+    }
+}
+
+struct Follower {
+    connection: Connection,
+    link: Link,
+    /// What is left to follow: `after_seq` and `extent` move on.
+    watch: Watch,
+    /// The last `seq` of each subagent that is still at work.
+    subagents: BTreeMap<String, u64>,
+    breaks: u32,
+}
+
+enum Link {
+    Unopened,
+    Open(Box<Streaming<WatchResponse>>),
+    Broken,
+}
+
+impl Follower {
+    async fn next(&mut self) -> Result<Option<Update>, Problem> {
+        loop {
+            match self.receive().await {
+                Err(problem) if problem.code == Code::Unavailable => self.note_break(&problem)?,
+                received => return received,
+            }
+        }
+    }
+
+    async fn receive(&mut self) -> Result<Option<Update>, Problem> {
+        loop {
+            match &mut self.link {
+                Link::Broken => return self.reconnect().await.map(Some),
+                Link::Unopened => {
+                    let stream = self.connection.sessions().watch(self.request()).await?;
+                    self.link = Link::Open(Box::new(stream.into_inner()));
+                }
+                Link::Open(stream) => match stream.message().await? {
+                    None => return self.reach_end(),
+                    Some(WatchResponse { event: Some(event), .. }) => {
+                        if self.advance(&event) {
+                            return Ok(Some(Update::Event(Box::new(event))));
+                        }
+                    }
+                    Some(WatchResponse { notice, .. }) if notice.is_empty() => {}
+                    Some(WatchResponse { notice, .. }) => return Ok(Some(Update::Notice(notice))),
+                },
+            }
+        }
+    }
+
+    fn request(&self) -> WatchRequest {
+        WatchRequest {
+            session: self.watch.session.clone(),
+            after_seq: self.watch.after_seq,
+            follow: self.watch.extent == Extent::Live,
+            descendants: self.watch.descendants,
+            descendants_after_seq: self.subagents.clone(),
+            caller: self.watch.caller.clone(),
+        }
+    }
+
+    /// Moves past an event. False if it was seen before.
+    fn advance(&mut self, event: &Event) -> bool {
+        if event.seq == 0 {
+            return true;
+        }
+        let last = if event.session == self.watch.session {
+            &mut self.watch.after_seq
+        } else {
+            self.subagents.entry(event.session.clone()).or_default()
+        };
+        if event.seq <= *last {
+            return false;
+        }
+        *last = event.seq;
+        self.breaks = 0;
+        match &event.data {
+            Some(Data::TaskStarted(task)) if self.watch.descendants => {
+                self.subagents.entry(task.child.clone()).or_default();
+            }
+            Some(Data::TaskEnded(task)) => {
+                self.subagents.remove(&task.child);
+            }
+            _ => {}
+        }
+        true
+    }
+
+    fn reach_end(&mut self) -> Result<Option<Update>, Problem> {
+        match self.watch.extent {
+            Extent::Stored => Ok(None),
+            Extent::Live => Err(Problem::new(Code::Unavailable, "the stream of events ended")),
+            Extent::StoredThenLive => {
+                self.watch.extent = Extent::Live;
+                self.link = Link::Unopened;
+                Ok(Some(Update::CaughtUp))
+            }
+        }
+    }
+
+    fn note_break(&mut self, cause: &Problem) -> Result<(), Problem> {
+        self.link = Link::Broken;
+        self.breaks += 1;
+        if self.breaks < MAX_BREAKS {
+            return Ok(());
+        }
+        let message = format!("lost the supervisor {MAX_BREAKS} times in a row: {}", cause.message);
+        let diagnostics = self.connection.connector().see_diagnostics();
+        let hint = format!("{diagnostics}; `stell attach {}` tries again", self.watch.session);
+        Err(Problem::new(Code::Unavailable, message).hint(hint))
+    }
+
+    async fn reconnect(&mut self) -> Result<Update, Problem> {
+        tokio::time::sleep(BACKOFF * self.breaks.saturating_sub(1)).await;
+        self.connection = self.connection.connector().connect().await?;
+        self.link = Link::Unopened;
+        Ok(Update::Reconnected(Box::new(self.connection.clone())))
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests against a supervisor that lives in this process and plays what it is given.
+
+mod connecting;
+mod fake;
+mod following;
