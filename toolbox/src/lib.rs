@@ -19,6 +19,8 @@ mod notebook;
 mod patch;
 mod schema;
 mod shell;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tool;
 mod tools;

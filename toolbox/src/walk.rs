@@ -52,17 +52,8 @@ pub(crate) fn walk<'a>(
     root: &'a Path,
     pattern: Option<&'a PathPattern>,
 ) -> impl Iterator<Item = Result<DirEntry, ignore::Error>> + use<'a> {
-    // Ignore rules from above a repository or the workspace, such as the `*` of a home folder
-    // that is kept in git, are about other files.
-    let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
-    let in_workspace = root.parent().is_some_and(|it| it.starts_with(&files.bench.workspace));
     let files = files.clone();
-    WalkBuilder::new(root)
-        .standard_filters(false)
-        .git_ignore(true)
-        .git_exclude(true)
-        .require_git(in_repository)
-        .parents(in_repository || in_workspace)
+    ignoring(root, &files.bench.workspace)
         .max_depth(pattern.and_then(|pattern| pattern.depth))
         .sort_by_file_name(Ord::cmp)
         .filter_entry(move |entry| {
@@ -80,6 +71,23 @@ pub(crate) fn walk<'a>(
             // The rest are bad lines in ignore files, which git passes over too.
             Err(error) => error.is_io(),
         })
+}
+
+/// A walk under the ignore rules of the repository or, if there is none, of the workspace. Rules
+/// from further up, such as the `*` of a home folder that is kept in git, are about other files.
+fn ignoring(root: &Path, workspace: &Path) -> WalkBuilder {
+    let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+    let mut walk = WalkBuilder::new(root);
+    walk.standard_filters(false).git_ignore(true).git_exclude(true);
+    walk.require_git(in_repository).parents(in_repository);
+    if !in_repository {
+        let above: Vec<_> =
+            root.ancestors().skip(1).take_while(|folder| folder.starts_with(workspace)).collect();
+        for folder in above.into_iter().rev() {
+            walk.current_dir(folder).add_ignore(folder.join(".gitignore"));
+        }
+    }
+    walk
 }
 
 /// What a search could not look at. Without this, "no matches" would claim too much.

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use bstr::{ByteSlice, Finder};
+use bstr::ByteSlice;
 
 use super::document::Likeness;
 use super::nearest::nearest_lines;
 use super::rewrite::{Change, FinalEnding, Rewrite};
 use super::{Document, Problem, name_lines};
+use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Occurrences {
@@ -55,11 +56,10 @@ fn replace_exactly(
     occurrences: Occurrences,
 ) -> Result<Option<Edited>, Problem> {
     let view = Unified::new(document.body);
-    let finder = Finder::new(old);
     let mut starts: Vec<_> = view.text.find_iter(old).collect();
     if let (&[only], Occurrences::One) = (starts.as_slice(), occurrences) {
         // A second match may overlap the first.
-        starts.extend(finder.find(&view.text[only + 1..]).map(|found| only + 1 + found));
+        starts.extend(view.text[only + 1..].find(old).map(|found| only + 1 + found));
     }
     let lines = starts.iter().map(|&start| document.line_at(view.original(start)));
     match (starts.len(), occurrences) {
@@ -129,7 +129,7 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Exact(lines) => {
-                let count = crate::text::count(lines.len(), "replacement");
+                let count = text::count(lines.len(), "replacement");
                 write!(f, "{count} at {}", name_lines(lines.iter().copied()))
             }
             Self::Reindented(line) => write!(

@@ -67,3 +67,29 @@ impl Capture {
         &self.recent[self.recent.len().saturating_sub(count)..]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_does_not_grow_with_the_stream() {
+        let mut capture = Capture::default();
+        for _ in 0..16_384 {
+            capture.push(&[b'y'; 65_536]);
+        }
+        assert!(capture.head.capacity() + capture.recent.capacity() < 1 << 20);
+        assert!(capture.into_text().contains("1073741824 bytes"));
+    }
+
+    #[test]
+    fn news_holds_back_half_a_character() {
+        let mut capture = Capture::default();
+        let (first, second) = "a漢b".as_bytes().split_at(2);
+        capture.push(first);
+        assert_eq!(capture.news(), "a");
+        capture.push(second);
+        assert_eq!(capture.news(), "漢b");
+        assert_eq!(capture.news(), "");
+    }
+}

@@ -41,7 +41,7 @@ impl Tool for Glob {
 
 impl Glob {
     fn path(&self) -> &str {
-        given(&self.path).unwrap_or(".")
+        given(self.path.as_deref()).unwrap_or(".")
     }
 
     fn find(&self, files: &Files) -> Result<Output, Failure> {

@@ -86,7 +86,7 @@ impl Tool for Grep {
 
 impl Grep {
     fn path(&self) -> &str {
-        given(&self.path).unwrap_or(".")
+        given(self.path.as_deref()).unwrap_or(".")
     }
 
     fn search(&self, files: &Files) -> Result<Output, Failure> {

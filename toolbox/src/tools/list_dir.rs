@@ -44,7 +44,7 @@ impl Tool for ListDir {
 
 impl ListDir {
     fn path(&self) -> &str {
-        given(&self.path).unwrap_or(".")
+        given(self.path.as_deref()).unwrap_or(".")
     }
 
     fn list(&self, files: &Files) -> Result<Output, Failure> {

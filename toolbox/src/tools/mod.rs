@@ -90,6 +90,6 @@ impl<T: Tool> AnyTool for T {
 }
 
 /// Models that fill in every field send an empty string for one that they mean to leave out.
-fn given(field: &Option<String>) -> Option<&str> {
-    field.as_deref().filter(|text| !text.trim().is_empty())
+fn given(field: Option<&str>) -> Option<&str> {
+    field.filter(|text| !text.trim().is_empty())
 }

@@ -33,7 +33,7 @@ impl Tool for RunShell {
     const READ_ONLY: bool = false;
 
     fn inspect(&self) -> Inspection {
-        let escalate = given(&self.escalate).map(str::to_owned);
+        let escalate = given(self.escalate.as_deref()).map(str::to_owned);
         Inspection::new(&self.command, Risk::Command { line: self.command.clone(), escalate })
     }
 
