@@ -1,19 +1,82 @@
-//! The command line.
+//! The command line: display, input, and the mapping of commands to the public API.
+//!
+//! Each file of `commands` is one subcommand. Those that run a turn share `turn`, which feeds
+//! events to the pure fold in `progress`. All output passes through `terminal`.
 
+mod commands;
+mod demo;
+mod failure;
+mod flags;
 mod host;
+mod progress;
+mod restore;
+mod terminal;
+mod turn;
 
 use std::process::ExitCode;
 
-pub use host::{Host, Serve};
+use clap::{CommandFactory, Parser};
+
+use crate::commands::Command;
+use crate::failure::Failure;
+pub use crate::host::{Host, Serve};
+
+/// A coding agent that runs many confined agents at once, and loses no work
+#[derive(Debug, Parser)]
+#[command(name = "stell", version, max_term_width = 100, after_help = include_str!("help.txt"))]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
 
 /// Runs the command that this process's arguments name.
 pub fn main(host: Host) -> ExitCode {
-    let serve = Serve { on_demand: false, idle_exit: None };
-    match stell_proto::Home::from_env().and_then(|home| (host.serve)(home, serve)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(problem) => {
-            eprintln!("error: {problem}");
-            ExitCode::FAILURE
+    let outcome = match Cli::parse().command {
+        Some(command) => command.run(host),
+        None => Cli::command().print_help().map_err(Failure::writing),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<String, i32> {
+        let parsed = Cli::try_parse_from(line.split(' '));
+        parsed.map(|cli| format!("{cli:?}")).map_err(|error| error.exit_code())
+    }
+
+    #[test]
+    fn dash_p_is_exec() {
+        let exec = parse("stell exec hello --mode plan").unwrap();
+        assert_eq!(parse("stell -p hello --mode plan").unwrap(), exec);
+    }
+
+    #[test]
+    fn contradictory_or_senseless_flags_are_wrong_usage() {
+        for (right, wrong) in [
+            ("stell approve a --always", "stell approve a --always --session"),
+            ("stell undo a --files-only", "stell undo a --files-only --conversation-only"),
+            ("stell undo a --to 1", "stell undo a --to 0"),
+            ("stell exec a --max-steps 1", "stell exec a --max-steps 0"),
+            ("stell sandbox -- ls -l", "stell sandbox"),
+        ] {
+            assert!(parse(right).is_ok(), "{right}");
+            assert_eq!(parse(wrong), Err(2), "{wrong}");
+        }
+    }
+
+    #[test]
+    fn the_reference_names_every_command_and_flag() {
+        let reference = include_str!("../../../docs/cli.md");
+        for command in Cli::command().get_subcommands() {
+            let name = command.get_name();
+            assert!(reference.contains(&format!("`stell {name}")), "{name}");
+            let shown = command.get_arguments().filter(|argument| !argument.is_hide_set());
+            for flag in shown.filter_map(|argument| argument.get_long()) {
+                assert!(reference.contains(&format!("--{flag}")), "{name} --{flag}");
+            }
         }
     }
 }

@@ -1,0 +1,114 @@
+//! `stell exec`: one turn, in a new session or an old one.
+
+use std::io::{self, Read};
+
+use clap::Args;
+use stell_proto::Problem;
+use stell_proto::v1::{CreateSessionRequest, Prompt, PromptRequest};
+
+use super::{Client, connect};
+use crate::failure::Outcome;
+use crate::flags::{Place, Settings};
+use crate::terminal::keyboard::Keyboard;
+use crate::terminal::output;
+use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
+
+const MAX_PROMPT_BYTES: u64 = 4 << 20;
+
+/// Give the agent a task, and print its answer
+///
+/// The answer goes to stdout and progress to stderr. On a terminal you are asked before whatever
+/// needs approval; without one it is denied, and the agent goes on. Ctrl-C cancels the turn. If this
+/// command ends in any other way the turn goes on, and `stell attach` picks it up.
+#[derive(Debug, Args)]
+#[command(short_flag = 'p')]
+pub(crate) struct Exec {
+    /// What to do; `-` reads it from stdin
+    prompt: String,
+    #[command(flatten)]
+    place: Place,
+    /// Go on with this session, in its own directory
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Print the session's id and leave; questions wait for `stell approve`
+    #[arg(long, conflicts_with = "json")]
+    detach: bool,
+    /// Print each event as a line of JSON, in place of the answer
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Client for Exec {
+    async fn run(self) -> Outcome {
+        let prompt = Some(Prompt {
+            text: prompt_text(self.prompt, io::stdin())?,
+            overrides: Some(self.settings.into()),
+            unattended: !self.detach && Keyboard::find().is_none(),
+        });
+        let caller = self.place.caller()?;
+        let connection = connect().await?;
+        let interrupt = Interrupt::Cancels(catch_interrupts()?);
+
+        let mut sessions = connection.sessions();
+        let session = match self.session.clone() {
+            Some(session) => {
+                let request = PromptRequest { session, caller: Some(caller.clone()), prompt };
+                sessions.prompt(request).await?.into_inner().session
+            }
+            None => {
+                let request = CreateSessionRequest { caller: Some(caller.clone()), prompt };
+                sessions.create_session(request).await?.into_inner().session
+            }
+        };
+        if self.detach {
+            return output::line(session.unwrap_or_default().id);
+        }
+        let turn = Turn::new(connection, session, caller, Report::from_flag(self.json))?;
+        let turn = if self.session.is_some() { turn } else { turn.of_new_session() };
+        turn.follow(interrupt, |_| {}).await
+    }
+}
+
+fn prompt_text(argument: String, stdin: impl Read) -> Result<String, Problem> {
+    let text = if argument == "-" { read_prompt(stdin)? } else { argument };
+    if text.trim().is_empty() {
+        return Err(Problem::invalid("the prompt is empty")
+            .hint(r#"say what to do, as in `stell exec "fix the failing test"`"#));
+    }
+    Ok(text)
+}
+
+fn read_prompt(stdin: impl Read) -> Result<String, Problem> {
+    let mut bytes = Vec::new();
+    let length = stdin
+        .take(MAX_PROMPT_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Problem::failed(format!("cannot read the prompt from stdin: {error}")))?;
+    if length as u64 > MAX_PROMPT_BYTES {
+        return Err(Problem::invalid("the prompt on stdin is longer than 4 MiB")
+            .hint("put the text in a file, and name that in the prompt"));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stdin_is_read_only_for_a_dash_and_may_hold_any_bytes() {
+        assert_eq!(prompt_text("-".into(), &b"caf\xe9"[..]).unwrap(), "caf\u{fffd}");
+        assert_eq!(prompt_text("hello".into(), io::repeat(b'x')).unwrap(), "hello");
+    }
+
+    #[test]
+    fn a_blank_or_endless_prompt_is_wrong_usage() {
+        assert!(prompt_text("-".into(), io::repeat(b'x').take(MAX_PROMPT_BYTES)).is_ok());
+        let endless = prompt_text("-".into(), io::repeat(b'x'));
+        for refused in [endless, prompt_text(" \n".into(), io::empty())] {
+            assert_eq!(refused.unwrap_err().code, tonic::Code::InvalidArgument);
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The subcommands. Each is a module with a type whose doc comment and fields are its help.
+
+mod approve;
+mod attach;
+mod cancel;
+mod checkpoints;
+mod config;
+mod demo;
+mod deny;
+mod diff;
+mod doctor;
+mod exec;
+mod fork;
+mod gc;
+mod log;
+mod ps;
+mod redo;
+mod resume;
+mod sandbox;
+mod serve;
+mod sessions;
+mod status;
+mod stop;
+mod trust;
+mod undo;
+
+use stell_connection::{Connection, Connector};
+use stell_proto::{Home, Problem};
+
+use crate::Host;
+use crate::failure::Outcome;
+use crate::terminal::output;
+
+macro_rules! commands {
+    ($($module:ident::$name:ident,)*) => {
+        #[derive(Debug, clap::Subcommand)]
+        pub(crate) enum Command {
+            $($name($module::$name),)*
+        }
+
+        impl Command {
+            pub(crate) fn run(self, host: Host) -> Outcome {
+                match self {
+                    $(Self::$name(command) => Run::run(command, host),)*
+                }
+            }
+        }
+    };
+}
+
+// In the order of the help.
+commands! {
+    exec::Exec,
+    resume::Resume,
+    attach::Attach,
+    approve::Approve,
+    deny::Deny,
+    cancel::Cancel,
+    fork::Fork,
+    sessions::Sessions,
+    ps::Ps,
+    log::Log,
+    diff::Diff,
+    checkpoints::Checkpoints,
+    undo::Undo,
+    redo::Redo,
+    config::Config,
+    trust::Trust,
+    sandbox::Sandbox,
+    doctor::Doctor,
+    gc::Gc,
+    status::Status,
+    serve::Serve,
+    stop::Stop,
+    demo::Demo,
+}
+
+/// A command that starts with no runtime and one thread.
+trait Run {
+    fn run(self, host: Host) -> Outcome;
+}
+
+/// A command that speaks to a supervisor.
+trait Client {
+    async fn run(self) -> Outcome;
+}
+
+impl<C: Client> Run for C {
+    fn run(self, _: Host) -> Outcome {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|error| Problem::failed(format!("cannot start: {error}")))?;
+        let outcome = runtime.block_on(Client::run(self));
+        // A read of the terminal may still be waiting, for a line that nobody needs.
+        runtime.shutdown_background();
+        outcome
+    }
+}
+
+fn connector() -> Result<Connector, Problem> {
+    Connector::new(Home::from_env()?)
+}
+
+/// Connects to the user's supervisor, which is started if need be.
+async fn connect() -> Result<Connection, Problem> {
+    let connection = connector()?.connect().await?;
+    if let Some(warning) = connection.warning() {
+        output::warn(&warning);
+    }
+    Ok(connection)
+}

@@ -1,0 +1,36 @@
+//! `stell redo`.
+
+use clap::Args;
+use stell_connection::caller;
+use stell_proto::v1::RedoRequest;
+
+use super::{Client, connect};
+use crate::failure::Outcome;
+use crate::restore::{Pass, Restore};
+
+/// Take back the last undo
+///
+/// That works for as long as no turn has followed it.
+#[derive(Debug, Args)]
+pub(crate) struct Redo {
+    /// The session
+    id: String,
+    #[command(flatten)]
+    restore: Restore,
+}
+
+impl Client for Redo {
+    async fn run(self) -> Outcome {
+        let connection = connect().await?;
+        let redo = async |pass| {
+            let request = RedoRequest {
+                session: self.id.clone(),
+                caller: Some(caller(".".as_ref())?),
+                dry_run: pass == Pass::DryRun,
+                keep_clashes: self.restore.keep_clashes,
+            };
+            Ok(connection.checkpoints().redo(request).await?.into_inner().restoration)
+        };
+        self.restore.carry_out("redo", redo).await
+    }
+}

@@ -1,0 +1,75 @@
+//! `stell resume`: goes on with a turn that has no answer.
+
+use std::path::Path;
+
+use clap::Args;
+use futures::{TryStreamExt, future};
+use stell_connection::Connection;
+use stell_proto::Problem;
+use stell_proto::v1::{ResumeRequest, Session, SessionState};
+
+use super::attach::require_turn;
+use super::{Client, connect, sessions};
+use crate::failure::Outcome;
+use crate::flags::{Place, Settings};
+use crate::terminal::keyboard::Keyboard;
+use crate::terminal::output;
+use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
+
+/// Go on with a turn that failed, was cancelled or reached a limit
+///
+/// The limits of the earlier try no longer hold. A turn that is running or has its answer is only
+/// shown. Ctrl-C cancels the turn.
+#[derive(Debug, Args)]
+pub(crate) struct Resume {
+    /// The session [default: the newest one in this project]
+    id: Option<String>,
+    #[command(flatten)]
+    place: Place,
+    /// Print each event as a line of JSON, in place of the answer
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Client for Resume {
+    async fn run(self) -> Outcome {
+        let caller = self.place.caller()?;
+        let connection = connect().await?;
+        let session = match &self.id {
+            Some(id) => connection.session(id).await?,
+            None => newest_in(&caller.directory, &connection).await?,
+        };
+        require_turn(&session)?;
+        if session.state() == SessionState::Completed {
+            let id = &session.id;
+            output::tell(format_args!(
+                "This turn has its answer. `stell exec --session {id} PROMPT` starts the next."
+            ));
+        }
+        let interrupt = Interrupt::Cancels(catch_interrupts()?);
+        let request = ResumeRequest {
+            session: session.id,
+            caller: Some(caller.clone()),
+            overrides: Some(self.settings.into()),
+            unattended: Keyboard::find().is_none(),
+        };
+        let session = connection.sessions().resume(request).await?.into_inner().session;
+        let turn = Turn::new(connection, session, caller, Report::from_flag(self.json))?;
+        turn.follow(interrupt, |_| {}).await
+    }
+}
+
+async fn newest_in(directory: &str, connection: &Connection) -> Outcome<Session> {
+    let is_here = |session: &Session| {
+        let has_workspace = !session.workspace.is_empty();
+        let holds = has_workspace && Path::new(directory).starts_with(&session.workspace);
+        future::ready(holds && session.parent.is_none())
+    };
+    let found = std::pin::pin!(sessions::all(connection).try_filter(is_here)).try_next().await?;
+    Ok(found.ok_or_else(|| {
+        Problem::failed(format!("no session has worked in {directory}"))
+            .hint("name one from `stell sessions`, or start one with `stell exec PROMPT`")
+    })?)
+}

@@ -1,0 +1,54 @@
+//! `stell sessions`.
+
+use clap::Args;
+use futures::{Stream, TryStreamExt, stream};
+use stell_connection::Connection;
+use stell_proto::name_of;
+use stell_proto::v1::{ListSessionsRequest, Session};
+
+use super::{Client, connect};
+use crate::failure::Outcome;
+use crate::terminal::{output, table, units};
+
+/// List sessions, newest first
+#[derive(Debug, Args)]
+pub(crate) struct Sessions {
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+impl Client for Sessions {
+    async fn run(self) -> Outcome {
+        let sessions: Vec<_> = all(&connect().await?).try_collect().await?;
+        if self.json {
+            return output::json(&sessions);
+        }
+        if sessions.is_empty() {
+            output::tell("There are no sessions. `stell exec PROMPT` starts one.");
+            return Ok(());
+        }
+        table::print(["ID", "STATE", "UPDATED", "WHERE", "TITLE"], sessions.into_iter().map(row))
+    }
+}
+
+fn row(session: Session) -> [String; 5] {
+    let place = match &session.parent {
+        Some(parent) => format!("under {parent}"),
+        None => session.workspace.rsplit('/').next().unwrap_or_default().to_owned(),
+    };
+    let state = name_of(session.state());
+    [session.id, state, units::ago(session.updated), place, session.title]
+}
+
+/// Every session, newest first. A page is fetched when it is reached.
+pub(super) fn all(connection: &Connection) -> impl Stream<Item = Outcome<Session>> {
+    let pages = stream::try_unfold(Some(String::new()), move |token| async move {
+        let Some(page_token) = token else { return Outcome::Ok(None) };
+        let request = ListSessionsRequest { page_token, ..Default::default() };
+        let page = connection.sessions().list_sessions(request).await?.into_inner();
+        let next = Some(page.next_page_token).filter(|token| !token.is_empty());
+        Ok(Some((stream::iter(page.sessions.into_iter().map(Ok)), next)))
+    });
+    pages.try_flatten()
+}

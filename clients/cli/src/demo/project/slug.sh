@@ -1,0 +1,4 @@
+# The title $1, as part of a URL.
+slug() {
+    echo "$1" | tr 'A-Z' 'a-z' | sed 's/  */-/'
+}

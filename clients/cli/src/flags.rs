@@ -1,0 +1,101 @@
+//! Flags that several commands share.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum, ValueHint, value_parser};
+use stell_proto::Problem;
+use stell_proto::v1::{self, Caller, Overrides};
+
+#[derive(Debug, Args)]
+pub(crate) struct Place {
+    /// Act as if started in this directory
+    #[arg(short = 'C', value_name = "DIR", value_hint = ValueHint::DirPath)]
+    directory: Option<PathBuf>,
+}
+
+impl Place {
+    pub(crate) fn caller(&self) -> Result<Caller, Problem> {
+        stell_connection::caller(self.directory.as_deref().unwrap_or(".".as_ref()))
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Settings for this turn")]
+pub(crate) struct Settings {
+    /// The model to use
+    #[arg(long, value_name = "PROVIDER/MODEL")]
+    model: Option<String>,
+    /// What the agent asks about before doing it
+    #[arg(long)]
+    mode: Option<Mode>,
+    /// What the kernel lets the agent do
+    #[arg(long, value_name = "LEVEL")]
+    sandbox: Option<Level>,
+    /// Stop after this many requests to the model by one agent
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    max_steps: Option<u32>,
+    /// Stop after this many tokens, in and out, over the agent and its subagents
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    max_tokens: Option<u64>,
+}
+
+impl From<Settings> for Overrides {
+    fn from(flags: Settings) -> Self {
+        Self {
+            model: flags.model.unwrap_or_default(),
+            mode: flags.mode.map(v1::Mode::from).unwrap_or_default().into(),
+            sandbox: flags.sandbox.map(v1::SandboxLevel::from).unwrap_or_default().into(),
+            max_steps: flags.max_steps.unwrap_or_default(),
+            max_tokens: flags.max_tokens.unwrap_or_default(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Mode {
+    /// Change nothing until you accept a plan
+    Plan,
+    /// Ask before each edit, and each command not known to be read-only
+    Ask,
+    /// Ask before such commands only
+    AcceptEdits,
+    /// Ask before whatever leaves the sandbox (the default)
+    Auto,
+    /// Never ask; deny rules and the sandbox still hold
+    Bypass,
+}
+
+impl From<Mode> for v1::Mode {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::Plan => Self::Plan,
+            Mode::Ask => Self::Ask,
+            Mode::AcceptEdits => Self::AcceptEdits,
+            Mode::Auto => Self::Auto,
+            Mode::Bypass => Self::Bypass,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum Level {
+    /// Read all but secrets, and write a private temp folder
+    ReadOnly,
+    /// Also write the workspace, and reach allowed hosts (the default)
+    Workspace,
+    /// Also use the whole network
+    FullAccess,
+    /// Anything
+    Unrestricted,
+}
+
+impl From<Level> for v1::SandboxLevel {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::ReadOnly => Self::ReadOnly,
+            Level::Workspace => Self::Workspace,
+            Level::FullAccess => Self::FullAccess,
+            Level::Unrestricted => Self::Unrestricted,
+        }
+    }
+}

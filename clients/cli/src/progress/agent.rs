@@ -1,0 +1,208 @@
+//! What one agent is doing, as its own events tell it.
+
+use std::time::{Duration, SystemTime};
+
+use stell_proto::name_of;
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{ModelCompleted, TaskOutcome, ToolFailure};
+
+use super::step::{Kind, Step};
+use crate::terminal::units;
+
+/// Enough of a stream to fill a wide terminal's line.
+const TAIL_BYTES: usize = 1024;
+/// The tool whose output the user wants a glimpse of, and which may take long.
+const SHELL: &str = "run_shell";
+
+#[derive(Debug)]
+pub(super) struct Agent {
+    pub(super) session: String,
+    pub(super) title: String,
+    /// Unset for the watched session.
+    pub(super) origin: Option<Origin>,
+    pub(super) activity: Activity,
+    /// The calls of its last reply that have no result yet.
+    pub(super) calls: Vec<Call>,
+    started: Option<SystemTime>,
+    ended: Option<SystemTime>,
+}
+
+/// Who started a subagent.
+#[derive(Debug)]
+pub(super) struct Origin {
+    pub(super) parent: usize,
+    pub(super) call_id: Option<String>,
+}
+
+#[derive(Debug)]
+pub(super) enum Activity {
+    /// No worker has taken it up.
+    Queued,
+    /// Between requests, or in its calls.
+    Working,
+    Thinking(Tail),
+    Writing(Tail),
+    Waiting(String),
+    /// Its turn is over, and its work is not yet merged.
+    Finishing,
+    Ended(TaskOutcome),
+}
+
+#[derive(Debug)]
+pub(super) struct Call {
+    pub(super) id: String,
+    pub(super) tool: String,
+    pub(super) summary: String,
+    /// Unset until it starts.
+    pub(super) output: Option<Tail>,
+}
+
+/// The end of a text that keeps growing.
+#[derive(Debug, Default)]
+pub(super) struct Tail(pub(super) String);
+
+impl Tail {
+    fn push(&mut self, more: &str) {
+        self.0.push_str(more);
+        self.0.drain(..self.0.ceil_char_boundary(self.0.len().saturating_sub(TAIL_BYTES)));
+    }
+}
+
+impl Agent {
+    pub(super) fn new(session: &str, title: &str, origin: Option<Origin>) -> Self {
+        Self {
+            session: session.to_owned(),
+            title: title.to_owned(),
+            origin,
+            activity: Activity::Queued,
+            calls: Vec::new(),
+            started: None,
+            ended: None,
+        }
+    }
+
+    pub(super) fn elapsed(&self, now: SystemTime) -> Option<Duration> {
+        Some(units::between(self.started?, self.ended.unwrap_or(now)))
+    }
+
+    pub(super) fn conclude(&mut self, outcome: TaskOutcome, time: SystemTime) {
+        self.activity = Activity::Ended(outcome);
+        self.calls.clear();
+        self.ended.get_or_insert(time);
+    }
+
+    pub(super) fn apply(&mut self, data: &Data, time: SystemTime) -> Option<Step> {
+        match data {
+            Data::TurnStarted(_) => self.started = Some(time),
+            Data::TurnCompleted(_) | Data::TurnFailed(_) => {
+                self.activity = Activity::Finishing;
+                self.ended = Some(time);
+            }
+            Data::ModeChanged(change) => {
+                let mode = name_of(change.mode()).replace('_', "-");
+                return Some(Step::new(Kind::Note, format!("the mode is now {mode}")));
+            }
+            Data::WorkerStarted(_) => self.activity = Activity::Working,
+            Data::WorkerLost(lost) => {
+                self.activity = Activity::Waiting("a new worker takes over".to_owned());
+                return Some(Step::new(Kind::Delay, format!("lost its worker: {}", lost.cause)));
+            }
+            Data::ModelRequested(_) => {
+                self.activity = Activity::Thinking(Tail::default());
+                self.calls.clear();
+            }
+            Data::ModelWaiting(wait) => {
+                let reason = match Duration::from_millis(wait.delay_ms) {
+                    Duration::ZERO => wait.reason.clone(),
+                    delay => format!("{} ({})", wait.reason, units::duration(delay)),
+                };
+                let step = Step::new(Kind::Delay, format!("waiting: {reason}"));
+                self.activity = Activity::Waiting(reason);
+                return Some(step);
+            }
+            Data::ModelDelta(delta) => self.stream(&delta.reasoning, &delta.text),
+            Data::ModelCompleted(reply) => {
+                self.activity = Activity::Working;
+                return remark(reply);
+            }
+            _ => return self.apply_to_call(data),
+        }
+        None
+    }
+
+    fn stream(&mut self, reasoning: &str, text: &str) {
+        let tail = |text| {
+            let mut tail = Tail::default();
+            tail.push(text);
+            tail
+        };
+        match (&mut self.activity, text) {
+            (Activity::Thinking(thoughts), "") => thoughts.push(reasoning),
+            (Activity::Writing(written), _) => written.push(text),
+            (activity, "") => *activity = Activity::Thinking(tail(reasoning)),
+            (activity, _) => *activity = Activity::Writing(tail(text)),
+        }
+    }
+
+    fn apply_to_call(&mut self, data: &Data) -> Option<Step> {
+        match data {
+            Data::ModelToolCallRequested(call) => {
+                self.call(&call.call_id, &call.tool).summary.clone_from(&call.summary);
+                None
+            }
+            Data::ToolStarted(start) => {
+                let call = self.call(&start.call_id, &start.tool);
+                call.summary.clone_from(&start.summary);
+                call.output = Some(Tail::default());
+                (call.tool == SHELL).then(|| Step::new(Kind::Began, call.label()))
+            }
+            Data::ToolDelta(delta) => {
+                let call = self.calls.iter_mut().find(|call| call.id == delta.call_id)?;
+                call.output.as_mut()?.push(&delta.text);
+                None
+            }
+            Data::ToolCompleted(result) => {
+                let step = Step::new(Kind::Done, self.end_call(&result.call_id, &result.tool));
+                let output = if result.tool == SHELL { result.output.as_str() } else { "" };
+                Some(step.took(result.duration_ms).with_end_of(output))
+            }
+            Data::ToolFailed(result) => {
+                let label = self.end_call(&result.call_id, &result.tool);
+                let step = Step::new(Kind::Failed, label).with_start_of(&result.output);
+                Some(match result.cause() {
+                    ToolFailure::Error | ToolFailure::Unspecified => step.took(result.duration_ms),
+                    cause => step.noting(name_of(cause)),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn call(&mut self, id: &str, tool: &str) -> &mut Call {
+        let place = self.calls.iter().position(|call| call.id == id).unwrap_or_else(|| {
+            let (id, tool) = (id.to_owned(), tool.to_owned());
+            self.calls.push(Call { id, tool, summary: String::new(), output: None });
+            self.calls.len() - 1
+        });
+        &mut self.calls[place]
+    }
+
+    fn end_call(&mut self, id: &str, tool: &str) -> String {
+        let label = self.call(id, tool).label();
+        self.calls.retain(|call| call.id != id);
+        label
+    }
+}
+
+impl Call {
+    pub(super) fn label(&self) -> String {
+        format!("{} {}", self.tool, self.summary)
+    }
+}
+
+/// What the model says along with its calls. A reply without calls is the answer, which is no step.
+fn remark(reply: &ModelCompleted) -> Option<Step> {
+    let text: String = reply.parts.iter().filter_map(|part| part.as_text()).collect();
+    let has_calls = reply.parts.iter().any(|part| part.as_call().is_some());
+    (has_calls && !text.trim().is_empty()).then(|| Step::new(Kind::Said, text.trim()))
+}

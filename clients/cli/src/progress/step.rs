@@ -1,0 +1,138 @@
+//! Something that has happened, as the lines that are printed once for it.
+
+use std::time::Duration;
+
+use console::{Style, measure_text_width};
+use stell_proto::v1::{TaskEnded, TaskOutcome};
+
+use crate::terminal::output::{self, aside};
+use crate::terminal::text::{Shape, clean, head};
+use crate::terminal::units;
+
+/// How many lines of a call's output are shown.
+const GLIMPSE_LINES: usize = 4;
+/// A call that is quicker is not worth a figure.
+const NOTABLE: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// The model's words between calls.
+    Said,
+    /// A command has started. The live tree shows that by itself.
+    Began,
+    /// A call has its result, which for a command may be a failing exit status.
+    Done,
+    Failed,
+    /// A subagent was given a task.
+    Sent,
+    /// A subagent's work is in.
+    Merged,
+    Delay,
+    Note,
+    Warning,
+}
+
+/// Its text is raw, and is cleaned as it is rendered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Step {
+    pub(crate) kind: Kind,
+    agent: Option<String>,
+    text: String,
+    note: Option<String>,
+    details: Vec<String>,
+}
+
+impl Step {
+    pub(crate) fn new(kind: Kind, text: impl Into<String>) -> Self {
+        Self { kind, agent: None, text: text.into(), note: None, details: Vec::new() }
+    }
+
+    pub(super) fn task_ended(task: &TaskEnded) -> Self {
+        let (kind, words) = verdict(task.outcome());
+        let (paths, report) = match task.outcome() {
+            TaskOutcome::Merged => (task.paths.join(", "), ""),
+            TaskOutcome::Failed => (String::new(), task.report.as_str()),
+            _ => (task.conflicts.join(", "), ""),
+        };
+        let mut step = Self::new(kind, format!("{words} {paths}"))
+            .with_start_of(report)
+            .with_start_of(&task.note);
+        let kept = task.branches.iter().chain([&task.worktree]).filter(|place| !place.is_empty());
+        step.details.extend(kept.map(|place| format!("its work is kept in {place}")));
+        step
+    }
+
+    pub(super) fn by(self, agent: Option<String>) -> Self {
+        Self { agent, ..self }
+    }
+
+    pub(super) fn noting(self, note: String) -> Self {
+        Self { note: Some(note), ..self }
+    }
+
+    pub(super) fn took(self, milliseconds: u64) -> Self {
+        let length = Duration::from_millis(milliseconds);
+        if length < NOTABLE { self } else { self.noting(units::duration(length)) }
+    }
+
+    pub(super) fn with_start_of(mut self, output: &str) -> Self {
+        self.details.extend(filled_lines(output).take(GLIMPSE_LINES));
+        self
+    }
+
+    pub(super) fn with_end_of(mut self, output: &str) -> Self {
+        let last: Vec<_> = filled_lines(output).rev().take(GLIMPSE_LINES).collect();
+        self.details.extend(last.into_iter().rev());
+        self
+    }
+
+    /// Warnings and the top agent's words are whole. All else is cut to `width`.
+    pub(crate) fn render(&self, width: usize) -> String {
+        match (self.kind, &self.agent) {
+            (Kind::Warning, _) => return output::warning(&self.text),
+            (Kind::Said, None) => return clean(&self.text, Shape::Block),
+            _ => {}
+        }
+        let agent = self.agent.as_ref().map(|name| format!("[{name}] ")).unwrap_or_default();
+        let note = self.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+        let room = width.saturating_sub(2 + measure_text_width(&agent) + note.len());
+        let (mark, style) = self.kind.mark();
+        let (mark, text) = (style.apply_to(mark), head(&self.text, room));
+        let mut lines = format!("{mark} {}{text}{}", aside(agent).cyan(), aside(note).dim());
+        for detail in &self.details {
+            lines += &format!("\n    {}", aside(head(detail, width.saturating_sub(4))).dim());
+        }
+        lines
+    }
+}
+
+impl Kind {
+    pub(super) fn mark(self) -> (char, Style) {
+        let style = Style::new().for_stderr();
+        match self {
+            Self::Said | Self::Note => ('·', style.dim()),
+            Self::Began => ('>', style.dim()),
+            Self::Done => ('•', style),
+            Self::Failed => ('✗', style.red()),
+            Self::Sent => ('+', style.cyan()),
+            Self::Merged => ('✓', style.green()),
+            Self::Delay | Self::Warning => ('!', style.yellow()),
+        }
+    }
+}
+
+pub(super) fn verdict(outcome: TaskOutcome) -> (Kind, &'static str) {
+    match outcome {
+        TaskOutcome::Merged => (Kind::Merged, "merged"),
+        TaskOutcome::Unchanged => (Kind::Merged, "done, with no changes"),
+        TaskOutcome::Conflict => (Kind::Failed, "not merged: conflict"),
+        TaskOutcome::Refused => (Kind::Failed, "not merged: refused"),
+        TaskOutcome::Failed => (Kind::Failed, "failed"),
+        TaskOutcome::Cancelled => (Kind::Failed, "cancelled"),
+        TaskOutcome::Unspecified => (Kind::Done, "ended"),
+    }
+}
+
+fn filled_lines(text: &str) -> impl DoubleEndedIterator<Item = String> {
+    text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned)
+}

@@ -1,0 +1,7 @@
+//! All that is written to the user or read from them.
+
+pub(crate) mod keyboard;
+pub(crate) mod output;
+pub(crate) mod table;
+pub(crate) mod text;
+pub(crate) mod units;

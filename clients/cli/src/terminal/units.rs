@@ -1,0 +1,46 @@
+//! Times and counts, in few characters.
+
+use std::time::{Duration, SystemTime};
+
+use prost_types::Timestamp;
+
+pub(crate) fn moment(time: Option<Timestamp>) -> SystemTime {
+    time.and_then(|time| time.try_into().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+/// The time from `start` to `end`, which is none if the clock was set back.
+pub(crate) fn between(start: SystemTime, end: SystemTime) -> Duration {
+    end.duration_since(start).unwrap_or_default()
+}
+
+pub(crate) fn duration(length: Duration) -> String {
+    match length.as_secs() {
+        0..10 => format!("{:.1}s", length.as_secs_f64()),
+        seconds @ 10..60 => format!("{seconds}s"),
+        seconds @ 60..3_600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h{:02}m", seconds / 3_600, seconds / 60 % 60),
+    }
+}
+
+pub(crate) fn ago(time: Option<Timestamp>) -> String {
+    match between(moment(time), SystemTime::now()).as_secs() {
+        seconds @ 0..60 => format!("{seconds}s ago"),
+        seconds @ 60..3_600 => format!("{}m ago", seconds / 60),
+        seconds @ 3_600..86_400 => format!("{}h ago", seconds / 3_600),
+        seconds => format!("{}d ago", seconds / 86_400),
+    }
+}
+
+/// A number that may be large, to about three digits.
+pub(crate) fn rounded(number: u64) -> String {
+    match number {
+        0..1_000 => number.to_string(),
+        1_000..999_950 => format!("{:.1}k", number as f64 / 1e3),
+        _ => format!("{:.1}M", number as f64 / 1e6),
+    }
+}
+
+/// A number and its noun, whose plural ends in `s`.
+pub(crate) fn counted(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

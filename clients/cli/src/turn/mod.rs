@@ -1,0 +1,230 @@
+//! Follows one turn to its end: shows its progress, relays its questions and prints its answer.
+
+mod asker;
+mod question;
+mod screen;
+
+use std::future::pending;
+use std::time::{Duration, SystemTime};
+
+use futures::TryStreamExt;
+use stell_connection::{Connection, Extent, Update, Watch};
+use stell_proto::Problem;
+use stell_proto::v1::{AnswerRequest, Caller, CancelRequest, Event, Session};
+use tokio::io::{AsyncWriteExt, Stdout};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::time::{self, MissedTickBehavior};
+use tonic::Code;
+
+use self::asker::Asker;
+pub(crate) use self::question::quote;
+use self::screen::{Look, Screen};
+use crate::failure::{CANCELLED, Failure, Outcome};
+use crate::progress::{Kind, Progress, Question, Step};
+use crate::terminal::output::{self, aside};
+
+const FRAME: Duration = Duration::from_millis(80);
+
+/// What Ctrl-C does.
+#[derive(Debug)]
+pub(crate) enum Interrupt {
+    /// It cancels the turn, which this client started.
+    Cancels(Signal),
+    /// It ends this client, and the turn goes on.
+    Leaves(Signal),
+}
+
+/// Catches Ctrl-C from now on. Do so before starting a turn, or an early one leaves it running.
+pub(crate) fn catch_interrupts() -> Result<Signal, Problem> {
+    signal(SignalKind::interrupt())
+        .map_err(|error| Problem::failed(format!("cannot catch Ctrl-C: {error}")))
+}
+
+/// What stdout gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Report {
+    Answer,
+    Events,
+}
+
+impl Report {
+    pub(crate) fn from_flag(json: bool) -> Self {
+        if json { Self::Events } else { Self::Answer }
+    }
+}
+
+/// The last turn of a session, and how to follow it.
+#[derive(Debug)]
+pub(crate) struct Turn {
+    connection: Connection,
+    watch: Watch,
+    progress: Progress,
+    screen: Screen,
+    asker: Asker,
+    /// Where events go with `--json`. It is asynchronous so that a stalled reader cannot block Ctrl-C.
+    events: Option<Stdout>,
+}
+
+impl Turn {
+    pub(crate) fn new(
+        connection: Connection,
+        session: Option<Session>,
+        caller: Caller,
+        report: Report,
+    ) -> Outcome<Self> {
+        let session = session.ok_or_else(|| Problem::failed("the supervisor named no session"))?;
+        let watch = Watch {
+            session: session.id,
+            after_seq: session.turn_seq.saturating_sub(1),
+            descendants: true,
+            extent: Extent::StoredThenLive,
+            caller: Some(caller),
+        };
+        // Events, or what a program makes of them, may land on the same terminal and tear a tree.
+        let (look, events) = match report {
+            Report::Answer => (Look::best(), None),
+            Report::Events => (Look::Plain, Some(tokio::io::stdout())),
+        };
+        let progress = Progress::new(&watch.session, &session.title);
+        Ok(Self {
+            connection,
+            watch,
+            progress,
+            screen: Screen::new(look),
+            asker: Asker::new(),
+            events,
+        })
+    }
+
+    /// For a session that was made just now: it is followed from its first event, and has no past.
+    pub(crate) fn of_new_session(mut self) -> Self {
+        (self.watch.after_seq, self.watch.extent) = (0, Extent::Live);
+        self
+    }
+
+    /// Follows the turn to its end, and fails as it does. `observe` sees each event.
+    pub(crate) async fn follow(
+        mut self,
+        interrupt: Interrupt,
+        observe: impl FnMut(&Event),
+    ) -> Outcome {
+        let interrupted = obey(interrupt, self.connection.clone(), self.watch.session.clone());
+        let ending = tokio::select! {
+            ending = self.relay(observe) => ending,
+            failure = interrupted => Err(failure),
+        };
+        self.asker.update(&[], &mut self.screen);
+        self.screen.clear();
+        let outcome = match ending {
+            Ok(_) if self.events.is_some() => Ok(()),
+            Ok(answer) => {
+                if self.screen.look == Look::Live {
+                    output::tell("");
+                }
+                output::answer(&answer)
+            }
+            Err(failure) => Err(failure),
+        };
+        if outcome != Err(Failure::Exit(0)) {
+            output::tell(aside(self.progress.summary(SystemTime::now())).dim());
+        }
+        outcome
+    }
+
+    /// Handles events and answers until the turn has its answer.
+    async fn relay(&mut self, mut observe: impl FnMut(&Event)) -> Outcome<String> {
+        let mut updates = self.connection.follow(self.watch.clone());
+        let mut frames = time::interval(FRAME);
+        frames.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            let may_draw = self.screen.look == Look::Live && !self.asker.is_asking();
+            tokio::select! {
+                update = updates.try_next() => {
+                    let update = update?.ok_or_else(|| Problem::failed("the events have ended"))?;
+                    if let Update::Event(event) = &update {
+                        observe(event);
+                    }
+                    self.take(update).await?;
+                }
+                answer = self.asker.answer() => {
+                    if let Some((question, request)) = answer {
+                        self.send(&question, request).await;
+                    }
+                }
+                _ = frames.tick(), if may_draw => self.screen.draw(&self.progress),
+            }
+            if let Some(ending) = self.progress.ending() {
+                return Ok(ending.clone()?);
+            }
+            // The answer to a question of the past may be a few events further on.
+            if self.watch.extent == Extent::Live {
+                self.asker.update(self.progress.questions(), &mut self.screen);
+            }
+            if self.screen.look == Look::Plain && !self.asker.is_asking() {
+                self.screen.clear();
+            }
+        }
+    }
+
+    async fn take(&mut self, update: Update) -> Outcome {
+        match update {
+            Update::Event(event) => {
+                if let Some(stdout) = &mut self.events {
+                    let line = output::harmless_json(event.to_json()) + "\n";
+                    stdout.write_all(line.as_bytes()).await.map_err(Failure::writing)?;
+                    stdout.flush().await.map_err(Failure::writing)?;
+                }
+                if let Some(step) = self.progress.apply(&event) {
+                    self.screen.push(step);
+                }
+            }
+            Update::Notice(notice) => self.screen.push(Step::new(Kind::Warning, notice)),
+            Update::CaughtUp => self.watch.extent = Extent::Live,
+            Update::Reconnected(connection) => {
+                self.connection = *connection;
+                self.screen.push(Step::new(Kind::Delay, "lost the supervisor; another goes on"));
+            }
+        }
+        Ok(())
+    }
+
+    /// A question whose answer does not arrive stays open, and so is asked again.
+    async fn send(&mut self, question: &Question, request: AnswerRequest) {
+        match self.connection.sessions().answer(request).await {
+            Ok(_) => self.progress.settle(question),
+            Err(status) => output::warn(&format!("not answered: {}", Problem::from(status))),
+        }
+    }
+}
+
+/// Acts on Ctrl-C, and returns when this client is to leave before the turn has ended.
+async fn obey(interrupt: Interrupt, connection: Connection, session: String) -> Failure {
+    match interrupt {
+        Interrupt::Leaves(mut signal) => {
+            signal.recv().await;
+            let hint = format!("`stell cancel {session}` stops it");
+            Problem::new(Code::Cancelled, "interrupted, and the turn goes on").hint(hint).into()
+        }
+        Interrupt::Cancels(mut signal) => {
+            signal.recv().await;
+            let cancel = async {
+                match cancel(&connection, &session).await {
+                    // The turn's last event is on its way, and ends this client.
+                    Ok(()) => pending().await,
+                    Err(failure) => failure,
+                }
+            };
+            tokio::select! {
+                failure = cancel => failure,
+                _ = signal.recv() => Failure::Exit(CANCELLED),
+            }
+        }
+    }
+}
+
+/// It connects anew, because the supervisor may have changed since the turn began.
+async fn cancel(connection: &Connection, session: &str) -> Outcome {
+    let request = CancelRequest { session: session.to_owned() };
+    connection.connector().connect().await?.sessions().cancel(request).await?;
+    Ok(())
+}
