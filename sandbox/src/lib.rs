@@ -1,1 +1,41 @@
 //! Kernel confinement, and the keeper that applies it.
+//!
+//! A [`Policy`] says what a process may touch. A [`Pen`] is the supervisor's handle on a
+//! [`keeper`], which starts processes under such policies and leaves none of them behind.
+//! docs/sandbox.md lists what each [`Tier`] stops and what it leaves open.
+
+#![allow(unsafe_code, reason = "this crate makes the system calls that nothing wraps safely")]
+
+mod builtin;
+mod error;
+mod explain;
+mod forward;
+pub mod keeper;
+mod layout;
+mod level;
+mod limits;
+mod paths;
+mod pen;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod platform;
+mod policy;
+mod probe;
+mod process;
+pub mod seatbelt;
+mod settings;
+mod tripwire;
+mod wire;
+
+pub use builtin::{git_control_files, is_secret_variable, protected, secrets};
+pub use error::Error;
+pub use level::{Level, Tier, TierChoice};
+pub use limits::{Enforcer, Limits};
+pub use paths::{Expansion, PathSet, Pattern, absolute};
+pub use pen::{Pen, PenOptions};
+pub use platform::nest;
+pub use policy::Policy;
+pub use probe::{Finding, Status, apparmor_profile, probe};
+pub use process::{Launch, Process, Program};
+pub use settings::Settings;
+pub use tripwire::Tripwire;
