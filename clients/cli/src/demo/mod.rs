@@ -2,14 +2,15 @@
 
 mod scratch;
 
-use stell_connection::{Connection, Connector, When};
+use stell_connection::{Connector, When};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{CreateSessionRequest, Event, Prompt};
 use tokio::signal::unix::{Signal, SignalKind, signal};
+use tonic::Code;
 
 use self::scratch::{STRAY_FILE, Scratch};
-use crate::failure::{FAILED, Failure, Outcome};
+use crate::failure::{CANCELLED, FAILED, Failure, Outcome};
 use crate::terminal::output::{aside, tell};
 use crate::terminal::text::{Shape, clean};
 use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
@@ -31,7 +32,7 @@ pub(crate) async fn run(report: Report) -> Outcome {
     let scratch = Scratch::create()?;
     let connector = Connector::new(scratch.home())?.with_user_home(&scratch.user_home());
     let outcome = tokio::select! {
-        outcome = async { perform(&scratch, connector.connect().await?, report, interrupts).await } => outcome,
+        outcome = perform(&scratch, &connector, report, interrupts) => outcome,
         _ = terminate.recv() => Err(Failure::Exit(FAILED)),
         _ = hangup.recv() => Err(Failure::Exit(FAILED)),
     };
@@ -48,13 +49,14 @@ pub(crate) async fn run(report: Report) -> Outcome {
 
 async fn perform(
     scratch: &Scratch,
-    connection: Connection,
+    connector: &Connector,
     report: Report,
     interrupts: Signal,
 ) -> Outcome {
     if scratch.tests_pass()? {
         return Err(Problem::failed("the demo's tests pass before anything is mended").into());
     }
+    let connection = connector.connect().await?;
     let caller = scratch.caller();
     let prompt = Prompt { text: PROMPT.to_owned(), overrides: None, unattended: true };
     let request = CreateSessionRequest { caller: Some(caller.clone()), prompt: Some(prompt) };
@@ -63,8 +65,14 @@ async fn perform(
     let mut refusal = None;
     let turn = Turn::new(connection, session, caller, report)?.of_new_session();
     let observe = |event: &Event| refusal = refusal.take().or_else(|| refusal_in(event));
-    turn.follow(Interrupt::Cancels(interrupts), observe).await?;
-    Ok(verify(scratch, refusal)?)
+    match turn.follow(Interrupt::Cancels(interrupts), observe).await {
+        Ok(()) => Ok(verify(scratch, refusal)?),
+        // A hint would name a session that is about to be removed.
+        Err(Failure::Problem(problem)) if problem.code == Code::Cancelled => {
+            Err(Failure::Exit(CANCELLED))
+        }
+        Err(failure) => Err(failure),
+    }
 }
 
 /// The line in which `touch` reports that it may not make the stray file.

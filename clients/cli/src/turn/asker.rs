@@ -34,7 +34,7 @@ impl Asker {
         let Some(keyboard) = &mut self.keyboard else { return self.announce(open, screen) };
         if self.asking.take_if(|asked| !open.contains(asked)).is_some() {
             keyboard.drop_typed();
-            tell(aside("(no longer asked)").dim());
+            tell(aside(" (withdrawn)").dim());
         }
         if let (None, Some(next)) = (&self.asking, open.first()) {
             screen.clear();

@@ -154,7 +154,7 @@ impl Turn {
                 _ = frames.tick(), if may_draw => self.screen.draw(&self.progress),
             }
             if let Some(ending) = self.progress.ending() {
-                return Ok(ending.clone()?);
+                return Ok(ending.clone().map_err(|problem| self.suggest_resuming(problem))?);
             }
             // The answer to a question of the past may be a few events further on.
             if self.watch.extent == Extent::Live {
@@ -186,6 +186,15 @@ impl Turn {
             }
         }
         Ok(())
+    }
+
+    fn suggest_resuming(&self, problem: Problem) -> Problem {
+        match problem.hint {
+            Some(_) => problem,
+            None => {
+                problem.hint(format!("`stell resume {}` goes on from here", self.watch.session))
+            }
+        }
     }
 
     /// A question whose answer does not arrive stays open, and so is asked again.
