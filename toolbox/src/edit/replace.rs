@@ -134,7 +134,7 @@ impl fmt::Display for Place {
             }
             Self::Reindented(line) => write!(
                 f,
-                "1 replacement at line {}. The match was not exact; the file's indentation was kept",
+                "1 replacement at line {}, matched loosely; the file's indentation was kept",
                 line + 1
             ),
         }

@@ -20,7 +20,7 @@ use crate::text;
 pub(crate) enum Problem {
     #[error("it is not a Jupyter notebook in format 4 ({0}); read_file shows it as text")]
     Format(#[from] serde_json::Error),
-    #[error("there is no cell {number}; the notebook has {}, counted from 1", text::count(*.count, "cell"))]
+    #[error("there is no cell {number}; it has {}, counted from 1", text::count(*.count, "cell"))]
     NoSuchCell { number: usize, count: usize },
 }
 

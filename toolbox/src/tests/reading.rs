@@ -1,10 +1,14 @@
 //! `read_file`: pages of text, images and other binaries.
 
 use std::fs::OpenOptions;
+use std::path::Path;
+use std::process::Command;
+use std::sync::{Arc, Barrier};
 
 use serde_json::json;
 
 use super::{Scratch, assert_has};
+use crate::Walls;
 
 /// One grey pixel.
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0\x3a\x7e\x9b\x55\
@@ -105,4 +109,30 @@ async fn an_image_over_the_caps_is_described() {
     let mut wide = PNG.to_vec();
     wide[16..20].copy_from_slice(&8_001_u32.to_be_bytes());
     assert_has(&read(wide).await, "too large");
+}
+
+/// Holds up each call until another one has come just as far.
+#[derive(Debug)]
+struct Rendezvous(Barrier);
+
+impl Walls for Rendezvous {
+    fn hides(&self, _: &Path) -> bool {
+        self.0.wait();
+        false
+    }
+
+    fn confine(&self, _: &mut Command) {}
+
+    fn explain(&self, _: &str) -> Option<String> {
+        None
+    }
+}
+
+#[tokio::test]
+async fn two_reads_overlap_on_a_runtime_of_one_thread() {
+    let mut scratch = Scratch::new();
+    scratch.bench.walls = Arc::new(Rendezvous(Barrier::new(2)));
+    scratch.write("f", "a");
+    let read = || scratch.ok("read_file", json!({"path": "f"}));
+    assert_eq!(tokio::join!(read(), read()), ("1\ta\n".into(), "1\ta\n".into()));
 }

@@ -21,7 +21,7 @@ pub(super) struct RunShell {
     command: String,
     /// Seconds until it is killed; by default 120, at most 3600.
     timeout_s: Option<f64>,
-    /// Only after the sandbox has blocked the command: why it should run outside. The user is asked.
+    /// Only once the sandbox has blocked it: why it should run outside. The user is asked.
     escalate: Option<String>,
 }
 
