@@ -66,6 +66,8 @@ pub(crate) enum Cause {
     /// A refusal whose words blame something that the request can do without.
     Unwanted(Extra),
     NotFound,
+    /// A stream that outgrew its bound.
+    Endless,
     /// The same request would fail in the same way.
     Lasting,
 }
@@ -146,7 +148,7 @@ impl Fault {
             }
             Cause::Silent(limit) => error(ErrorKind::Provider, "is silent")
                 .with_hint(format!("if the model is only slow, raise {}", setting(limit))),
-            Cause::Passing => error(ErrorKind::Provider, "failed"),
+            Cause::Passing | Cause::Endless => error(ErrorKind::Provider, "failed"),
             Cause::RateLimited => error(ErrorKind::Provider, "is limiting requests").with_hint(
                 format!("try again later, or set {}", setting("max_concurrent_requests")),
             ),

@@ -4,6 +4,7 @@
 //! read as plain values, where all three mean the same, and not into types that would refuse them.
 
 use serde::Serialize;
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
 pub(crate) trait Lenient {
@@ -51,6 +52,12 @@ impl Lenient for Value {
             self[field] = json!(value);
         }
     }
+}
+
+/// Whether a text is one whole JSON object.
+pub(crate) fn is_object(text: &str) -> bool {
+    let text = text.trim();
+    text.starts_with('{') && text.ends_with('}') && serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
 /// Adds to a string, or starts one.

@@ -20,6 +20,8 @@ mod retry;
 mod route;
 mod script;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod traffic;
 
 pub use catalog::Model;

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use stell_proto::v1::ModelRequest;
+use stell_proto::v1::part::Kind;
 
 use crate::fault::{Cause, Fault};
 use crate::http::Exchange;
@@ -53,7 +54,7 @@ impl Attempts<'_> {
         let Self { gateway, route, server, request, fallback, watcher } = self;
         let traffic = gateway.providers.traffic(route, server);
         let gives_way = || fallback == Fallback::Available && traffic.is_resting();
-        let mut schedule = Schedule::new(route, fallback);
+        let mut schedule = Schedule::new(route, request, fallback);
         let mut refused = Vec::new();
         loop {
             if fallback == Fallback::Available && !traffic.may_try() {
@@ -108,15 +109,18 @@ impl Attempts<'_> {
 struct Schedule {
     backoff: ExponentialBackoff,
     patience: Duration,
+    is_mid_turn: bool,
     /// The causes that have had their one retry.
     spent: Vec<Cause>,
 }
 
 impl Schedule {
-    fn new(route: &Route, fallback: Fallback) -> Self {
+    fn new(route: &Route, request: &ModelRequest, fallback: Fallback) -> Self {
         let retries = route.settings.max_retries.unwrap_or(DEFAULT_RETRIES);
         let backoff = BACKOFF.with_max_times(retries as usize).build();
-        Self { backoff, patience: fallback.patience(), spent: Vec::new() }
+        let mut last = request.messages.last().into_iter().flat_map(|message| &message.parts);
+        let is_mid_turn = last.any(|part| matches!(part.kind, Some(Kind::Result(_))));
+        Self { backoff, patience: fallback.patience(), is_mid_turn, spent: Vec::new() }
     }
 
     fn once(&mut self, cause: Cause) -> bool {
@@ -129,6 +133,8 @@ impl Schedule {
     fn delay_after(&mut self, fault: &Fault, took: Duration) -> Option<Duration> {
         let is_worth_it = match fault.cause {
             Cause::Passing | Cause::RateLimited => true,
+            // The server was there a step ago, and a gap in the network should not end a long run.
+            Cause::Unreachable if self.is_mid_turn => true,
             Cause::Unreachable => took < RECONNECT_WITHIN && self.once(fault.cause),
             // Each of these attempts takes minutes.
             Cause::Silent(_) => self.once(fault.cause),

@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use stell_proto::v1::part::Kind;
 use stell_proto::v1::{Stop, Usage};
 
-use super::{Dialect, Flow, Page, Reader, below};
+use super::{Dialect, Flow, Page, Reader, below, listed_models};
 use crate::fault::{Cause, Fault};
 use crate::json::{Lenient, append};
 use crate::prompt::{
     Binding, Outcome, Picture, Prompt, Said, Shown, Speech, Tool, Turn, portable_name,
 };
 use crate::reply::Draft;
-use crate::{Effort, Model, Progress, Route};
+use crate::{Effort, Progress, Route};
 
 const VERSION: &str = "2023-06-01";
 /// The API requires a limit.
@@ -77,12 +77,8 @@ impl Dialect for Anthropic {
     }
 
     fn catalog_page(&self, page: &Value) -> Page {
-        let models = page["data"].list().iter().map(|model| Model {
-            name: model["id"].text().to_owned(),
-            context_window: model["max_input_tokens"].window(),
-        });
         let next = page["last_id"].as_str().filter(|_| page["has_more"] == true);
-        Page { models: models.collect(), next: next.map(str::to_owned) }
+        Page { models: listed_models(page), next: next.map(str::to_owned) }
     }
 }
 
@@ -138,7 +134,12 @@ fn block(said: &Said<'_>) -> Option<Value> {
             block
         }
         Speech::Call(call) => {
-            json!({ "type": "tool_use", "id": call_id(call.id), "name": call.tool, "input": call.object() })
+            json!({
+                "type": "tool_use",
+                "id": call_id(call.id),
+                "name": call.tool,
+                "input": call.object(),
+            })
         }
     })
 }

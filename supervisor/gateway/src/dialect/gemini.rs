@@ -79,7 +79,11 @@ fn thinking(effort: Effort) -> Value {
 }
 
 fn tool(tool: &Tool<'_>) -> Value {
-    json!({ "name": tool.name, "description": tool.description, "parametersJsonSchema": tool.schema })
+    json!({
+        "name": tool.name,
+        "description": tool.description,
+        "parametersJsonSchema": tool.schema,
+    })
 }
 
 fn content(turn: &Turn<'_>) -> Value {
@@ -108,7 +112,11 @@ fn image(image: &Picture<'_>) -> Value {
 
 fn result(outcome: &Outcome<'_>) -> Value {
     let field = if outcome.failed { "error" } else { "output" };
-    let mut response = json!({ "id": outcome.call_id, "name": outcome.tool, "response": { field: outcome.output } });
+    let mut response = json!({
+        "id": outcome.call_id,
+        "name": outcome.tool,
+        "response": { field: outcome.output },
+    });
     if !outcome.images.is_empty() {
         response["parts"] = outcome.images.iter().map(image).collect();
     }
@@ -138,7 +146,7 @@ impl Reader for Gemini {
                     draft.call(call["id"].text(), call["name"].text(), call["args"].arguments())
                 }
             }
-            // The signature of streamed text comes on an empty last piece, and belongs to the whole.
+            // The signature of streamed text comes on an empty last piece, but is for the whole.
             draft.seal(part["thoughtSignature"].text());
         }
         if event["usageMetadata"]["promptTokenCount"].is_u64() {

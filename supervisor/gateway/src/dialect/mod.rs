@@ -76,19 +76,7 @@ pub(crate) trait Dialect: Sync {
     }
 
     fn catalog_page(&self, page: &Value) -> Page {
-        // OpenAI tells no window. These are OpenRouter's, vLLM's, Groq's, Mistral's and llama.cpp's.
-        const WINDOWS: [&str; 5] = [
-            "/context_length",
-            "/max_model_len",
-            "/context_window",
-            "/max_context_length",
-            "/meta/n_ctx",
-        ];
-        let models = page["data"].list().iter().map(|model| Model {
-            name: model["id"].text().to_owned(),
-            context_window: WINDOWS.iter().find_map(|field| model.pointer(field)?.window()),
-        });
-        Page { models: models.collect(), next: None }
+        Page { models: listed_models(page), next: None }
     }
 
     /// How to learn a model's window, where the list does not tell it.
@@ -123,6 +111,23 @@ pub(crate) struct WindowQuery {
     pub(crate) url: Url,
     pub(crate) body: Value,
     pub(crate) read: fn(&Value) -> Option<u32>,
+}
+
+/// A list in OpenAI's form. That has no field for the window, so each server has added its own.
+fn listed_models(page: &Value) -> Vec<Model> {
+    const WINDOWS: [&str; 6] = [
+        "/max_input_tokens",   // Anthropic
+        "/context_length",     // OpenRouter
+        "/max_model_len",      // vLLM
+        "/context_window",     // Groq
+        "/max_context_length", // Mistral
+        "/meta/n_ctx",         // llama.cpp
+    ];
+    let models = page["data"].list().iter().map(|model| Model {
+        name: model["id"].text().to_owned(),
+        context_window: WINDOWS.iter().find_map(|field| model.pointer(field)?.window()),
+    });
+    models.collect()
 }
 
 /// `path` under `base`, whether or not that ends in a slash.

@@ -136,9 +136,10 @@ fn assistant(said: &[Said<'_>]) -> Value {
         match &said.speech {
             Speech::Text(text) => append(&mut message["content"], text),
             Speech::Reasoning(text) => append(&mut message["thinking"], text),
-            Speech::Call(call) => calls.push(
-                json!({ "id": call.id, "function": { "name": call.tool, "arguments": call.object() } }),
-            ),
+            Speech::Call(call) => calls.push(json!({
+                "id": call.id,
+                "function": { "name": call.tool, "arguments": call.object() },
+            })),
         }
     }
     if !calls.is_empty() {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use reqwest::{Client, Proxy, redirect};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
@@ -50,9 +51,7 @@ impl Clients {
 }
 
 fn build(network: &Network, roots: RootCertStore) -> Result<Client, Error> {
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
-    let crypto = rustls::crypto::ring::default_provider();
-    let mut tls = ClientConfig::builder_with_provider(crypto.into())
+    let mut tls = ClientConfig::builder_with_provider(crypto())
         .with_safe_default_protocol_versions()
         .map_err(unbuilt)?
         .with_root_certificates(roots)
@@ -71,6 +70,11 @@ fn build(network: &Network, roots: RootCertStore) -> Result<Client, Error> {
         builder = builder.proxy(proxy);
     }
     builder.build().map_err(unbuilt)
+}
+
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds anywhere")]
+pub(crate) fn crypto() -> Arc<CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
 }
 
 fn unbuilt(error: impl std::error::Error) -> Error {

@@ -36,7 +36,7 @@ impl<'a> Stream<'a> {
 
     pub(super) fn feed(&mut self, bytes: &[u8]) -> Result<Flow, Fault> {
         self.room = self.room.checked_sub(bytes.len()).ok_or_else(|| {
-            Fault::new(Cause::Lasting, format!("its reply went on past {} MiB", MAX_STREAM >> 20))
+            Fault::new(Cause::Endless, format!("its reply went on past {} MiB", MAX_STREAM >> 20))
         })?;
         let frames = self.framer.feed(bytes);
         self.read(frames)
@@ -86,5 +86,85 @@ impl<'a> Stream<'a> {
             return Err(Fault::of_stream(data));
         }
         self.reader.read(&event, &mut self.draft)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::RngSeed;
+    use stell_proto::v1::{Part, Stop, Usage};
+
+    use super::*;
+    use crate::tests::samples::{APIS, TEXT, body};
+    use crate::{Api, Progress};
+
+    type Outcome = Result<(Vec<Part>, Usage, Option<Stop>), Fault>;
+
+    fn read<'a>(api: Api, pieces: impl IntoIterator<Item = &'a [u8]>) -> (Outcome, Vec<Progress>) {
+        let shown = Mutex::new(Vec::new());
+        let watcher = |progress| shown.lock().unwrap().push(progress);
+        let mut stream = Stream::new(api.dialect().unwrap(), &watcher);
+        let fed = pieces.into_iter().try_for_each(|piece| stream.feed(piece).map(drop));
+        let outcome =
+            fed.and_then(|()| stream.finish()).map(|draft| (draft.parts, draft.usage, draft.stop));
+        (outcome, shown.into_inner().unwrap())
+    }
+
+    #[test]
+    fn every_line_ending_is_read_even_one_byte_at_a_time() {
+        for (api, ending) in
+            APIS.into_iter().flat_map(|api| ["\n", "\r\n", "\r"].map(|end| (api, end)))
+        {
+            let body =
+                format!("\u{feff}{}", body(api).replace('\r', "").trim_end().replace('\n', ending));
+            let (parts, ..) = read(api, body.as_bytes().chunks(1)).0.unwrap();
+            assert!(parts.iter().any(|part| part.as_text() == Some(TEXT)), "{api:?} {ending:?}");
+        }
+    }
+
+    #[test]
+    fn an_event_may_span_lines() {
+        let body = "data: {\"choices\":\r\ndata: [{\"finish_reason\":\"length\"}]}\r\n\r\n";
+        assert_eq!(
+            read(Api::OpenAiChat, body.as_bytes().chunks(1)).0.unwrap().2,
+            Some(Stop::Truncated)
+        );
+    }
+
+    #[test]
+    fn a_stream_is_bounded() {
+        let mut stream =
+            Stream { room: 10, ..Stream::new(Api::Gemini.dialect().unwrap(), &|_| ()) };
+        assert_eq!(stream.feed(b"data: 1234"), Ok(Flow::More));
+        assert_eq!(stream.feed(b"5").unwrap_err().cause, Cause::Endless);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn any_split_of_a_sound_or_damaged_body_reads_the_same(
+            api in select(&APIS[..]),
+            damage in prop::collection::vec(any::<(Index, u8)>(), 0..3),
+            cuts in prop::collection::vec(any::<Index>(), 1..200),
+        ) {
+            let mut body = body(api).into_bytes();
+            for (place, byte) in damage {
+                *place.get_mut(&mut body) = byte;
+            }
+            let mut cuts: Vec<_> = cuts.iter().map(|cut| cut.index(body.len())).collect();
+            cuts.extend([0, body.len()]);
+            cuts.sort_unstable();
+            let pieces = cuts.windows(2).map(|cut| &body[cut[0]..cut[1]]);
+            prop_assert_eq!(read(api, pieces), read(api, [&body[..]]));
+        }
     }
 }

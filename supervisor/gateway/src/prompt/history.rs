@@ -4,12 +4,12 @@
 use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use stell_proto::v1::part::Kind;
 use stell_proto::v1::{Image, Message, Opaque, Part, Role, ToolCall, ToolResult};
 
 use super::portable_name;
+use crate::json::is_object;
 
 const GO_ON: &str = "Continue.";
 const NO_RESULT: &str = "This call was interrupted and has no result.";
@@ -163,8 +163,7 @@ impl<'a> Said<'a> {
 impl<'a> Call<'a> {
     fn of(call: &'a ToolCall) -> Self {
         let text = call.arguments.trim();
-        let is_object = text.starts_with('{') && serde_json::from_str::<IgnoredAny>(text).is_ok();
-        let arguments = if is_object { text } else { "{}" };
+        let arguments = if is_object(text) { text } else { "{}" };
         Self { id: &call.id, tool: portable_name(&call.tool), arguments }
     }
 

@@ -8,7 +8,7 @@ mod schema;
 mod seals;
 mod tools;
 
-use stell_proto::v1::ModelRequest;
+use stell_proto::v1::{ModelRequest, Stop};
 
 pub(crate) use self::history::{Outcome, Picture, Said, Shown, Speech, Turn};
 pub(crate) use self::seals::Binding;
@@ -74,7 +74,7 @@ impl<'a> Prompt<'a> {
         })
     }
 
-    /// Gives the reply's tools their real names back, and its seals their origin.
+    /// Completes a reply with what only its prompt knows, such as the tools' real names.
     pub(crate) fn adopt(self, mut reply: Reply) -> Reply {
         for call in reply::calls(&mut reply.parts) {
             if let Some(tool) = self.tools.iter().find(|tool| tool.name == call.tool) {
@@ -83,6 +83,11 @@ impl<'a> Prompt<'a> {
         }
         for seal in reply.parts.iter_mut().filter_map(|part| part.opaque.as_mut()) {
             seal.origin.clone_from(&self.origin);
+        }
+        // llama.cpp's Responses endpoint calls a reply complete even when the limit cut it off.
+        let is_at_limit = self.max_output_tokens.map(u64::from) == Some(reply.usage.output_tokens);
+        if is_at_limit && reply.stop == Stop::Finished {
+            reply.stop = Stop::Truncated;
         }
         Reply { warnings: self.warnings, ..reply }
     }

@@ -1,10 +1,13 @@
 //! OpenAI's Chat Completions, and the many servers that speak something close to it.
 
+mod calls;
+
 use reqwest::Url;
 use serde_json::{Value, json};
 use stell_proto::v1::part::Kind;
-use stell_proto::v1::{Stop, ToolCall, Usage};
+use stell_proto::v1::{Stop, Usage};
 
+use self::calls::Calls;
 use super::{Dialect, Flow, Reader, below};
 use crate::Route;
 use crate::fault::{Cause, Fault};
@@ -73,7 +76,12 @@ fn result(outcome: &Outcome<'_>) -> Value {
 /// A result can hold only text, so its images follow in the user's message.
 fn user(outcomes: &[Outcome<'_>], shown: &[Shown<'_>]) -> Option<Value> {
     let text = |text: &str| json!({ "type": "text", "text": text });
-    let image = |image: &Picture<'_>| json!({ "type": "image_url", "image_url": { "url": image.data_url() } });
+    let image = |image: &Picture<'_>| {
+        json!({
+            "type": "image_url",
+            "image_url": { "url": image.data_url() },
+        })
+    };
     let mut parts = Vec::new();
     for outcome in outcomes.iter().filter(|outcome| !outcome.images.is_empty()) {
         parts.push(text(&format!("From the call {}:", outcome.call_id)));
@@ -123,18 +131,9 @@ struct Chunks {
     reasoning_field: Option<&'static str>,
     /// OpenRouter's form of signed reasoning.
     details: Vec<Value>,
-    calls: Vec<Pieces>,
+    calls: Calls,
     /// A refusal ends with the same reason as an answer.
     refused: bool,
-}
-
-/// A call so far.
-#[derive(Default)]
-struct Pieces {
-    index: Option<u64>,
-    call: ToolCall,
-    /// Where Gemini's compatible endpoint puts its signature.
-    extra_content: Option<String>,
 }
 
 impl Reader for Chunks {
@@ -154,7 +153,7 @@ impl Reader for Chunks {
             draft.text(delta["refusal"].text());
             self.refused = true;
         }
-        delta["tool_calls"].list().iter().for_each(|piece| self.add_piece(piece));
+        delta["tool_calls"].list().iter().for_each(|piece| self.calls.add(piece));
         if chunk["usage"].is_object() {
             draft.usage = usage(&chunk["usage"]);
         }
@@ -180,47 +179,11 @@ impl Reader for Chunks {
             let details = Value::from(std::mem::take(&mut self.details)).to_string();
             draft.parts.insert(0, sealed(Kind::Reasoning(String::new()), Some(details)));
         }
-        for Pieces { call, extra_content, .. } in self.calls.drain(..) {
-            if !call.tool.is_empty() || !call.arguments.is_empty() {
-                draft.push(Kind::Call(call), extra_content);
-            }
-        }
+        draft.parts.extend(self.calls.take());
     }
 }
 
 impl Chunks {
-    /// Neither `index` nor `id` can be relied on: each may be missing, or the same on all calls.
-    fn add_piece(&mut self, piece: &Value) {
-        let (index, id) = (piece["index"].as_u64(), piece["id"].text());
-        let (name, arguments) =
-            (piece["function"]["name"].text(), piece["function"]["arguments"].arguments());
-        let mut at_index = self
-            .calls
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, known)| index.is_none() || known.index == index);
-        let same_id = at_index.clone().find(|(_, known)| !id.is_empty() && known.call.id == id);
-        let known = same_id.or_else(|| at_index.next());
-        let position = match known.filter(|(_, known)| known.goes_on_with(id, name, &arguments)) {
-            Some((position, _)) => position,
-            None => {
-                self.calls.push(Pieces { index, ..Pieces::default() });
-                self.calls.len() - 1
-            }
-        };
-        let Pieces { call, extra_content, .. } = &mut self.calls[position];
-        for (field, value) in [(&mut call.id, id), (&mut call.tool, name)] {
-            if field.is_empty() {
-                field.push_str(value);
-            }
-        }
-        call.arguments.push_str(&arguments);
-        if piece["extra_content"].is_object() {
-            *extra_content = Some(piece["extra_content"].to_string());
-        }
-    }
-
     fn add_detail(&mut self, piece: &Value) {
         let continues = |last: &&mut Value| {
             let is_same = last["type"] == piece["type"] && last["index"] == piece["index"];
@@ -236,23 +199,6 @@ impl Chunks {
                 _ => last[field] = value.clone(),
             }
         }
-    }
-}
-
-impl Pieces {
-    /// Only a piece with a name can open another call. Some servers repeat the name on every piece.
-    fn goes_on_with(&self, id: &str, name: &str, arguments: &str) -> bool {
-        let call = &self.call;
-        if name.is_empty() || call.tool.is_empty() {
-            return true;
-        }
-        let has_ids = !id.is_empty() && !call.id.is_empty();
-        if name != call.tool || (has_ids && id != call.id) {
-            return false;
-        }
-        let could_open =
-            arguments.trim_start().starts_with('{') || (arguments.is_empty() && !has_ids);
-        !(could_open && serde_json::from_str::<serde::de::IgnoredAny>(&call.arguments).is_ok())
     }
 }
 

@@ -1,0 +1,93 @@
+//! Putting calls together from their streamed pieces.
+//!
+//! Neither `index` nor `id` can be relied on: each may be missing, or the same on all calls. Some
+//! servers give the name once, and others repeat it on every piece.
+
+use serde_json::Value;
+use stell_proto::v1::part::Kind;
+use stell_proto::v1::{Part, ToolCall};
+
+use crate::json::{self, Lenient};
+use crate::reply::sealed;
+
+#[derive(Default)]
+pub(super) struct Calls(Vec<Piece>);
+
+/// Part of a call, or all of it so far.
+struct Piece {
+    index: Option<u64>,
+    call: ToolCall,
+    /// Where Gemini's compatible endpoint puts its signature.
+    extra_content: Option<String>,
+}
+
+impl Calls {
+    pub(super) fn add(&mut self, piece: &Value) {
+        let mut piece = Piece::read(piece);
+        let Some(known) = self.candidate(&piece).filter(|known| !known.is_other_than(&piece))
+        else {
+            return self.0.push(piece);
+        };
+        // Where nothing else tells two calls apart, a second object after a whole one does.
+        if piece.call.arguments.trim_start().starts_with('{')
+            && json::is_object(&known.call.arguments)
+        {
+            if known.call.arguments != "{}" || !piece.call.tool.is_empty() {
+                piece.call.tool.clone_from(&known.call.tool);
+                piece.index = known.index;
+                return self.0.push(piece);
+            }
+            // An empty object only held the place of the arguments that now begin.
+            known.call.arguments.clear();
+        }
+        known.extend(piece);
+    }
+
+    pub(super) fn take(&mut self) -> impl Iterator<Item = Part> {
+        let whole = self
+            .0
+            .drain(..)
+            .filter(|Piece { call, .. }| !call.tool.is_empty() || !call.arguments.is_empty());
+        whole.map(|piece| sealed(Kind::Call(piece.call), piece.extra_content))
+    }
+
+    /// The latest call at the piece's index, with preference for one that has its id.
+    fn candidate(&mut self, piece: &Piece) -> Option<&mut Piece> {
+        let at_index =
+            self.0.iter_mut().filter(|known| piece.index.is_none() || known.index == piece.index);
+        at_index.max_by_key(|known| !piece.call.id.is_empty() && known.call.id == piece.call.id)
+    }
+}
+
+impl Piece {
+    fn read(piece: &Value) -> Self {
+        let call = ToolCall {
+            id: piece["id"].text().to_owned(),
+            tool: piece["function"]["name"].text().to_owned(),
+            arguments: piece["function"]["arguments"].arguments(),
+        };
+        let extra_content = piece.get("extra_content").filter(|extra| extra.is_object());
+        Self {
+            index: piece["index"].as_u64(),
+            call,
+            extra_content: extra_content.map(Value::to_string),
+        }
+    }
+
+    /// A piece without a name opens no call, even if its server has given it a new id.
+    fn is_other_than(&self, Self { call, .. }: &Self) -> bool {
+        let differ = |a: &str, b: &str| !a.is_empty() && !b.is_empty() && a != b;
+        !call.tool.is_empty()
+            && (differ(&self.call.tool, &call.tool) || differ(&self.call.id, &call.id))
+    }
+
+    fn extend(&mut self, Self { call, extra_content, .. }: Self) {
+        for (field, value) in [(&mut self.call.id, call.id), (&mut self.call.tool, call.tool)] {
+            if field.is_empty() {
+                *field = value;
+            }
+        }
+        self.call.arguments.push_str(&call.arguments);
+        self.extra_content = self.extra_content.take().or(extra_content);
+    }
+}
