@@ -1,9 +1,27 @@
-//! Rules, as settings files spell them.
+//! Rules, and what each one covers.
+//!
+//! A rule reads differently by the list that it is in. As a restriction (deny or ask) it covers
+//! whatever might be meant; as an allowance, only what certainly is.
+
+mod command;
+mod host;
+mod narrow;
+mod parse;
+mod path;
+mod wildcard;
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+
+use self::command::CommandPattern;
+use self::host::HostPattern;
+pub use self::parse::RuleError;
+pub(crate) use self::path::PathPattern;
+use self::wildcard::Wildcard;
+use crate::Scope;
+use crate::act::Act;
+use crate::shell::Invocation;
 
 /// The `[permissions]` table.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,26 +32,116 @@ pub struct Settings {
     pub allow: Vec<Rule>,
 }
 
-/// A set of calls.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Rule(String);
+/// A set of calls, such as `run_shell(git push *)`. Rules are equal if they are spelled alike.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Rule {
+    text: String,
+    subject: Subject,
+}
 
-/// Text that is not a [`Rule`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{0}` is not a permission rule")]
-pub struct RuleError(String);
+/// `None` stands for a bare name, which covers every path or command.
+#[derive(Clone, Debug)]
+enum Subject {
+    Tool(Wildcard),
+    Named { tool: &'static str, name: Wildcard },
+    Read(Option<PathPattern>),
+    Write(Option<PathPattern>),
+    Command(CommandPattern),
+    Escalate(Option<CommandPattern>),
+    Host(HostPattern),
+}
 
-impl FromStr for Rule {
-    type Err = RuleError;
+/// Whether a restriction applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Match {
+    No,
+    /// It depends on something that is known only at run time.
+    Perhaps,
+    Yes,
+}
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Ok(Self(text.into()))
+impl Rule {
+    pub(crate) fn restricts(&self, act: &Act<'_>, scope: &Scope<'_>) -> Match {
+        let applies = match (&self.subject, act) {
+            (Subject::Read(Some(paths)), Act::Read(file))
+            | (Subject::Write(Some(paths)), Act::Write(file)) => {
+                paths.restricts(&file.given, scope) || paths.restricts(&file.real, scope)
+            }
+            (Subject::Command(commands), Act::Line(line)) => commands.restricts_line(line),
+            (Subject::Command(commands), Act::Run(invocation)) => {
+                return commands.restricts(invocation, scope.home);
+            }
+            (Subject::Escalate(Some(commands)), Act::Escalate { line, script, .. }) => {
+                let each = script.invocations.iter().map(|run| commands.restricts(run, scope.home));
+                return each.fold(commands.restricts_line(line).into(), Match::max);
+            }
+            _ => self.allows(act, scope),
+        };
+        applies.into()
+    }
+
+    pub(crate) fn allows(&self, act: &Act<'_>, scope: &Scope<'_>) -> bool {
+        match (&self.subject, act) {
+            (Subject::Tool(names), Act::Tool(tool) | Act::External(tool)) => names.matches(tool),
+            (Subject::Named { tool: own, name: names }, Act::Named { tool, name }) => {
+                own == tool && names.matches(name)
+            }
+            (Subject::Read(paths), Act::Read(file)) | (Subject::Write(paths), Act::Write(file)) => {
+                paths.as_ref().is_none_or(|paths| paths.allows(&file.real, scope))
+            }
+            (Subject::Command(commands), Act::Line(line)) => commands.is_exactly(line),
+            (Subject::Command(commands), Act::Run(run)) => commands.allows(run, scope.home),
+            (Subject::Escalate(commands), Act::Escalate { line, .. }) => {
+                commands.as_ref().is_none_or(|commands| commands.is_exactly(line))
+            }
+            (Subject::Host(hosts), Act::Connect { host, port }) => hosts.matches(host, *port),
+            _ => false,
+        }
+    }
+
+    /// Whether this is an `escalate` rule that covers one command of a line.
+    pub(crate) fn allows_unconfined(&self, run: &Invocation, scope: &Scope<'_>) -> bool {
+        matches!(&self.subject, Subject::Escalate(Some(commands)) if commands.allows(run, scope.home))
+    }
+
+    /// The paths that this rule names for writing. A bare tool name names none.
+    pub(crate) fn written_paths(&self) -> Option<&PathPattern> {
+        match &self.subject {
+            Subject::Write(paths) => paths.as_ref(),
+            _ => None,
+        }
     }
 }
 
+impl From<bool> for Match {
+    fn from(applies: bool) -> Self {
+        if applies { Self::Yes } else { Self::No }
+    }
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Rule {}
+
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        f.pad(&self.text)
+    }
+}
+
+impl fmt::Debug for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Rule").field(&self.text).finish()
+    }
+}
+
+impl From<Rule> for String {
+    fn from(rule: Rule) -> Self {
+        rule.text
     }
 }
