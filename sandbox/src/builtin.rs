@@ -76,7 +76,15 @@ const SECRETS: &[&str] = &[
 ];
 
 /// Root owns these, so it can read them with no capability. File modes stop everyone else.
-const ROOTS_SECRETS: &[&str] = &["/etc/shadow*", "/etc/gshadow*", "/etc/ssh/ssh_host_*_key"];
+const ROOTS_SECRETS: &[&str] = &[
+    "/etc/shadow",
+    "/etc/shadow-",
+    "/etc/gshadow",
+    "/etc/gshadow-",
+    "/etc/ssh/ssh_host_ecdsa_key",
+    "/etc/ssh/ssh_host_ed25519_key",
+    "/etc/ssh/ssh_host_rsa_key",
+];
 
 /// Files that make some program run, or widen a right, the next time that they are read.
 const PROTECTED: &[&str] = &[

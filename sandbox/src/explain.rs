@@ -48,14 +48,16 @@ impl Policy {
         line.paths().into_iter().find_map(|written| {
             let path = real(&absolute(written, &layout.workspace, &self.home));
             let region = layout.region(&path)?;
-            let carved_out = region.around == Access::Write;
+            if tier == Tier::Landlock && layout.landlock_writes(&path) {
+                return None;
+            }
             match region.access {
                 Access::Hidden => Some(format!(
                     "The sandbox hides {0}.\nThe user can set `sandbox.allow_read = [{0:?}]`, {ESCALATE}",
                     self.abbreviate(&path),
                 )),
-                Access::Read if !write_refused || (carved_out && tier == Tier::Landlock) => None,
-                Access::Read if carved_out => Some(format!(
+                Access::Read if !write_refused => None,
+                Access::Read if region.around == Access::Write => Some(format!(
                     "The sandbox protects {}.\nTo change it, use run_shell's `escalate` argument.",
                     self.abbreviate(&region.path),
                 )),

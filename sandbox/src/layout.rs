@@ -94,20 +94,29 @@ impl Layout {
         self.region(path).map_or(Access::Hidden, |region| region.access)
     }
 
-    pub(crate) fn with(&self, access: Access) -> impl Iterator<Item = &Path> {
-        let regions = self.regions.iter().filter(move |region| region.access == access);
-        regions.map(|region| region.path.as_path())
+    /// The hidden paths that the Landlock tier leaves readable.
+    pub(crate) fn beyond_landlock(&self) -> impl Iterator<Item = &Path> {
+        let exposed = |region: &&Region| region.access == Access::Hidden && !self.is_hole(region);
+        self.regions.iter().filter(exposed).map(|region| region.path.as_path())
     }
 
-    /// The hidden paths that the Landlock tier leaves readable.
+    /// Whether the Landlock tier hides `region`.
     ///
     /// Landlock can skip an entry only by granting its siblings one by one, after which nothing
     /// new can be made beside them. That is too high a price in a workspace, unless the workspace
     /// holds the home folder and with it every secret.
-    pub(crate) fn beyond_landlock(&self) -> impl Iterator<Item = &Path> {
-        let is_whole = self.access(&self.workspace) == Access::Write
-            && !self.home.starts_with(&self.workspace);
-        self.with(Access::Hidden).filter(move |path| is_whole && path.starts_with(&self.workspace))
+    pub(crate) fn is_hole(&self, region: &Region) -> bool {
+        region.access == Access::Hidden
+            && (!region.path.starts_with(&self.workspace)
+                || self.home.starts_with(&self.workspace)
+                || self.access(&self.workspace) != Access::Write)
+    }
+
+    /// Whether the Landlock tier, in which nothing is read-only within a grant, can write `path`.
+    pub(crate) fn landlock_writes(&self, path: &Path) -> bool {
+        let around = self.regions.iter().filter(|region| path.starts_with(&region.path));
+        let mut decisive = around.filter(|r| r.access == Access::Write || self.is_hole(r));
+        decisive.next_back().is_some_and(|region| region.access == Access::Write)
     }
 }
 

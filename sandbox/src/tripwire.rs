@@ -25,6 +25,8 @@ use crate::error::Doing;
 const MAX_BYTES: u64 = 16 << 20;
 /// What an entry counts for apart from its content, which bounds their number too.
 const ENTRY_BYTES: u64 = 1024;
+/// An agent can nest folders deeply enough to overflow the stack of whoever walks them.
+const MAX_DEPTH: usize = 128;
 const FOLDER: OFlag = OFlag::O_DIRECTORY.union(OFlag::O_NOFOLLOW).union(OFlag::O_CLOEXEC);
 const FILE: OFlag = OFlag::O_NONBLOCK.union(OFlag::O_NOFOLLOW).union(OFlag::O_CLOEXEC);
 
@@ -55,7 +57,7 @@ impl Tripwire {
         let wires = paths.iter().map(|path| {
             let path = with_real_parent(path);
             let node = match open_parent(&path, Missing::Fails) {
-                Ok((parent, name)) => record(&parent, name, &mut allowance),
+                Ok((parent, name)) => record(&parent, name, &mut allowance, 0),
                 Err(Errno::ENOENT | Errno::ENOTDIR) => Ok(Node::Absent),
                 Err(errno) => Err(errno.into()),
             };
@@ -103,7 +105,7 @@ fn open_parent(path: &Path, missing: Missing) -> nix::Result<(OwnedFd, &OsStr)> 
     let mut folder = open("/", PASSAGE, Mode::empty())?;
     for step in parent.strip_prefix("/").map_err(|_| Errno::EINVAL)? {
         if missing == Missing::IsMade && kind(&folder, step)? != Some(SFlag::S_IFDIR) {
-            remove(&folder, step)?;
+            remove(&folder, step, 0)?;
             mkdirat(&folder, step, Mode::from_bits_truncate(0o777))?;
         }
         folder = openat(&folder, step, PASSAGE, Mode::empty())?;
@@ -128,7 +130,7 @@ fn names(folder: &OwnedFd) -> nix::Result<BTreeSet<OsString>> {
     Ok(names)
 }
 
-fn record(parent: &OwnedFd, name: &OsStr, allowance: &mut u64) -> io::Result<Node> {
+fn record(parent: &OwnedFd, name: &OsStr, allowance: &mut u64, depth: usize) -> io::Result<Node> {
     let too_large = || io::Error::other(format!("more than {} MiB to record", MAX_BYTES >> 20));
     *allowance = allowance.checked_sub(ENTRY_BYTES).ok_or_else(too_large)?;
     Ok(match kind(parent, name)? {
@@ -145,7 +147,7 @@ fn record(parent: &OwnedFd, name: &OsStr, allowance: &mut u64) -> io::Result<Nod
         Some(SFlag::S_IFDIR) => {
             let folder = openat(parent, name, FOLDER, Mode::empty())?;
             let children = names(&folder)?.into_iter().map(|name| {
-                let node = record(&folder, &name, allowance)?;
+                let node = record(&folder, &name, allowance, deeper(depth)?)?;
                 Ok((name, node))
             });
             Node::Folder(children.collect::<io::Result<_>>()?)
@@ -155,6 +157,12 @@ fn record(parent: &OwnedFd, name: &OsStr, allowance: &mut u64) -> io::Result<Nod
 }
 
 fn restore_path(path: &Path, node: &Node, changed: &mut Vec<PathBuf>) -> io::Result<()> {
+    if let Some(Ok((grandparent, parent))) = path.parent().map(|p| open_parent(p, Missing::Fails))
+        && kind(&grandparent, parent) == Ok(Some(SFlag::S_IFDIR))
+    {
+        // If it stays locked, that matters only if there is something to put back, which fails.
+        let _ = unlock(&grandparent, parent);
+    }
     let (parent, name) = match open_parent(path, Missing::Fails) {
         // Nothing is there, not even through a link that took a parent's place.
         Err(_) if *node == Node::Absent && path.symlink_metadata().is_err() => return Ok(()),
@@ -176,25 +184,31 @@ fn restore(
     path: &Path,
     changed: &mut Vec<PathBuf>,
 ) -> io::Result<()> {
-    if record(parent, name, &mut { MAX_BYTES }).is_ok_and(|now| now == *node) {
+    if record(parent, name, &mut { MAX_BYTES }, 0).is_ok_and(|now| now == *node) {
         return Ok(());
     }
     let (Node::Folder(children), Some(SFlag::S_IFDIR)) = (node, kind(parent, name)?) else {
         changed.push(path.to_owned());
-        remove(parent, name)?;
+        remove(parent, name, 0)?;
         return create(parent, name, node);
     };
     let folder = unlock(parent, name)?;
     let mut strangers = names(&folder)?;
+    // One entry that resists must not shield a hook that sorts after it.
+    let mut outcome = Ok(());
     for (name, child) in children {
         strangers.remove(name);
-        restore(&folder, name, child, &path.join(name), changed)?;
+        outcome = outcome.and(restore(&folder, name, child, &path.join(name), changed));
     }
     for name in strangers {
-        remove(&folder, &name)?;
+        outcome = outcome.and(remove(&folder, &name, 0).map_err(io::Error::from));
         changed.push(path.join(name));
     }
-    Ok(())
+    outcome
+}
+
+fn deeper(depth: usize) -> nix::Result<usize> {
+    if depth < MAX_DEPTH { Ok(depth + 1) } else { Err(Errno::ELOOP) }
 }
 
 /// Opens a folder for changes, also if its mode was set to prevent them.
@@ -207,12 +221,12 @@ fn unlock(parent: &OwnedFd, name: &OsStr) -> nix::Result<OwnedFd> {
     openat(parent, name, FOLDER, Mode::empty())
 }
 
-fn remove(parent: &OwnedFd, name: &OsStr) -> nix::Result<()> {
+fn remove(parent: &OwnedFd, name: &OsStr, depth: usize) -> nix::Result<()> {
     match kind(parent, name)? {
         None => Ok(()),
         Some(SFlag::S_IFDIR) => {
             let folder = unlock(parent, name)?;
-            names(&folder)?.iter().try_for_each(|child| remove(&folder, child))?;
+            names(&folder)?.iter().try_for_each(|child| remove(&folder, child, deeper(depth)?))?;
             unlinkat(parent, name, UnlinkatFlags::RemoveDir)
         }
         Some(_) => unlinkat(parent, name, UnlinkatFlags::NoRemoveDir),
@@ -264,6 +278,7 @@ mod tests {
         }
         fs::set_permissions(git.join("hooks/kept"), Permissions::from_mode(0o755)).unwrap();
         fs::set_permissions(git.join("hooks"), Permissions::from_mode(0o100)).unwrap();
+        fs::set_permissions(&git, Permissions::from_mode(0o500)).unwrap();
         let changed = ["hooks/kept", "hooks/planted", "config", "commondir"].map(|n| git.join(n));
         assert_eq!(tripwire.restore().unwrap(), changed);
         assert_eq!(fs::read(git.join("config")).unwrap(), b"original");
@@ -288,6 +303,15 @@ mod tests {
             assert_eq!(fs::read_dir(&victim).unwrap().count(), 1);
             assert_eq!(fs::read(victim.join("config")).unwrap(), b"the user's");
         }
+    }
+
+    #[test]
+    fn a_bottomless_folder_is_an_error_and_shields_no_hook() {
+        let (_scratch, git, tripwire) = armed();
+        fs::create_dir_all(git.join("hooks").join("a/".repeat(2 * MAX_DEPTH))).unwrap();
+        fs::write(git.join("hooks/pre-commit"), "").unwrap();
+        assert!(tripwire.restore().is_err());
+        assert!(!git.join("hooks/pre-commit").exists());
     }
 
     #[test]

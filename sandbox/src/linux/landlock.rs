@@ -105,8 +105,8 @@ fn grant_files(rules: &mut RulesetCreated, walls: &Walls) -> Result<(), RulesetE
 
     let mut holes = BTreeSet::from([Path::new("/dev")]);
     if *tier == Tier::Landlock {
-        holes.extend(layout.with(Access::Hidden));
-        layout.beyond_landlock().for_each(|path| _ = holes.remove(path));
+        let hidden = layout.regions.iter().filter(|region| layout.is_hole(region));
+        holes.extend(hidden.map(|region| region.path.as_path()));
     }
     for region in &layout.regions {
         if region.access > region.around || region.path.starts_with("/dev") {

@@ -18,7 +18,6 @@ use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::fchownat;
 
 use super::{Call, Referee, Ruling};
-use crate::layout::Access;
 use crate::platform::magic_link;
 
 const SYS_FCHMODAT2: libc::c_long = 452;
@@ -82,11 +81,8 @@ impl Referee {
     fn may_change(&self, file: &OwnedFd) -> nix::Result<bool> {
         let path = PathBuf::from(readlink(&magic_link(file))?);
         let is_nameless = path.is_relative() || fstat(file)?.st_nlink == 0;
-        // Landlock lets a command write all of the workspace, so `git init` must be able to chmod.
-        let is_writable = self.layout.access(&path) == Access::Write
-            || (path.starts_with(&self.layout.workspace)
-                && self.layout.access(&self.layout.workspace) == Access::Write);
-        Ok(is_nameless || is_writable || path.parent() == Some(Path::new("/dev/shm")))
+        let is_shared_memory = path.parent() == Some(Path::new("/dev/shm"));
+        Ok(is_nameless || is_shared_memory || self.layout.landlock_writes(&path))
     }
 }
 

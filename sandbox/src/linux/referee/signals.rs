@@ -1,5 +1,7 @@
 //! Signals before Landlock ABI 6: only to processes of the same launch, and never to its worker.
 
+use std::iter::successors;
+
 use nix::errno::Errno;
 use nix::unistd::{Pid, getpid};
 
@@ -44,20 +46,10 @@ fn group(id: i32) -> nix::Result<Vec<Member>> {
 /// Whether `member` descends from the warden.
 fn is_ours(member: Member) -> bool {
     let warden = getpid();
-    let mut current = member;
-    while current.parent != warden {
-        current = match Member::find(current.parent) {
-            Some(parent) => parent,
-            // The parent may have just ended, and then its child has a new one.
-            None => match Member::find(current.pid) {
-                Some(adopted) if adopted.parent != current.parent => adopted,
-                Some(_) => return false,
-                None => {
-                    return current.pid == member.pid
-                        || Member::find(member.pid).is_none_or(is_ours);
-                }
-            },
-        };
-    }
-    true
+    let descends = |member| {
+        successors(Some(member), |child: &Member| Member::find(child.parent))
+            .any(|ancestor| ancestor.parent == warden)
+    };
+    // An ancestor that ends during the climb breaks the chain, which adoption then mends.
+    descends(member) || Member::find(member.pid).is_none_or(descends)
 }
