@@ -20,6 +20,11 @@ pub fn now() -> Timestamp {
     Timestamp { seconds, nanos: nanos - nanos % 1_000_000 }
 }
 
+/// Milliseconds since 1970.
+pub fn millis(time: Timestamp) -> u64 {
+    u64::try_from(time.seconds * 1000 + i64::from(time.nanos) / 1_000_000).unwrap_or(0)
+}
+
 /// The name that a value of one of the public enums has in JSON.
 pub fn name_of(value: impl Serialize) -> String {
     match serde_json::to_value(value) {
@@ -33,6 +38,11 @@ impl Event {
     pub fn new(session: &SessionId, seq: u64, data: Data) -> Self {
         let session = session.to_string();
         Self { v: LOG_VERSION, seq, time: Some(now()), session, data: Some(data) }
+    }
+
+    /// Its time, in milliseconds since 1970.
+    pub fn millis(&self) -> u64 {
+        millis(self.time.unwrap_or_default())
     }
 
     /// One line of JSON, without its line break.

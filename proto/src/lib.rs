@@ -8,7 +8,7 @@ mod id;
 mod json;
 mod problem;
 
-pub use event::{LOG_VERSION, name_of, now};
+pub use event::{LOG_VERSION, millis, name_of, now};
 pub use home::Home;
 pub use id::SessionId;
 pub use problem::Problem;

@@ -1,1 +1,16 @@
-//! Session logs and their index.
+//! What a supervisor keeps of its sessions: the logs, which are the truth, and an index of them
+//! that can always be rebuilt.
+
+mod error;
+mod folder;
+mod index;
+mod log;
+mod reader;
+mod summary;
+
+pub use error::Error;
+pub use folder::{Environment, Store, replace_file};
+pub use index::Index;
+pub use log::Log;
+pub use reader::{Damage, Line, Reader};
+pub use summary::Summary;

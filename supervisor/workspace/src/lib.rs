@@ -1,1 +1,17 @@
-//! Checkpoint trees and three-way merges.
+//! Workspaces as the supervisor sees them: where they are, and their states as git trees.
+//!
+//! Nothing here touches an agent's files. Workers report them and write them, inside the sandbox.
+
+mod error;
+mod location;
+mod merge;
+mod patch;
+mod repository;
+mod sweep;
+mod trees;
+
+pub use error::Error;
+pub use location::{GitDirs, Location};
+pub use merge::Replay;
+pub use repository::Repository;
+pub use trees::{Delta, Edit, Entry, TreeId, Trees};

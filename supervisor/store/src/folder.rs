@@ -1,0 +1,147 @@
+//! Where the files of sessions lie, and the small ones that go with a log.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use stell_proto::v1::Event;
+use stell_proto::{Home, SessionId};
+
+use crate::{Damage, Error, Log, Reader};
+
+const ENVIRONMENT_VERSION: u32 = 1;
+
+/// The sessions of one `STELL_HOME`.
+#[derive(Clone, Debug)]
+pub struct Store {
+    sessions: PathBuf,
+    blobs: PathBuf,
+}
+
+/// The variables of a session's last client, by which its turn is recovered.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Environment {
+    pub variables: BTreeMap<String, String>,
+    /// The names of the secrets that the client had as well.
+    pub withheld: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    v: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+impl Store {
+    pub fn new(home: &Home) -> Self {
+        Self { sessions: home.path().join("sessions"), blobs: home.path().join("blobs") }
+    }
+
+    pub fn folder(&self, id: &SessionId) -> PathBuf {
+        self.sessions.join(id.as_str())
+    }
+
+    fn log_file(&self, id: &SessionId) -> PathBuf {
+        self.folder(id).join("events.jsonl")
+    }
+
+    /// The size of a session's log, which is zero if there is no such session.
+    pub fn length(&self, id: &SessionId) -> u64 {
+        fs::metadata(self.log_file(id)).map_or(0, |metadata| metadata.len())
+    }
+
+    pub fn ids(&self) -> Result<Vec<SessionId>, Error> {
+        let entries = match fs::read_dir(&self.sessions) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.map_err(Error::io("list", &self.sessions))?,
+        };
+        Ok(entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect())
+    }
+
+    pub fn reader(&self, id: &SessionId) -> Reader {
+        Reader::new(self.log_file(id))
+    }
+
+    /// Opens a session's log for writing, after visiting its events. A new one is empty.
+    pub fn open(
+        &self,
+        id: &SessionId,
+        visit: impl FnMut(&Event),
+    ) -> Result<(Log, Vec<Damage>), Error> {
+        let folder = self.folder(id);
+        fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+        let (log, damage) = Log::open(id.clone(), self.log_file(id), visit)?;
+        if log.length() == 0 {
+            // A synced file is still lost in a power cut while its name is not.
+            for folder in [&folder, &self.sessions] {
+                let synced = File::open(folder).and_then(|folder| folder.sync_all());
+                synced.map_err(Error::io("sync", folder))?;
+            }
+        }
+        Ok((log, damage))
+    }
+
+    pub fn save_environment(&self, id: &SessionId, content: &Environment) -> Result<(), Error> {
+        let json = serde_json::to_vec(&Versioned { v: ENVIRONMENT_VERSION, content });
+        let json = json.expect("the keys are strings");
+        replace_file(&self.folder(id).join("environment.json"), &json)
+    }
+
+    pub fn environment(&self, id: &SessionId) -> Result<Environment, Error> {
+        let path = self.folder(id).join("environment.json");
+        let stored = fs::read(&path).and_then(|json| Ok(serde_json::from_slice(&json)?));
+        match stored.map_err(Error::io("read", &path))? {
+            Versioned { v: ..=ENVIRONMENT_VERSION, content } => Ok(content),
+            Versioned { v: version, .. } => Err(Error::Newer { path, version }),
+        }
+    }
+
+    /// Keeps a large body once, and returns the name by which events refer to it.
+    pub fn save_blob(&self, bytes: &[u8]) -> Result<String, Error> {
+        let name = hex::encode(Sha256::digest(bytes));
+        let path = self.blobs.join(&name);
+        if !path.exists() {
+            replace_file(&path, bytes)?;
+        }
+        Ok(name)
+    }
+
+    pub fn blob(&self, name: &str) -> Result<Vec<u8>, Error> {
+        // The name may come from a worker.
+        let digest = hex::decode(name).map_err(io::Error::other);
+        let bytes = digest.and_then(|digest| fs::read(self.blobs.join(hex::encode(digest))));
+        bytes.map_err(Error::io("read a blob in", &self.blobs))
+    }
+}
+
+/// Writes a file, for its owner only, so that a crash leaves the old content or the new.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let write = || {
+        let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_data()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(Error::io("write", path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_blob_is_found_by_its_name_and_by_no_path() {
+        let home = tempfile::tempdir().unwrap();
+        let store = Store::new(&Home::at(home.path().into()));
+        let name = store.save_blob(b"picture").unwrap();
+        assert_eq!(store.blob(&name).unwrap(), b"picture");
+        fs::write(home.path().join("token"), "secret").unwrap();
+        assert!(store.blob("../token").is_err());
+    }
+}

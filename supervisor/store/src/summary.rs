@@ -1,0 +1,63 @@
+//! A session at a glance, as a fold over its events.
+
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{Change, Event, Session, SessionState, TurnFailure};
+
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    pub session: Session,
+    /// Those that have no answer yet.
+    questions: Vec<String>,
+    restoring: bool,
+}
+
+impl Summary {
+    /// Whether a turn or an undo has begun and not ended. After a crash it must be taken up.
+    pub fn is_unfinished(&self) -> bool {
+        self.session.is_active() || self.restoring
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        let session = &mut self.session;
+        if session.id.is_empty() {
+            (session.id, session.created) = (event.session.clone(), event.time);
+            session.set_state(SessionState::New);
+        }
+        (session.seq, session.updated) = (event.seq, event.time);
+        match &event.data {
+            Some(Data::SessionCreated(created)) => {
+                session.title.clone_from(&created.title);
+                session.workspace.clone_from(&created.workspace);
+                session.parent = Some(created.parent.clone()).filter(|id| !id.is_empty());
+            }
+            Some(Data::TurnStarted(turn)) => {
+                (session.turn_seq, session.model) = (event.seq, turn.model.clone());
+                session.set_state(SessionState::Running);
+                self.questions.clear();
+            }
+            Some(Data::TurnCompleted(_)) => session.set_state(SessionState::Completed),
+            Some(Data::TurnFailed(failed)) => session.set_state(match failed.cause() {
+                TurnFailure::Cancelled => SessionState::Cancelled,
+                _ => SessionState::Failed,
+            }),
+            Some(Data::ModelCompleted(reply)) => {
+                *session.usage.get_or_insert_default() += reply.usage.unwrap_or_default();
+            }
+            Some(Data::PermissionRequested(asked)) => {
+                self.questions.push(asked.question.clone());
+            }
+            Some(Data::PermissionResolved(verdict)) => {
+                self.questions.retain(|question| *question != verdict.question);
+            }
+            Some(Data::RestoreStarted(_)) => self.restoring = true,
+            Some(Data::CheckpointCreated(point)) if point.cause() == Change::Restore => {
+                self.restoring = false;
+            }
+            _ => {}
+        }
+        if session.is_active() {
+            let waiting = !self.questions.is_empty();
+            session.set_state(if waiting { SessionState::Waiting } else { SessionState::Running });
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The one merge: carrying the change between two trees over to a third. A subagent's work goes
+//! forward this way, and an undo backward.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use git2::IndexEntry;
+
+use crate::{Delta, Entry, Error, TreeId, Trees};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replay {
+    /// All of the change but for the paths below, which stay as they were.
+    pub tree: TreeId,
+    pub conflicts: BTreeSet<PathBuf>,
+    /// Files that the change touches and whose bytes the store does not have.
+    pub uncovered: BTreeSet<PathBuf>,
+}
+
+impl Trees {
+    /// Merges the change `from` → `to` into `onto`, three-way and following renames.
+    pub fn replay(&self, onto: TreeId, from: TreeId, to: TreeId) -> Result<Replay, Error> {
+        let (theirs, uncovered): (Vec<_>, Vec<_>) =
+            self.deltas(from, to)?.into_iter().partition(Delta::is_covered);
+        let uncovered = uncovered.into_iter().map(|delta| delta.path).collect();
+        let ours = self.deltas(from, onto)?;
+
+        // libgit2 visits every file, so it is shown only those that either side has changed.
+        let base = ours.iter().chain(&theirs).map(|delta| (delta.path.clone(), delta.old));
+        let base = self.update(self.empty()?, base)?;
+        let side = |deltas: &[Delta]| {
+            self.update(base, deltas.iter().map(|delta| (delta.path.clone(), delta.new)))
+        };
+        let (our_side, their_side) = (side(&ours)?, side(&theirs)?);
+        for delta in ours.iter().chain(&theirs) {
+            delta.old.iter().chain(&delta.new).try_for_each(|entry| self.adopt(*entry))?;
+        }
+        let [base, ours_tree, theirs_tree] =
+            [base, our_side, their_side].map(|tree| self.own.find_tree(tree.0));
+        let index = self.own.merge_trees(&base?, &ours_tree?, &theirs_tree?, None)?;
+
+        let mut conflicts = BTreeSet::new();
+        let mut edits = BTreeMap::new();
+        for delta in self.deltas(our_side, self.empty()?)? {
+            edits.insert(delta.path, None);
+        }
+        for entry in index.iter() {
+            let path = PathBuf::from(OsStr::from_bytes(&entry.path));
+            if is_conflict(&entry) {
+                conflicts.insert(path);
+            } else {
+                edits.insert(path, Some(Entry { mode: entry.mode as i32, id: entry.id }));
+            }
+        }
+        edits.retain(|path, _| !overlaps(&conflicts, path));
+        Ok(Replay { tree: self.update(onto, edits)?, conflicts, uncovered })
+    }
+
+    /// `tree`, with these paths as they are in `source`.
+    pub fn take(
+        &self,
+        tree: TreeId,
+        source: TreeId,
+        paths: &BTreeSet<PathBuf>,
+    ) -> Result<TreeId, Error> {
+        let edits = paths.iter().map(|path| Ok((path.clone(), self.file(source, path)?)));
+        self.update(tree, edits.collect::<Result<Vec<_>, Error>>()?)
+    }
+}
+
+fn is_conflict(entry: &IndexEntry) -> bool {
+    const STAGE_BITS: u16 = 0x3000;
+    entry.flags & STAGE_BITS != 0
+}
+
+/// Whether one of `paths` is `path`, or above or below it.
+fn overlaps(paths: &BTreeSet<PathBuf>, path: &Path) -> bool {
+    let below = paths.range(path.to_owned()..).next().is_some_and(|next| next.starts_with(path));
+    below || path.ancestors().any(|above| paths.contains(above))
+}
+
+#[cfg(test)]
+mod tests {
+    use stell_proto::worker::v1::FileKind;
+
+    use super::*;
+    use crate::trees::tests::{file, scratch, tree};
+
+    type Files<'a> = &'a [(&'a str, &'a str)];
+
+    #[track_caller]
+    fn check(base: Files, ours: Files, theirs: Files, merged: Files, conflicts: &[&str]) {
+        let (_folder, trees) = scratch();
+        let [base, ours, theirs, merged] = [base, ours, theirs, merged].map(|f| tree(&trees, f));
+        let replay = trees.replay(ours, base, theirs).unwrap();
+        assert_eq!(trees.deltas(merged, replay.tree).unwrap(), []);
+        assert_eq!(replay.conflicts, conflicts.iter().map(PathBuf::from).collect());
+    }
+
+    #[test]
+    fn edits_to_different_lines_and_files_are_all_kept() {
+        check(
+            &[("a", "1\r\n2\n3\n4\n5"), ("gone", "x"), ("same", "s")],
+            &[("a", "one\r\n2\n3\n4\n5"), ("gone", "x"), ("same", "s"), ("mine", "m")],
+            &[("a", "1\r\n2\n3\n4\nfive"), ("same", "s"), ("dir/new", "n")],
+            &[("a", "one\r\n2\n3\n4\nfive"), ("same", "s"), ("mine", "m"), ("dir/new", "n")],
+            &[],
+        );
+    }
+
+    #[test]
+    fn an_edit_follows_a_rename() {
+        let (old, new) = ("1\n2\n3\n4\n5\n", "1\n2\n3\n4\nfive\n");
+        check(&[("a", old)], &[("b", old)], &[("a", new)], &[("b", new)], &[]);
+    }
+
+    #[test]
+    fn a_conflict_leaves_our_file_without_markers() {
+        check(
+            &[("a", "0")],
+            &[("a", "1")],
+            &[("a", "2"), ("b", "")],
+            &[("a", "1"), ("b", "")],
+            &["a"],
+        );
+        check(&[("a", "0")], &[("a", "1")], &[], &[("a", "1")], &["a"]);
+        check(&[], &[("a", "\0a")], &[("a", "\0b")], &[("a", "\0a")], &["a"]);
+    }
+
+    #[test]
+    fn a_folder_does_not_replace_our_file_nor_a_file_our_folder() {
+        check(&[], &[("a", "file")], &[("a/b", "inner")], &[("a", "file")], &["a"]);
+        check(&[], &[("a/b", "inner")], &[("a", "file")], &[("a/b", "inner")], &["a"]);
+    }
+
+    #[test]
+    fn a_change_to_an_uncovered_file_is_named_and_not_carried_over() {
+        let (_folder, trees) = scratch();
+        let base = tree(&trees, &[("a", "small")]);
+        let grown = trees.update(base, [file(&trees, "a", FileKind::Uncovered, "5 GB")]).unwrap();
+        for (from, to) in [(base, grown), (grown, base)] {
+            let replay = trees.replay(from, from, to).unwrap();
+            assert_eq!((replay.tree, replay.uncovered), (from, ["a".into()].into()));
+        }
+    }
+}
