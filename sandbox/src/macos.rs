@@ -1,4 +1,4 @@
-//! Confinement on macOS: one Seatbelt profile. This file has not been compiled or run on a Mac.
+//! Confinement on macOS: one Seatbelt profile. It has not been compiled or run on a Mac.
 
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::fs::File;
