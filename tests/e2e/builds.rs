@@ -1,0 +1,1 @@
+//! Real projects build and test inside the sandbox.

@@ -1,0 +1,1 @@
+//! What the kernel keeps an agent from doing.

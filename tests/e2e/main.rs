@@ -1,0 +1,18 @@
+//! End-to-end tests: the real executables, the real kernel and real git, with only the model
+//! scripted. [`harness`] says how a test is put together, and each other module is one topic.
+
+#![cfg(test)]
+#![cfg(target_os = "linux")]
+
+mod harness;
+
+mod architecture;
+mod builds;
+mod confinement;
+mod daemon;
+mod permissions;
+mod recovery;
+mod settings;
+mod subagents;
+mod turn;
+mod undo;

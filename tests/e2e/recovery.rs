@@ -1,0 +1,1 @@
+//! Any process can be killed without losing work.

@@ -1,0 +1,1 @@
+//! Where settings come from, and what is said when they are wrong.

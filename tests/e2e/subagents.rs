@@ -1,0 +1,1 @@
+//! Subagents, their worktrees, and the merging of their work.

@@ -1,0 +1,1 @@
+//! Checkpoints, and taking an agent's work back.
