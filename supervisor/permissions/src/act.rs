@@ -19,7 +19,7 @@ pub(crate) enum Act<'a> {
     },
     Read(Target),
     Write(Target),
-    /// A command line as a whole.
+    /// A command line as a whole, without the blank space around it.
     Line(&'a str),
     Run(&'a Invocation),
     /// A construct whose effect cannot be told from the line.
@@ -47,14 +47,16 @@ pub(crate) fn acts<'a>(call: &'a Call<'a>, script: &'a Script) -> Vec<Act<'a>> {
         Effect::Read(targets) => acts.extend(files(targets).map(Act::Read)),
         Effect::Write(targets) => acts.extend(files(targets).map(Act::Write)),
         Effect::Command { line, escalate } => {
+            let line = line.trim_matches([' ', '\t', '\n']);
             acts.push(Act::Line(line));
             acts.extend(escalate.as_deref().map(|reason| Act::Escalate { line, script, reason }));
             acts.extend(script.doubt.map(Act::Unread));
             acts.extend(script.invocations.iter().map(Act::Run));
             acts.extend(script.invocations.iter().flat_map(files_read).map(Act::Read));
-            acts.extend(script.redirects.iter().map(|redirect| match redirect {
-                Redirect::Read(file) => Act::Read(file.clone()),
-                Redirect::Write(file) => Act::Write(file.clone()),
+            acts.extend(script.redirects.iter().filter_map(|redirect| match redirect {
+                Redirect::Read(file) => Some(Act::Read(file.clone())),
+                Redirect::Write(file) => Some(Act::Write(file.clone())),
+                Redirect::ReadUnknown => None,
             }));
             acts.extend(script.obscurity.map(Act::Obscure));
         }

@@ -6,6 +6,7 @@ pub(crate) mod git;
 pub(crate) mod operands;
 mod options;
 pub(crate) mod read_only;
+mod shells;
 mod text_filters;
 pub(crate) mod variables;
 pub(crate) mod wrappers;

@@ -102,7 +102,8 @@ impl Rule {
 
     /// Whether this is an `escalate` rule that covers one command of a line.
     pub(crate) fn allows_unconfined(&self, run: &Invocation, scope: &Scope<'_>) -> bool {
-        matches!(&self.subject, Subject::Escalate(Some(commands)) if commands.allows(run, scope.home))
+        let Subject::Escalate(Some(commands)) = &self.subject else { return false };
+        commands.allows(run, scope.home)
     }
 
     /// The paths that this rule names for writing. A bare tool name names none.

@@ -9,6 +9,7 @@ mod heredoc;
 mod lexer;
 mod quoting;
 mod reader;
+mod respelling;
 mod simple;
 mod steps;
 mod syntax;
@@ -88,6 +89,8 @@ impl fmt::Display for Invocation {
 #[derive(Debug)]
 pub(crate) enum Redirect {
     Read(Target),
+    /// Reads a file that is known only at run time.
+    ReadUnknown,
     Write(Target),
 }
 

@@ -131,8 +131,8 @@ impl<'a> Case<'a> {
     }
 
     fn line(&self) -> Option<&'a str> {
-        match &self.call.effect {
-            Effect::Command { line, .. } => Some(line),
+        match self.acts {
+            [Act::Tool(_), Act::Line(line), ..] => Some(line),
             _ => None,
         }
     }

@@ -1,4 +1,5 @@
-//! `sed` and `awk`, whose scripts can write files and run commands. Only simple ones are vouched for.
+//! `sed` and `awk`, whose scripts can write files and run commands.
+//! Only simple ones are vouched for.
 
 use super::options::{Argument, Syntax};
 use crate::shell::Word;

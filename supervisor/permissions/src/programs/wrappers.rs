@@ -1,7 +1,7 @@
 //! Programs that run other programs, and how to find the command inside.
 
 use super::options::{Argument, Syntax};
-use super::{find, listed};
+use super::{find, listed, shells};
 use crate::shell::{Piece, Word};
 
 /// What a wrapper runs.
@@ -68,12 +68,14 @@ const PREFIXES: [(&str, Syntax, usize); 15] = [
 pub(crate) fn unwrap(name: &str, arguments: &[Word]) -> Option<Wrapping> {
     let opaque = |inner, start| Some(Wrapping { inner, start, is_transparent: false });
     match name {
-        "sh" | "bash" | "dash" | "ash" | "ksh" | "zsh" | "fish" => Some(shell(name, arguments)),
+        "sh" | "bash" | "dash" | "ash" | "ksh" | "zsh" | "fish" => {
+            Some(shells::unwrap(name, arguments))
+        }
         "eval" => {
             let line = joined(arguments.strip_prefix(&["--".into()]).unwrap_or(arguments));
             Some(Wrapping { inner: vec![line], start: Start::SameShell, is_transparent: true })
         }
-        "source" | "." => opaque(script_file(arguments.first()), Start::SameShell),
+        "source" | "." => opaque(shells::script_file(arguments.first()), Start::SameShell),
         "trap" => {
             let action = Syntax::FLAGS.leading(arguments).1.first();
             opaque(action.cloned().map(Inner::Line).into_iter().collect(), Start::Child)
@@ -162,45 +164,4 @@ fn xargs(words: &[Word], replace: Option<&Argument<'_>>) -> Inner {
         Some(Some(marker)) => words.iter().map(|word| word.with_holes_at(marker)).collect(),
         Some(None) => vec![Piece::Words.into()],
     })
-}
-
-fn shell(name: &str, arguments: &[Word]) -> Wrapping {
-    // A shell also takes its options with `+`, which is all the same here.
-    let dashed = |word: &Word| match word.literal().and_then(|text| text.strip_prefix('+')) {
-        Some(letters) => format!("-{letters}").as_str().into(),
-        None => word.clone(),
-    };
-    let arguments: Vec<Word> = arguments.iter().filter(|word| !word.is("-")).map(dashed).collect();
-    let (options, operands) = Syntax::new("o:O:", "rcfile init-file").leading(&arguments);
-    let given = |names| options.iter().any(|option| option.is_any(names));
-
-    let inner = match operands {
-        [line, ..] if given("c") => vec![Inner::Line(line.clone())],
-        _ if given("version help") => vec![],
-        // With an argument after it, what is unknown could be `-c`.
-        [first, rest @ ..]
-            if first.may_split() || (first.may_be_anything() && !rest.is_empty()) =>
-        {
-            vec![Inner::Line(Piece::Words.into())]
-        }
-        [file, ..] if !given("s") => script_file(Some(file)),
-        _ => vec![Inner::StandardInput],
-    };
-    let is_plain = |option: &Argument<'_>| {
-        option.is_any("c e l u x") || option.value().is_some_and(|value| value.is("pipefail"))
-    };
-    // Other shells are read as bash, which is good enough to deny a line but not to vouch for it.
-    let is_transparent = name == "bash" && given("c") && options.iter().all(is_plain);
-    Wrapping { inner, start: Start::Child, is_transparent }
-}
-
-/// A script on disk is a program like any other, but one from a pipe is code that the line made.
-fn script_file(file: Option<&Word>) -> Vec<Inner> {
-    match file {
-        Some(file) if file.is("/dev/stdin") => vec![Inner::StandardInput],
-        Some(file) if file.prefix().starts_with("/dev/fd/") => {
-            vec![Inner::Line(Piece::Words.into())]
-        }
-        _ => vec![],
-    }
 }

@@ -43,7 +43,7 @@ impl CommandPattern {
     }
 
     pub(super) fn is_exactly(&self, line: &str) -> bool {
-        self.text == line.trim_matches([' ', '\t', '\n'])
+        self.text == line
     }
 
     pub(super) fn restricts_line(&self, line: &str) -> bool {
@@ -113,13 +113,13 @@ fn past_options(pattern: &Wildcard, invocation: &Invocation) -> bool {
     let mut progress = named.clone();
     let (mut is_leading, mut may_be_a_value) = (true, false);
     for word in arguments {
-        let is_option = word.prefix().starts_with(['-', '+']);
-        is_leading &= is_option || may_be_a_value;
-        may_be_a_value = is_option && !word.prefix().contains('=');
-        progress = progress.words([word]);
         if is_leading {
             progress.include(&named);
         }
+        progress = progress.words([word]);
+        let is_option = word.prefix().starts_with(['-', '+']);
+        is_leading &= is_option || may_be_a_value;
+        may_be_a_value = is_option && !word.prefix().contains('=');
     }
     progress.is_complete()
 }

@@ -73,7 +73,6 @@ impl Rule {
 }
 
 fn exactly(tool: &str, line: &str) -> Option<Rule> {
-    let line = line.trim();
     let is_exact = line.len() <= MAX_RULE_BYTES && !CommandPattern::new(line).has_wildcard();
     is_exact.then(|| offer(format!("{tool}({line})")))?
 }

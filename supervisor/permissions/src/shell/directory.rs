@@ -7,8 +7,8 @@ use super::Word;
 use crate::Target;
 use crate::paths::normalise;
 
-/// Linux's `PATH_MAX`. Without a limit, each `cd` of a long chain would cost more than the last.
-const MAX_PATH_BYTES: usize = 4096;
+/// A longer directory counts as unknown, or each `cd` of a chain would cost more than the last.
+const MAX_PATH_BYTES: usize = 1024;
 
 /// The working directory at some point of a line.
 #[derive(Clone, Debug, PartialEq, Eq)]

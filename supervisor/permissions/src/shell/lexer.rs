@@ -13,13 +13,15 @@ use super::syntax::{children, text};
 use super::{Piece, Word};
 use crate::programs::variables::assigned_name;
 
+const WORD_ENDS: &str = " \t\n;&|<>()";
+
 /// The words of a simple command.
 #[derive(Debug, Default)]
 pub(super) struct Words {
     pub(super) words: Vec<Word>,
     /// How many of the first words are assignments.
     pub(super) assignments: usize,
-    /// Whether bash would see an operator where the grammar saw none.
+    /// Whether bash would end the command, or a word, elsewhere than the grammar did.
     pub(super) misread: bool,
 }
 
@@ -29,7 +31,7 @@ pub(super) struct Lexer<'a> {
     done: Words,
     /// The word being read, if one has begun.
     current: Option<Vec<Atom>>,
-    /// Where the last node ended, if the next one follows it with no redirect between.
+    /// How far the source has been read. What lies between two nodes is read too.
     position: Option<usize>,
 }
 
@@ -70,11 +72,11 @@ impl<'a> Lexer<'a> {
     /// Reads the operand of a redirect. The grammar also gives it any words that come after; those
     /// belong to the command.
     pub(super) fn operand(&mut self, nodes: &[Node<'_>]) -> Option<Word> {
-        self.interrupt();
-        let mut own = Self::new(self.source, self.home);
+        let mut own = Self { position: self.position, ..Self::new(self.source, self.home) };
         // A first word keeps the operand from being taken for an assignment.
         own.done.words.push(Word::default());
         nodes.iter().for_each(|node| own.feed(*node));
+        self.position = own.position;
         let Words { words, misread, .. } = own.finish();
         let mut words = words.into_iter().skip(1);
         let operand = words.next();
@@ -83,14 +85,17 @@ impl<'a> Lexer<'a> {
             self.done.assignments += usize::from(assigns);
             self.done.words.push(word);
         }
-        self.done.misread |= misread;
+        let following = self.position.and_then(|end| self.source.get(end..)).unwrap_or_default();
+        let goes_on = following.trim_start_matches("\\\n").starts_with(|c| !WORD_ENDS.contains(c));
+        self.done.misread |= misread || goes_on;
         operand
     }
 
-    /// Notes that something other than a word comes next.
-    pub(super) fn interrupt(&mut self) {
+    /// Passes over the operator of a redirect.
+    pub(super) fn skip(&mut self, operator: Range<usize>) {
+        self.bare(self.position.unwrap_or(operator.start)..operator.start);
         self.end_word();
-        self.position = None;
+        self.position = Some(operator.end);
     }
 
     pub(super) fn finish(mut self) -> Words {
@@ -109,10 +114,7 @@ impl<'a> Lexer<'a> {
                 },
                 ('$', Some('"')) => continue,
                 ('$', Some(next)) if !next.is_ascii_whitespace() => Atom::Quoted(Piece::Words),
-                (
-                    ' ' | '\t' | '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')' | '`' | '\'' | '"',
-                    _,
-                ) => {
+                _ if WORD_ENDS.contains(character) || "`'\"".contains(character) => {
                     self.done.misread |= !matches!(character, ' ' | '\t');
                     self.end_word();
                     continue;
@@ -131,6 +133,8 @@ impl<'a> Lexer<'a> {
             "raw_string" => vec![Piece::Text(inside(1)?.to_owned())],
             "ansi_c_string" => vec![decode_ansi_c(inside(2)?).map_or(Piece::Value, Piece::Text)],
             "string" => segments(node, self.source).flat_map(|part| self.quoted(part)).collect(),
+            // The grammar lets blanks and line breaks stand between a `$` and its name.
+            "simple_expansion" if written.contains(char::is_whitespace) => return None,
             "simple_expansion" | "expansion" => vec![self.home_in(written).unwrap_or(Piece::Words)],
             "command_substitution" => vec![Piece::Words],
             "process_substitution" => vec![Piece::Text("/dev/fd/".into()), Piece::Value],

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use tree_sitter::Node;
+use tree_sitter::{Node, Tree};
 
+use super::heredoc::{self, Heredoc};
 use super::quoting::{Segment, segments};
 use super::steps::{Joint, is_bracket_command, steps};
 use super::syntax::{Allowance, children, is_true_comment, text};
-use super::{Directory, Doubt, Invocation, MAX_NESTING, Piece, Script, Word, embedded};
+use super::{Directory, Doubt, Invocation, MAX_NESTING, Piece, Script, Word, embedded, respelling};
 
 const EVALUATES_A_VARIABLE: &str = "an expression that may run a variable's value as code";
 
@@ -16,6 +17,8 @@ pub(super) struct Reader<'a> {
     pub(super) directory: Directory,
     /// What `~` stands for, until the line changes it.
     pub(super) home: Option<&'a str>,
+    /// Those of the script being walked, in order.
+    pub(super) heredocs: Vec<Heredoc>,
     allowance: Allowance,
     depth: usize,
 }
@@ -26,6 +29,7 @@ impl<'a> Reader<'a> {
             script: Script::default(),
             directory: Directory::new(directory),
             home: home.to_str(),
+            heredocs: Vec::new(),
             allowance: Allowance::new(),
             depth: 0,
         }
@@ -38,13 +42,28 @@ impl<'a> Reader<'a> {
 
     /// A line with errors is still walked: what can be made out of it may be reason to deny it.
     pub(super) fn line(&mut self, source: &str) {
-        let Some(tree) = self.allowance.parse(source) else {
+        let Some((tree, heredocs)) = self.parse(source) else {
             return self.doubt(Doubt::TooIntricate);
         };
-        if tree.root_node().has_error() || source.contains('\0') {
+        let root = tree.root_node();
+        if root.has_error() || source.contains('\0') || !heredoc::start_as_taken(&heredocs, root) {
             self.doubt(Doubt::Syntax);
         }
-        self.visit(tree.root_node(), source);
+        let outer = std::mem::replace(&mut self.heredocs, heredocs);
+        self.visit(root, source);
+        self.heredocs = outer;
+    }
+
+    fn parse(&mut self, source: &str) -> Option<(Tree, Vec<Heredoc>)> {
+        let mut dismissed = Vec::new();
+        loop {
+            let heredocs = heredoc::candidates(source, &dismissed);
+            let tree = self.allowance.parse(&respelling::for_the_grammar(source, &heredocs))?;
+            match heredoc::first_impostor(&heredocs, tree.root_node()) {
+                Some(start) => dismissed.push(start),
+                None => return Some((tree, heredocs)),
+            }
+        }
     }
 
     pub(super) fn doubt(&mut self, doubt: Doubt) {
@@ -114,6 +133,11 @@ impl<'a> Reader<'a> {
             "expansion" | "word" | "regex" | "extglob_pattern" => {
                 // Outside quotes these may also hold a process substitution, which reads the same.
                 self.expanded_text(&written.replace("<(", "$(").replace(">(", "$("));
+            }
+            "heredoc_redirect" => {
+                // One that bash's rules did not find is unclosed, or has a strange delimiter.
+                self.doubt(Doubt::Syntax);
+                self.inside(node, source);
             }
             "comment" if !is_true_comment(node, source) => self.doubt(Doubt::Syntax),
             _ => self.inside(node, source),

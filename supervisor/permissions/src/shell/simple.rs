@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::heredoc::{self, Body};
+use super::heredoc::Body;
 use super::lexer::{Lexer, Words};
 use super::reader::Reader;
 use super::steps::Step;
@@ -26,11 +26,7 @@ impl Reader<'_> {
         let mut input = Input::Unknown;
         for &part in &step.parts {
             let redirected = match part.kind() {
-                "file_redirect" | "herestring_redirect" => self.redirect(part, source, &mut lexer),
-                "heredoc_redirect" => {
-                    lexer.interrupt();
-                    Some(self.heredoc(part, source))
-                }
+                "file_redirect" => self.redirect(part, source, &mut lexer),
                 kind => {
                     lexer.feed(part);
                     match kind {
@@ -58,10 +54,22 @@ impl Reader<'_> {
     fn redirect(&mut self, node: Node<'_>, source: &str, lexer: &mut Lexer<'_>) -> Option<Input> {
         let parts = children(node);
         let operator = parts.iter().position(|part| !part.is_named())?;
-        let (operator, operands) = (parts[operator].kind(), &parts[operator + 1..]);
+        let (operator, operands) = (parts[operator], &parts[operator + 1..]);
         operands.iter().for_each(|operand| self.visit(*operand, source));
+
+        // The grammar was shown a plain `<` or `>` in place of the operators that it is bad at.
+        let start = operator.end_byte().checked_sub(operator.kind().len())?;
+        if let Ok(index) = self.heredocs.binary_search_by_key(&start, |found| found.opening.start) {
+            lexer.skip(node.start_byte()..self.heredocs[index].opening.end);
+            operands.iter().skip(1).for_each(|word| lexer.feed(*word));
+            return Some(self.heredoc(self.heredocs[index].body.clone()));
+        }
+        let respelled = ["<<<", "<>"]
+            .into_iter()
+            .find(|written| source.get(start..).is_some_and(|rest| rest.starts_with(written)));
+        let operator = respelled.unwrap_or(operator.kind());
+        lexer.skip(node.start_byte()..start + operator.len());
         if operator.ends_with('-') {
-            lexer.interrupt();
             operands.iter().for_each(|word| lexer.feed(*word));
             return None;
         }
@@ -71,11 +79,16 @@ impl Reader<'_> {
         let is_descriptor = |text: &str| text.bytes().all(|b| b.is_ascii_digit() || b == b'-');
         match (operator, self.directory.locate(&operand)) {
             ("<<<", _) => return Some(Input::Text(operand)),
-            ("<", Some(file)) if !file.real.starts_with("/dev") => {
+            ("<", Some(file)) if file.real == *"/dev/null" => return Some(Input::File),
+            ("<", Some(file)) => {
+                let is_on_disk = !file.real.starts_with("/dev") && !file.real.starts_with("/proc");
                 self.script.redirects.push(Redirect::Read(file));
-                return Some(Input::File);
+                return Some(if is_on_disk { Input::File } else { Input::Unknown });
             }
-            ("<" | "<&", _) => return Some(Input::Unknown),
+            ("<" | "<&", _) => {
+                self.script.redirects.push(Redirect::ReadUnknown);
+                return Some(Input::Unknown);
+            }
             (">&", _) if operand.literal().is_some_and(is_descriptor) => {}
             (_, Some(file)) if is_stream(&file.given) && is_stream(&file.real) => {}
             (_, Some(file)) => self.script.redirects.push(Redirect::Write(file)),
@@ -85,19 +98,15 @@ impl Reader<'_> {
         None
     }
 
-    fn heredoc(&mut self, node: Node<'_>, source: &str) -> Input {
-        match heredoc::body(node, source) {
-            Ok(Body::Verbatim(text)) => Input::Text(text.as_str().into()),
-            Ok(Body::Expanded(text)) => {
+    fn heredoc(&mut self, body: Body) -> Input {
+        Input::Text(match body {
+            Body::Verbatim(text) => Piece::Text(text).into(),
+            Body::Expanded(text) => {
                 self.expanded_text(&text);
                 let changes = text.contains(['$', '`', '\\']).then_some(Piece::Value);
-                Input::Text([Piece::Text(text + "\n")].into_iter().chain(changes).collect())
+                [Piece::Text(text)].into_iter().chain(changes).collect()
             }
-            Err(doubt) => {
-                self.doubt(doubt);
-                Input::Unknown
-            }
-        }
+        })
     }
 
     fn run(&mut self, words: Vec<Word>, assignments: usize, input: &Input) {

@@ -1,8 +1,7 @@
 //! Flattens a list of pipelines into its steps.
 //!
-//! The grammar hangs a redirect on everything to its left, and whatever follows `<<EOF` under the
-//! here-document. Reading the leaves in order restores what bash sees, and needs no recursion
-//! however long the list.
+//! The grammar hangs a redirect on everything to its left. Reading the leaves in order restores
+//! what bash sees, and needs no recursion however long the list.
 
 use tree_sitter::Node;
 
@@ -45,15 +44,6 @@ pub(super) fn steps(statement: Node<'_>) -> Vec<Step<'_>> {
                     step.add(child);
                 }
             }
-            "heredoc_redirect" => {
-                step.parts.push(node);
-                let rest_of_line = children(node)
-                    .into_iter()
-                    .skip_while(|child| child.kind() != "heredoc_start")
-                    .skip(1)
-                    .take_while(|child| !matches!(child.kind(), "\n" | "heredoc_body"));
-                pending.extend(rest_of_line.collect::<Vec<_>>().into_iter().rev());
-            }
             _ => step.add(node),
         }
     }
@@ -69,7 +59,7 @@ impl<'t> Step<'t> {
     fn add(&mut self, node: Node<'t>) {
         let is_block = match node.kind() {
             "test_command" => !is_bracket_command(node),
-            "subshell" | "function_definition" | "comment" | "ERROR" => true,
+            "subshell" | "function_definition" | "heredoc_redirect" | "comment" | "ERROR" => true,
             kind => kind.ends_with("_statement"),
         };
         if is_block { &mut self.blocks } else { &mut self.parts }.push(node);

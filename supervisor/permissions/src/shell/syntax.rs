@@ -26,11 +26,11 @@ impl Allowance {
     }
 
     /// The tree of `source`, or `None` once the allowance is spent.
-    pub(super) fn parse(&mut self, source: &str) -> Option<Tree> {
+    pub(super) fn parse(&mut self, source: &[u8]) -> Option<Tree> {
         let Self { bytes, reports } = self;
         let mut read = |offset: usize, _: Point| {
             *bytes = bytes.saturating_sub(SLICE_BYTES);
-            let rest = source.as_bytes().get(offset..).filter(|_| *bytes > 0).unwrap_or_default();
+            let rest = source.get(offset..).filter(|_| *bytes > 0).unwrap_or_default();
             &rest[..rest.len().min(SLICE_BYTES)]
         };
         let mut progress = |_: &ParseState| {
@@ -46,6 +46,12 @@ impl Allowance {
 
 pub(super) fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.children(&mut node.walk()).collect()
+}
+
+/// `root` and every node under it, in no particular order.
+pub(super) fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let mut pending = vec![root];
+    std::iter::from_fn(move || pending.pop().inspect(|node| pending.extend(children(*node))))
 }
 
 pub(super) fn text<'s>(node: Node<'_>, source: &'s str) -> &'s str {

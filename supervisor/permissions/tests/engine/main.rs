@@ -1,0 +1,13 @@
+//! The engine, through its public interface.
+
+mod files;
+mod git;
+mod hidden_commands;
+mod limits;
+mod modes;
+mod offers;
+mod properties;
+mod read_only;
+mod redirects;
+mod rules;
+mod world;
