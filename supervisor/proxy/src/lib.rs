@@ -1,7 +1,7 @@
 //! The HTTP proxy through which confined commands reach allowed hosts.
 //!
 //! Every request takes the same steps: its host is normalised, the [`Gate`] is asked about it,
-//! the name is resolved once, the addresses are checked, and one of those very addresses is dialled.
+//! the name is resolved once, the addresses are checked, and one of those same ones is dialled.
 //! No name server hears of a refused host, and no second answer can replace the checked one.
 
 mod address;

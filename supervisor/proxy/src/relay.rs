@@ -34,7 +34,7 @@ const HOP_BY_HOP: [&str; 7] = [
 
 pub(crate) struct Relay {
     dialer: Arc<Dialer>,
-    /// Transfers that outlive the reply's head. They are owned here so that they end with the relay.
+    /// Transfers that outlive the reply's head, owned here so that they end with the relay.
     transfers: Mutex<JoinSet<()>>,
 }
 
