@@ -106,10 +106,18 @@ impl PathSet {
         Self { members: [self.members.as_slice(), &other.members].concat() }
     }
 
-    /// The members without wildcards, which expand with no walk.
-    pub fn literals(&self) -> Self {
+    /// The members without wildcards, whether or not they exist.
+    pub fn literals(&self) -> Vec<PathBuf> {
         let members = self.members.iter().filter(|member| member.tail.is_none());
-        Self { members: members.cloned().collect() }
+        members.map(|member| member.root.clone()).collect()
+    }
+
+    /// Without the member that names the folder at this real path.
+    #[must_use]
+    pub fn without(mut self, real: &Path) -> Self {
+        let is_it = |root: &Path| root == real || root.read_link().is_ok_and(|to| to == real);
+        self.members.retain(|member| member.tail.is_some() || !is_it(&member.root));
+        self
     }
 
     /// Whether `path` or one of its ancestors matches. Symlinks are the caller's to resolve.
@@ -305,6 +313,6 @@ mod tests {
         let set = set(&["**/.env", "key", "absent"], root);
         let paths = vec![root.join("a/b/.env"), root.join("key")];
         assert_eq!(set.search(), Expansion { paths, unfinished: Vec::new() });
-        assert_eq!(set.literals().expand(), [root.join("key")]);
+        assert_eq!(set.literals(), [root.join("key"), root.join("absent")]);
     }
 }

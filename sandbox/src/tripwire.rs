@@ -79,6 +79,23 @@ impl Tripwire {
         }
         outcome.map(|()| changed)
     }
+
+    /// As [`Tripwire::restore`], and copies what it displaces to the same path under `quarantine`:
+    /// the change may have been the user's own.
+    pub fn restore_keeping(&self, quarantine: &Path) -> io::Result<Vec<PathBuf>> {
+        for (path, node) in &self.wires {
+            let now = open_parent(path, Missing::Fails).map_err(io::Error::from);
+            let now = now.and_then(|(parent, name)| record(&parent, name, &mut { MAX_BYTES }, 0));
+            if let Some(now) = now.ok().filter(|now| now != node) {
+                let copy = quarantine.join(path.strip_prefix("/").unwrap_or(path));
+                // Whatever keeps a copy from being made must not keep the change in place.
+                let _ = open_parent(&copy, Missing::IsMade)
+                    .map_err(io::Error::from)
+                    .and_then(|(parent, name)| create(&parent, name, &now));
+            }
+        }
+        self.restore()
+    }
 }
 
 /// Resolves the links above `path` while they are still the user's own.

@@ -1,0 +1,210 @@
+//! The supervisor's side of one session's turn: it keeps a worker on the log until the turn has an
+//! end, and leaves nothing open behind that end.
+
+mod judge;
+mod slot;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use stell_permissions::Mode;
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{ToolFailure, WorkerLost};
+use stell_proto::{Problem, SessionId};
+use stell_sandbox::Level;
+use tokio_util::sync::CancellationToken;
+use tonic::Code;
+
+pub(crate) use self::judge::Ruling;
+use self::slot::Slot;
+use crate::run::Run;
+use crate::sentry::Sentry;
+use crate::session::{News, Occupation, Session};
+use crate::setup::Wire;
+use crate::shift::{Duty, Ended, Shift};
+use crate::site::{Kind, Site};
+use crate::supervisor::Supervisor;
+use crate::tools;
+use crate::worker::is_loss;
+
+/// Workers that may be lost in a row, with no step finished in between.
+const MAX_LOSSES: u32 = 5;
+
+#[derive(Debug)]
+pub(crate) struct Agent {
+    pub(crate) run: Arc<Run>,
+    pub(crate) session: Arc<Session>,
+    pub(crate) site: Site,
+    pub(crate) sentry: Sentry,
+    pub(crate) slot: Slot,
+    /// Also cancels every agent under this one.
+    pub(crate) cancel: CancellationToken,
+}
+
+impl Agent {
+    pub(crate) fn top(
+        run: Arc<Run>,
+        session: &Arc<Session>,
+        cancel: CancellationToken,
+    ) -> Result<Arc<Self>, Problem> {
+        let site = Site::of_checkout(run.setup.clone(), temp_folder(&run.supervisor, &session.id))?;
+        Ok(Self::new(run, session, site, Slot::unbounded(), cancel))
+    }
+
+    pub(crate) fn below(&self, session: &Arc<Session>) -> Result<Arc<Self>, Problem> {
+        let temp = temp_folder(self.supervisor(), &session.id);
+        let site = self.site.below(session.created().workspace.into(), temp)?;
+        let slot = Slot::among(self.run.slots.clone());
+        Ok(Self::new(self.run.clone(), session, site, slot, self.cancel.child_token()))
+    }
+
+    fn new(
+        run: Arc<Run>,
+        session: &Arc<Session>,
+        site: Site,
+        slot: Slot,
+        cancel: CancellationToken,
+    ) -> Arc<Self> {
+        let folder = run.supervisor.store.folder(&session.id);
+        let sentry = Sentry::new(&folder, run.setup.project.quarantine());
+        Arc::new(Self { run, session: session.clone(), site, sentry, slot, cancel })
+    }
+
+    pub(crate) fn supervisor(&self) -> &Arc<Supervisor> {
+        &self.run.supervisor
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        Mode::from_wire(self.session.read(|state| state.turn.mode)).unwrap_or(Mode::Plan)
+    }
+
+    /// Plan mode is held by the kernel too.
+    pub(crate) fn level(&self) -> Level {
+        match (self.mode(), self.site.kind) {
+            (Mode::Plan, _) | (_, Kind::Shared) => Level::ReadOnly,
+            _ => self.run.setup.settings.sandbox.level,
+        }
+    }
+
+    /// Sees the open turn through, in the background.
+    pub(crate) fn spawn(self: Arc<Self>, occupation: Occupation) {
+        let busy = self.supervisor().busy();
+        tokio::spawn(async move {
+            let stopping = &self.supervisor().stopping;
+            if let Err(problem) = self.work().await
+                && self.session.read(|state| state.is_active())
+                && let Some(Err(stall)) = stopping.run_until_cancelled(self.fail(problem)).await
+            {
+                tracing::error!(session = %self.session.id, %stall, "a turn has stalled");
+                self.session.tell(News::Stalled(stall));
+            }
+            self.slot.release();
+            let _ = std::fs::remove_dir(&self.site.temp);
+            drop(occupation);
+            if self.session.parent.is_none() {
+                self.supervisor().catalog.flush();
+            }
+            drop(busy);
+        });
+    }
+
+    /// Returns once the turn's end is in the log, or with the reason why the turn must fail.
+    async fn work(self: &Arc<Self>) -> Result<(), Problem> {
+        self.unless_interrupted(self.slot.take(&self.session)).await?;
+        loop {
+            let shift = self.unless_interrupted(Shift::start(self, Duty::Turn)).await?;
+            let ended = self.unless_interrupted(shift.work()).await;
+            shift.close().await?;
+            match ended {
+                Ok(Ended::Turn) => return Ok(()),
+                Ok(Ended::Outgrown) => {}
+                Err(loss) if is_loss(&loss) => {
+                    self.session
+                        .append([Data::WorkerLost(WorkerLost { cause: loss.message.clone() })])?;
+                    if self.session.read(|state| state.turn.losses) >= MAX_LOSSES {
+                        return Err(Problem::failed(format!(
+                            "{MAX_LOSSES} workers in a row were lost; {loss}"
+                        ))
+                        .hint("`stell doctor` checks the sandbox and its limits"));
+                    }
+                }
+                Err(problem) => return Err(problem),
+            }
+        }
+    }
+
+    async fn unless_interrupted<T>(
+        &self,
+        work: impl Future<Output = Result<T, Problem>>,
+    ) -> Result<T, Problem> {
+        tokio::select! {
+            biased;
+            () = self.supervisor().stopping.cancelled() => Err(crate::api::stopped()),
+            () = self.cancel.cancelled() => Err(Problem::new(Code::Cancelled, "the turn was cancelled")),
+            result = work => result,
+        }
+    }
+
+    /// Stops all under this agent, saves what has been done, answers each open call, ends the turn.
+    async fn fail(self: &Arc<Self>, problem: Problem) -> Result<(), Problem> {
+        self.cancel.cancel();
+        self.slot.release();
+        if self.session.read(Shift::has_loose_ends) {
+            let tidied = Shift::errand(self, async |shift| shift.tie_up_loose_ends().await).await;
+            if let Err(problem) = tidied {
+                self.session
+                    .warn(format!("the last changes are in no checkpoint: {}", problem.message))?;
+            }
+        }
+        for call in self.session.read(|state| state.turn.calls.clone()) {
+            let result = match call.started {
+                Some(_) if call.request.tool == tools::task::NAME => {
+                    crate::tasks::abandon(self, &call).await?
+                }
+                Some(_) => call.failed(ToolFailure::Interrupted, tools::INTERRUPTED),
+                None => call.failed(ToolFailure::Interrupted, tools::NEVER_STARTED),
+            };
+            self.log_result(&call, Vec::new(), result)?;
+        }
+        self.end_turn(Data::TurnFailed(problem.into()), u64::MAX).await.map(drop)
+    }
+
+    /// Logs a call's result, after `before`. Questions about the call end with it.
+    pub(crate) fn log_result(
+        &self,
+        call: &crate::session::Call,
+        before: Vec<Data>,
+        result: Data,
+    ) -> Result<(), Problem> {
+        let id = call.request.call_id.as_str();
+        let logged = self.session.append_with(|state| match state.turn.call(id) {
+            Some(_) => [before, state.turn.withdrawals(Some(id)), vec![result]].concat(),
+            None => before,
+        });
+        logged.map(drop)
+    }
+
+    /// Logs the end of the turn, unless a message has come after `seen`. Says whether it did.
+    pub(crate) async fn end_turn(&self, end: Data, seen: u64) -> Result<bool, Problem> {
+        let has_pinned = self.session.read(|state| !state.turn.children.is_empty());
+        if has_pinned && self.site.kind == Kind::Checkout && self.site.users_git().is_some() {
+            let setup = &self.run.setup;
+            if let Err(error) =
+                setup.project.repository(setup.variables()).unpin(&self.session.id).await
+            {
+                tracing::warn!(%error, "a pin is left behind");
+            }
+        }
+        self.session.append_with(|state| {
+            if state.message_seq > seen {
+                Vec::new()
+            } else {
+                [state.turn.withdrawals(None), vec![end]].concat()
+            }
+        })
+    }
+}
+
+pub(crate) fn temp_folder(supervisor: &Supervisor, session: &SessionId) -> PathBuf {
+    supervisor.temp_folders().join(session.as_str())
+}

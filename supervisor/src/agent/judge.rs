@@ -1,0 +1,181 @@
+//! Putting a call to the permission engine and, where that says so, to the user.
+
+use std::path::Path;
+
+use stell_permissions::{
+    Call, Decision, Effect, Place, Places, Reach, Scope, Source, Verdict, decide,
+};
+use stell_proto::Problem;
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{Decider, PermissionRequested, PermissionResolved};
+use stell_sandbox::{Level, Tier};
+
+use super::Agent;
+use crate::session::State;
+use crate::site::Site;
+use crate::some_of;
+
+const NOBODY: &str = "It needs the user's approval, and nobody is there to give it.";
+
+/// How a call was judged.
+#[derive(Debug)]
+pub(crate) struct Ruling {
+    /// The `permission.resolved` that is still to be logged, when nobody was asked.
+    pub(crate) unlogged: Option<Data>,
+    /// What the call may reach, or why it may not run.
+    pub(crate) outcome: Result<Reach, String>,
+}
+
+/// The site as seen from a pen in which `/tmp` may be the agent's own.
+struct View<'a> {
+    site: &'a Site,
+    tier: Tier,
+}
+
+impl Places for View<'_> {
+    fn place(&self, path: &Path) -> Place {
+        let setup = &self.site.setup;
+        let users = [&setup.project.location.root, &setup.user_home];
+        let is_temporary =
+            path.starts_with("/tmp") && !users.iter().any(|own| path.starts_with(own));
+        match self.site.place(path) {
+            Place::Outside if is_temporary && matches!(self.tier, Tier::Full | Tier::None) => {
+                Place::Scratch
+            }
+            place => place,
+        }
+    }
+}
+
+impl Agent {
+    fn decide(&self, tool: &str, effect: &Effect, tier: Tier) -> Decision {
+        let (setup, level) = (&self.run.setup, self.level());
+        let scope = Scope {
+            mode: self.mode(),
+            rules: &setup.settings.permissions,
+            grants: &self.run.grants(),
+            workspace: &self.site.workspace,
+            directory: &self.site.directory,
+            home: &setup.user_home,
+            places: &View { site: &self.site, tier },
+            git_is_read_only: self.site.users_git().is_some() && level != Level::Unrestricted,
+            read_only_sandbox: level == Level::ReadOnly,
+        };
+        let call = Call { tool, effect: effect.clone(), source: Source::Model };
+        tokio::task::block_in_place(|| decide(&call, &scope))
+    }
+
+    pub(crate) async fn judge(
+        &self,
+        call_id: &str,
+        tool: &str,
+        effect: &Effect,
+        tier: Tier,
+    ) -> Result<Ruling, Problem> {
+        let decision = self.decide(tool, effect, tier);
+        if decision.verdict == Verdict::Ask {
+            let outcome = self.ask(call_id, tool, effect, &decision).await?;
+            return Ok(Ruling { unlogged: None, outcome: outcome.map(|()| decision.reach) });
+        }
+        let allowed = decision.verdict == Verdict::Allow;
+        let verdict = PermissionResolved {
+            call_id: call_id.to_owned(),
+            allowed,
+            decided_by: Decider::Policy.into(),
+            reason: decision.reason.clone(),
+            ..Default::default()
+        };
+        let outcome = if allowed { Ok(decision.reach) } else { Err(decision.reason) };
+        Ok(Ruling { unlogged: Some(Data::PermissionResolved(verdict)), outcome })
+    }
+
+    /// Judges a connection that a command wants. The inner error says why it may not be made.
+    pub(crate) async fn judge_connection(
+        &self,
+        effect: Effect,
+    ) -> Result<Result<(), String>, Problem> {
+        const TOOL: &str = "run_shell";
+        let decision = self.decide(TOOL, &effect, Tier::Full);
+        match decision.verdict {
+            Verdict::Allow => Ok(Ok(())),
+            Verdict::Deny => Ok(Err(decision.reason)),
+            Verdict::Ask => {
+                // A process left in the background belongs to no call.
+                let running = self.session.read(|state| {
+                    let mut calls =
+                        state.turn.calls.iter().filter(|call| call.request.tool == TOOL);
+                    calls
+                        .find(|call| call.started.is_some())
+                        .map(|call| call.request.call_id.clone())
+                });
+                self.ask(&running.unwrap_or_default(), TOOL, &effect, &decision).await
+            }
+        }
+    }
+
+    /// Asks, or rejoins the same question if it has been asked, and waits for the answer.
+    async fn ask(
+        &self,
+        call_id: &str,
+        tool: &str,
+        effect: &Effect,
+        decision: &Decision,
+    ) -> Result<Result<(), String>, Problem> {
+        let subject = subject(tool, effect);
+        let find = |state: &State| {
+            let mut questions = state.turn.questions.iter();
+            let same = questions.find(|q| q.asked.call_id == call_id && q.asked.subject == subject);
+            same.map(|question| (question.asked.question.clone(), question.verdict.clone()))
+        };
+        self.session.append_with(|state| {
+            let (mut events, known) = (Vec::new(), find(state));
+            let fresh = || format!("q{}", state.summary.session.seq + 1);
+            let question = known.as_ref().map_or_else(fresh, |(question, _)| question.clone());
+            if known.is_none() && state.is_active() {
+                events.push(Data::PermissionRequested(PermissionRequested {
+                    question: question.clone(),
+                    call_id: call_id.to_owned(),
+                    tool: tool.to_owned(),
+                    subject: subject.clone(),
+                    reason: decision.reason.clone(),
+                    rules: decision.rules.iter().map(ToString::to_string).collect(),
+                }));
+            }
+            let is_open = !events.is_empty() || matches!(known, Some((_, None)));
+            if is_open && state.turn.started.unattended {
+                events.push(Data::PermissionResolved(PermissionResolved {
+                    question,
+                    call_id: call_id.to_owned(),
+                    decided_by: Decider::Nobody.into(),
+                    reason: NOBODY.to_owned(),
+                    ..Default::default()
+                }));
+            }
+            events
+        })?;
+        // A question that has gone with its call counts as refused.
+        let answered = |state: &State| {
+            find(state).map_or(Some(PermissionResolved::default()), |(_, verdict)| verdict)
+        };
+        let verdict = self.session.wait_for(answered).await;
+        self.run.grant(&verdict.granted);
+        Ok(match verdict.decided_by() {
+            _ if verdict.allowed => Ok(()),
+            Decider::User => Err(format!("The user said no. {}", verdict.reason)),
+            _ => Err(format!("{} {}", decision.reason, verdict.reason)),
+        })
+    }
+}
+
+/// Exactly what the user is asked to allow.
+fn subject(tool: &str, effect: &Effect) -> String {
+    match effect {
+        Effect::Read(targets) | Effect::Write(targets) => {
+            some_of(targets.iter().map(|target| target.real.display()), usize::MAX)
+        }
+        Effect::Command { line, .. } => line.clone(),
+        Effect::Connect { host, port } => format!("{host}:{port}"),
+        Effect::LeavePlan { plan } => plan.clone(),
+        _ => tool.to_owned(),
+    }
+}

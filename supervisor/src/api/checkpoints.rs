@@ -1,0 +1,67 @@
+//! `CheckpointService`.
+
+use std::mem;
+
+use futures::stream::{BoxStream, StreamExt};
+use stell_proto::v1::checkpoint_service_server::CheckpointService;
+use stell_proto::v1::{
+    DiffRequest, DiffResponse, ListCheckpointsRequest, ListCheckpointsResponse, RedoRequest,
+    RedoResponse, UndoRequest, UndoResponse,
+};
+use tokio::sync::mpsc;
+use tokio::task::spawn_blocking;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Response, Status};
+
+use super::{Api, Reply, required};
+use crate::restore::{self, Aim, Order};
+
+const PIECE_BYTES: usize = 64 << 10;
+
+#[tonic::async_trait]
+impl CheckpointService for Api {
+    async fn list_checkpoints(
+        &self,
+        request: Request<ListCheckpointsRequest>,
+    ) -> Reply<ListCheckpointsResponse> {
+        let session = self.0.sessions.find(&request.into_inner().session)?;
+        let checkpoints = restore::timeline(&self.0, &session)?.checkpoints();
+        Ok(ListCheckpointsResponse { checkpoints }.into())
+    }
+
+    type DiffStream = BoxStream<'static, Result<DiffResponse, Status>>;
+
+    async fn diff(&self, request: Request<DiffRequest>) -> Reply<Self::DiffStream> {
+        let DiffRequest { session, from, to } = request.into_inner();
+        let session = self.0.sessions.find(&session)?;
+        let (supervisor, (pieces, stream)) = (self.0.clone(), mpsc::channel(4));
+        spawn_blocking(move || {
+            let send = |patch: Vec<u8>| pieces.blocking_send(Ok(DiffResponse { patch })).is_ok();
+            let mut piece = Vec::new();
+            let written = restore::diff(&supervisor, &session, from, to, |bytes| {
+                piece.extend_from_slice(bytes);
+                piece.len() < PIECE_BYTES || send(mem::take(&mut piece))
+            });
+            let _ = pieces.blocking_send(
+                written.map(|()| DiffResponse { patch: piece }).map_err(Status::from),
+            );
+        });
+        Ok(Response::new(ReceiverStream::new(stream).boxed()))
+    }
+
+    async fn undo(&self, request: Request<UndoRequest>) -> Reply<UndoResponse> {
+        let request = request.into_inner();
+        let aim = Aim::Undo { to: request.to, scope: request.scope() };
+        let UndoRequest { session, caller, dry_run, keep_clashes, .. } = request;
+        let order = Order { caller: required(caller)?, aim, dry_run, keep_clashes };
+        let work = restore::restore(self.0.clone(), self.0.sessions.find(&session)?, order);
+        Ok(UndoResponse { restoration: Some(self.finish(work).await?) }.into())
+    }
+
+    async fn redo(&self, request: Request<RedoRequest>) -> Reply<RedoResponse> {
+        let RedoRequest { session, caller, dry_run, keep_clashes } = request.into_inner();
+        let order = Order { caller: required(caller)?, aim: Aim::Redo, dry_run, keep_clashes };
+        let work = restore::restore(self.0.clone(), self.0.sessions.find(&session)?, order);
+        Ok(RedoResponse { restoration: Some(self.finish(work).await?) }.into())
+    }
+}

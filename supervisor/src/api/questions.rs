@@ -1,0 +1,65 @@
+//! Answering a question, from any client. The answer is an event, which whoever asked waits for.
+
+use stell_proto::Problem;
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{AnswerRequest, AnswerResponse, Decider, PermissionResolved, Reply};
+use stell_workspace::Location;
+
+use crate::setup::Project;
+use crate::supervisor::Supervisor;
+
+pub(super) fn answer(
+    supervisor: &Supervisor,
+    request: AnswerRequest,
+) -> Result<AnswerResponse, Problem> {
+    let named = supervisor.sessions.find(&request.session)?;
+    let nothing_open = || {
+        Problem::failed(format!("session {} is not waiting for that answer", named.id))
+            .hint("it may have been given from elsewhere; `stell sessions` shows who waits")
+    };
+    // A question's name holds only within its session.
+    let candidates = match request.question.as_str() {
+        "" => supervisor.sessions.family(&named),
+        _ => vec![named.clone()],
+    };
+    let open = candidates.iter().flat_map(|session| {
+        let open: Vec<_> = session.read(|state| state.turn.open_questions().cloned().collect());
+        open.into_iter().map(move |question| (session, question))
+    });
+    let wanted = open
+        .filter(|(_, open)| request.question.is_empty() || open.asked.question == request.question);
+    let (session, question) =
+        wanted.min_by_key(|(_, question)| question.time).ok_or_else(nothing_open)?;
+    let asked = question.asked;
+
+    let reply = request.reply();
+    let granted = match reply {
+        Reply::Unspecified => return Err(Problem::invalid("the answer has no `reply`")),
+        Reply::Once | Reply::Deny => Vec::new(),
+        Reply::Session | Reply::Always if asked.rules.is_empty() => {
+            return Err(
+                Problem::invalid("no rule can allow this ahead of time").hint("approve it once")
+            );
+        }
+        Reply::Session | Reply::Always => asked.rules.clone(),
+    };
+    if reply == Reply::Always {
+        let location = Location::at(session.top().created().workspace.as_ref());
+        Project::new(&supervisor.home, location).approve(&granted)?;
+    }
+    let verdict = Data::PermissionResolved(PermissionResolved {
+        question: asked.question.clone(),
+        call_id: asked.call_id.clone(),
+        allowed: reply != Reply::Deny,
+        decided_by: Decider::User.into(),
+        reason: request.reason,
+        granted,
+    });
+    let is_first = session.append_with(|state| {
+        let is_open = state.turn.open_questions().any(|open| open.asked.question == asked.question);
+        Vec::from_iter(is_open.then_some(verdict))
+    })?;
+    is_first
+        .then(|| AnswerResponse { session: session.id.to_string(), question: Some(asked) })
+        .ok_or_else(nothing_open)
+}

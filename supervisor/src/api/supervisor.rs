@@ -1,0 +1,95 @@
+//! `SupervisorService`.
+
+use stell_proto::Problem;
+use stell_proto::v1::supervisor_service_server::SupervisorService;
+use stell_proto::v1::{
+    Caller, CollectGarbageRequest, CollectGarbageResponse, DiagnoseRequest, DiagnoseResponse,
+    ListWorkersRequest, ListWorkersResponse, Overrides, ReviewTrustRequest, ReviewTrustResponse,
+    Setting, ShowSettingsRequest, ShowSettingsResponse, StatusRequest, StatusResponse, StopRequest,
+    StopResponse, TrustRequest, TrustResponse,
+};
+use stell_settings::Entry;
+use tokio::task::block_in_place;
+use tonic::Request;
+
+use super::{Api, Reply, required};
+use crate::setup::{Review, Setup};
+use crate::worker::text;
+use crate::{doctor, garbage, lock};
+
+#[tonic::async_trait]
+impl SupervisorService for Api {
+    async fn status(&self, _: Request<StatusRequest>) -> Reply<StatusResponse> {
+        let turns = self.0.sessions.occupied() as u32;
+        Ok(StatusResponse { turns, ..self.0.status.clone() }.into())
+    }
+
+    async fn list_workers(&self, _: Request<ListWorkersRequest>) -> Reply<ListWorkersResponse> {
+        Ok(ListWorkersResponse { workers: lock(&self.0.workers).values().cloned().collect() }
+            .into())
+    }
+
+    async fn stop(&self, request: Request<StopRequest>) -> Reply<StopResponse> {
+        let stopping = !request.get_ref().only_if_idle || self.0.sessions.occupied() == 0;
+        if stopping {
+            self.0.stopping.cancel();
+        }
+        Ok(StopResponse { stopping }.into())
+    }
+
+    async fn show_settings(
+        &self,
+        request: Request<ShowSettingsRequest>,
+    ) -> Reply<ShowSettingsResponse> {
+        let ShowSettingsRequest { caller, overrides } = request.into_inner();
+        let setup =
+            Setup::of_caller(&self.0.home, required(caller)?, &overrides.unwrap_or_default())?;
+        let masked = |entry: &Entry| match &entry.path[..] {
+            [providers, _, headers, _] if providers == "providers" && headers == "headers" => {
+                Setting { value: "\"(hidden)\"".to_owned(), ..setting(entry) }
+            }
+            _ => setting(entry),
+        };
+        let settings = setup.stack.entries().map(masked).collect();
+        Ok(ShowSettingsResponse { settings, warnings: setup.warnings }.into())
+    }
+
+    async fn review_trust(
+        &self,
+        request: Request<ReviewTrustRequest>,
+    ) -> Reply<ReviewTrustResponse> {
+        let (workspace, review) = self.review(request.into_inner().caller)?;
+        let settings = review.settings.entries.iter().map(setting).collect();
+        let (digest, trusted) = (review.settings.digest(), review.is_trusted());
+        Ok(ReviewTrustResponse { workspace, settings, digest, trusted }.into())
+    }
+
+    async fn trust(&self, request: Request<TrustRequest>) -> Reply<TrustResponse> {
+        let TrustRequest { caller, digest } = request.into_inner();
+        self.review(caller)?.1.trust(&digest)?;
+        Ok(TrustResponse {}.into())
+    }
+
+    async fn diagnose(&self, request: Request<DiagnoseRequest>) -> Reply<DiagnoseResponse> {
+        Ok(doctor::examine(&self.0, required(request.into_inner().caller)?).await.into())
+    }
+
+    async fn collect_garbage(
+        &self,
+        request: Request<CollectGarbageRequest>,
+    ) -> Reply<CollectGarbageResponse> {
+        Ok(block_in_place(|| garbage::collect(&self.0, request.get_ref().keep_days))?.into())
+    }
+}
+
+impl Api {
+    fn review(&self, caller: Option<Caller>) -> Result<(String, Review), Problem> {
+        let project =
+            Setup::of_caller(&self.0.home, required(caller)?, &Overrides::default())?.project;
+        Ok((text(&project.location.root), Review::of(&project)?))
+    }
+}
+
+fn setting(entry: &Entry) -> Setting {
+    Setting { key: entry.key(), value: entry.value.to_string(), origin: entry.origin.clone() }
+}

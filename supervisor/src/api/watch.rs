@@ -1,0 +1,148 @@
+//! Streaming events to one client.
+//!
+//! Numbered events always come from the log, at the client's own pace. So a slow client holds up
+//! nothing and costs no memory, and there is one path for replaying, catching up and following.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use futures::stream::{BoxStream, StreamExt};
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{Event, WatchRequest, WatchResponse};
+use stell_proto::{Problem, SessionId};
+use stell_store::{Line, Reader};
+use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::{broadcast, mpsc};
+use tokio::task::block_in_place;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+
+use crate::session::News;
+use crate::supervisor::Supervisor;
+use crate::turns;
+
+type Item = Result<WatchResponse, Status>;
+
+struct Watcher {
+    supervisor: Arc<Supervisor>,
+    out: mpsc::Sender<Item>,
+    /// The session, and those of its subagents whose tasks are open as far as it has been read.
+    readers: HashMap<SessionId, Reader>,
+    /// What the client already has of each session.
+    has: BTreeMap<String, u64>,
+    descendants: bool,
+}
+
+pub(super) fn start(
+    supervisor: &Arc<Supervisor>,
+    request: WatchRequest,
+) -> Result<BoxStream<'static, Item>, Problem> {
+    let session = supervisor.sessions.find(&request.session)?;
+    let news = request.follow.then(|| session.news());
+    if request.follow {
+        turns::recover(supervisor, session.top(), request.caller.as_ref())?;
+    }
+    let (out, stream) = mpsc::channel(16);
+    let mut has = request.descendants_after_seq;
+    has.insert(session.id.to_string(), request.after_seq);
+    let readers = HashMap::from([(session.id.clone(), supervisor.store.reader(&session.id))]);
+    let mut watcher = Watcher {
+        supervisor: supervisor.clone(),
+        out: out.clone(),
+        readers,
+        has,
+        descendants: request.descendants,
+    };
+    let (busy, stopping) = (supervisor.busy(), supervisor.stopping.clone());
+    tokio::spawn(async move {
+        let ended = tokio::select! {
+            ended = watcher.run(news) => ended,
+            () = stopping.cancelled() => Err(super::stopped()),
+            () = out.closed() => Ok(()),
+        };
+        // The session is held until here, because its feed ends with it.
+        drop((session, busy));
+        if let Err(problem) = ended {
+            let _ = out.send(Err(problem.into())).await;
+        }
+    });
+    Ok(ReceiverStream::new(stream).boxed())
+}
+
+impl Watcher {
+    async fn run(&mut self, news: Option<broadcast::Receiver<News>>) -> Result<(), Problem> {
+        self.catch_up().await?;
+        let Some(mut news) = news else { return Ok(()) };
+        loop {
+            match news.recv().await {
+                Ok(News::Grew { session, length }) => self.read(&session, length).await?,
+                Ok(News::Delta { session, after_seq, event }) => {
+                    if self.readers.get(&session).is_some_and(|reader| reader.seq() == after_seq) {
+                        self.send(Event::clone(&event)).await?;
+                    }
+                }
+                Ok(News::Stalled(problem)) => return Err(problem),
+                Err(RecvError::Lagged(_)) => self.catch_up().await?,
+                Err(RecvError::Closed) => return Ok(()),
+            }
+        }
+    }
+
+    /// Reads every open session to its end, and those that this opens.
+    async fn catch_up(&mut self) -> Result<(), Problem> {
+        let mut done = HashSet::new();
+        while let Some(id) = self.readers.keys().find(|id| !done.contains(*id)).cloned() {
+            self.read(&id, self.supervisor.sessions.length(&id)).await?;
+            done.insert(id);
+        }
+        Ok(())
+    }
+
+    async fn read(&mut self, id: &SessionId, length: u64) -> Result<(), Problem> {
+        let has = self.has.get(id.as_str()).copied().unwrap_or(0);
+        while let Some(reader) = self.readers.get_mut(id).filter(|reader| reader.offset() < length)
+        {
+            let lines = block_in_place(|| reader.read(length))?;
+            if lines.is_empty() {
+                break;
+            }
+            for line in lines {
+                match line {
+                    Line::Event(event) => self.pass_on(*event, has).await?,
+                    Line::Damaged(damage) => {
+                        self.emit(WatchResponse { event: None, notice: damage.to_string() }).await?
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn pass_on(&mut self, event: Event, has: u64) -> Result<(), Problem> {
+        let is_new = event.seq > has;
+        match event.data.as_ref().filter(|_| self.descendants) {
+            Some(Data::TaskStarted(task)) => {
+                let child: SessionId = task.child.parse()?;
+                self.readers.insert(child.clone(), self.supervisor.store.reader(&child));
+            }
+            Some(Data::TaskEnded(task)) => {
+                let child: SessionId = task.child.parse()?;
+                if is_new {
+                    let length = self.supervisor.sessions.length(&child);
+                    Box::pin(self.read(&child, length)).await?;
+                }
+                self.readers.remove(&child);
+            }
+            _ => {}
+        }
+        if is_new { self.send(event).await } else { Ok(()) }
+    }
+
+    async fn send(&self, event: Event) -> Result<(), Problem> {
+        self.emit(WatchResponse { event: Some(event), notice: String::new() }).await
+    }
+
+    async fn emit(&self, response: WatchResponse) -> Result<(), Problem> {
+        self.out.send(Ok(response)).await.map_err(Problem::failed)
+    }
+}

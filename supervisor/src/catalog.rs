@@ -1,0 +1,65 @@
+//! Keeping the index of sessions current without ever making a run wait for it.
+
+use std::collections::HashMap;
+use std::mem;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use stell_proto::v1::Session;
+use stell_proto::{Home, SessionId};
+use stell_store::{Error, Index, Store, Summary};
+use tokio::task::block_in_place;
+
+use crate::lock;
+
+pub(crate) const MAX_PAGE: u32 = 1000;
+
+#[derive(Debug)]
+pub(crate) struct Catalog {
+    path: PathBuf,
+    store: Store,
+    /// What the index has yet to hear, with the length of each log.
+    news: Mutex<HashMap<SessionId, (Summary, u64)>>,
+    /// Opened on first use, and again after an error. It then catches up from the logs.
+    index: Mutex<Option<Index>>,
+}
+
+impl Catalog {
+    pub(crate) fn new(home: &Home, store: Store) -> Self {
+        let path = home.path().join("index.db");
+        Self { path, store, news: Mutex::default(), index: Mutex::default() }
+    }
+
+    pub(crate) fn note(&self, id: &SessionId, summary: &Summary, length: u64) {
+        lock(&self.news).insert(id.clone(), (summary.clone(), length));
+    }
+
+    /// Asks an index that knows of every event so far.
+    pub(crate) fn query<T>(
+        &self,
+        ask: impl FnOnce(&Index) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        block_in_place(|| {
+            let mut slot = lock(&self.index);
+            let news: Vec<_> = mem::take(&mut *lock(&self.news)).into_values().collect();
+            let index = match slot.take() {
+                Some(mut index) => index.put(&news).map(|()| index)?,
+                None => {
+                    let mut index = Index::open(&self.path)?;
+                    index.catch_up(&self.store).map(|()| index)?
+                }
+            };
+            ask(&index).inspect(|_| *slot = Some(index))
+        })
+    }
+
+    pub(crate) fn all(&self) -> Result<Vec<Session>, Error> {
+        self.query(|index| Ok(index.page("", u32::MAX)?.0))
+    }
+
+    pub(crate) fn flush(&self) {
+        if let Err(error) = self.query(|_| Ok(())) {
+            tracing::warn!(%error, "the index is behind");
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! A session in memory: the one writer of its log, and the state folded from that log.
+//!
+//! Appending is synchronous, so no cancelled future can leave an event half logged.
+
+mod registry;
+mod state;
+
+use std::iter;
+use std::sync::{Arc, Mutex};
+
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{self, Event, SessionCreated, SessionWarning};
+use stell_proto::{Problem, SessionId};
+use stell_store::Log;
+use tokio::sync::{broadcast, watch};
+use tokio::task::block_in_place;
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use self::registry::Sessions;
+pub(crate) use self::state::{Call, State, Task, Writing};
+use crate::catalog::Catalog;
+use crate::lock;
+
+#[derive(Debug)]
+pub(crate) struct Session {
+    pub(crate) id: SessionId,
+    pub(crate) parent: Option<Arc<Session>>,
+    journal: Mutex<(Log, State)>,
+    /// How much of the log is on disk for good.
+    length: watch::Sender<u64>,
+    /// Shared by a top session and all under it.
+    feed: broadcast::Sender<News>,
+    /// Cancels whatever is at work on the session.
+    occupant: watch::Sender<Option<CancellationToken>>,
+    catalog: Arc<Catalog>,
+}
+
+/// What live watchers are told. Numbered events they read from the log, so they may miss any of it.
+#[derive(Clone, Debug)]
+pub(crate) enum News {
+    Grew {
+        session: SessionId,
+        length: u64,
+    },
+    Delta {
+        session: SessionId,
+        after_seq: u64,
+        event: Arc<Event>,
+    },
+    /// A turn cannot go on, and not even that can be logged.
+    Stalled(Problem),
+}
+
+/// The sole right to run a session's turn or to undo one.
+#[derive(Debug)]
+pub(crate) struct Occupation(Arc<Session>);
+
+impl Session {
+    pub(crate) fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
+        look(&lock(&self.journal).1)
+    }
+
+    pub(crate) fn created(&self) -> SessionCreated {
+        self.read(|state| state.created.clone())
+    }
+
+    pub(crate) fn summary(&self) -> v1::Session {
+        let summary = self.read(|state| state.summary.session.clone());
+        v1::Session { id: self.id.to_string(), ..summary }
+    }
+
+    pub(crate) fn seq(&self) -> u64 {
+        self.read(|state| state.summary.session.seq)
+    }
+
+    /// This session, and then those above it.
+    pub(crate) fn lineage(self: &Arc<Self>) -> impl Iterator<Item = &Arc<Self>> {
+        iter::successors(Some(self), |session| session.parent.as_ref())
+    }
+
+    pub(crate) fn top(self: &Arc<Self>) -> &Arc<Self> {
+        self.lineage().last().unwrap_or(self)
+    }
+
+    pub(crate) fn append(&self, batch: impl IntoIterator<Item = Data>) -> Result<(), Problem> {
+        self.append_with(|_| batch.into_iter().collect()).map(drop)
+    }
+
+    /// Appends what `decide` makes of the state, with nothing in between. Says if that was anything.
+    pub(crate) fn append_with(
+        &self,
+        decide: impl FnOnce(&State) -> Vec<Data>,
+    ) -> Result<bool, Problem> {
+        block_in_place(|| {
+            let (log, state) = &mut *lock(&self.journal);
+            let batch = decide(state);
+            if batch.is_empty() {
+                return Ok(false);
+            }
+            log.append(batch)?.iter().for_each(|event| state.apply(event));
+            self.catalog.note(&self.id, &state.summary, log.length());
+            self.length.send_replace(log.length());
+            self.tell(News::Grew { session: self.id.clone(), length: log.length() });
+            Ok(true)
+        })
+    }
+
+    /// Logs a warning, unless this turn has had the same one.
+    pub(crate) fn warn(&self, message: String) -> Result<(), Problem> {
+        let is_new = |state: &State| !state.turn.warnings.contains(&message);
+        let warning = || Data::SessionWarning(SessionWarning { message: message.clone() });
+        self.append_with(|state| is_new(state).then(warning).into_iter().collect()).map(drop)
+    }
+
+    /// Shows a delta to live watchers.
+    pub(crate) fn show(&self, delta: Data) {
+        let event = Arc::new(Event::new(&self.id, 0, delta));
+        self.tell(News::Delta { session: self.id.clone(), after_seq: self.seq(), event });
+    }
+
+    pub(crate) fn tell(&self, news: News) {
+        let _ = self.feed.send(news);
+    }
+
+    pub(crate) fn news(&self) -> broadcast::Receiver<News> {
+        self.feed.subscribe()
+    }
+
+    pub(crate) fn length(&self) -> watch::Receiver<u64> {
+        self.length.subscribe()
+    }
+
+    pub(crate) async fn wait_for<T>(&self, look: impl Fn(&State) -> Option<T>) -> T {
+        let mut length = self.length();
+        loop {
+            if let Some(found) = self.read(&look) {
+                return found;
+            }
+            let _ = length.changed().await;
+        }
+    }
+
+    /// `None` if something else is at work on the session.
+    pub(crate) fn occupy(self: &Arc<Self>, cancel: &CancellationToken) -> Option<Occupation> {
+        let taken = self.occupant.send_if_modified(|occupant| {
+            let is_vacant = occupant.is_none();
+            occupant.get_or_insert_with(|| cancel.clone());
+            is_vacant
+        });
+        taken.then(|| Occupation(self.clone()))
+    }
+
+    pub(crate) fn occupant(&self) -> Option<CancellationToken> {
+        self.occupant.borrow().clone()
+    }
+
+    /// Returns once the present occupant has left, even if another has come since.
+    pub(crate) async fn vacated(&self) {
+        let mut occupant = self.occupant.subscribe();
+        if occupant.borrow_and_update().is_some() {
+            let _ = occupant.changed().await;
+        }
+    }
+}
+
+impl Drop for Occupation {
+    fn drop(&mut self) {
+        self.0.occupant.send_replace(None);
+    }
+}

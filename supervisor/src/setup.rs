@@ -1,0 +1,149 @@
+//! What a client brings to a turn: its project, its environment, and the settings that follow from
+//! them. Nothing here comes from the shell that started the supervisor.
+
+mod environment;
+mod project;
+mod settings;
+mod trust;
+mod wire;
+
+use std::path::{Path, PathBuf};
+
+use stell_gateway::Route;
+use stell_permissions::Mode;
+use stell_proto::v1::{Caller, Overrides};
+use stell_proto::{Home, Problem};
+use stell_settings::{Layer, Stack};
+use stell_workspace::Location;
+
+pub(crate) use self::environment::Variables;
+pub(crate) use self::project::Project;
+use self::settings::Settings;
+pub(crate) use self::trust::Review;
+pub(crate) use self::wire::Wire;
+use crate::some_of;
+
+const SYSTEM_FILE: &str = "/etc/stell/config.toml";
+const NO_MODEL: &str = include_str!("setup/no_model.txt");
+
+#[derive(Debug)]
+pub(crate) struct Setup {
+    pub(crate) project: Project,
+    /// Where commands start.
+    pub(crate) directory: PathBuf,
+    /// The user's home directory, with its links resolved.
+    pub(crate) user_home: PathBuf,
+    pub(crate) settings: Settings,
+    /// The mode that the files set, unless that is `plan` too.
+    pub(crate) mode_after_plan: Mode,
+    pub(crate) stack: Stack,
+    pub(crate) warnings: Vec<String>,
+    /// All of the client's, with its secrets.
+    variables: Variables,
+}
+
+impl Setup {
+    /// For the workspace in which the caller stands.
+    pub(crate) fn of_caller(
+        home: &Home,
+        caller: Caller,
+        flags: &Overrides,
+    ) -> Result<Self, Problem> {
+        let directory = real_directory(&caller.directory)?;
+        let location = Location::find(&directory, &environment::home_in(&caller.environment));
+        Self::new(home, location, directory, caller.environment, flags)
+    }
+
+    /// For a workspace that was chosen before.
+    pub(crate) fn of_session(
+        home: &Home,
+        created: &stell_proto::v1::SessionCreated,
+        variables: Variables,
+        flags: &Overrides,
+    ) -> Result<Self, Problem> {
+        let location = Location::at(Path::new(&created.workspace));
+        Self::new(home, location, created.directory.clone().into(), variables, flags)
+    }
+
+    fn new(
+        home: &Home,
+        location: Location,
+        directory: PathBuf,
+        variables: Variables,
+        flags: &Overrides,
+    ) -> Result<Self, Problem> {
+        let project = Project::new(home, location);
+        let mut stack = Stack::default();
+        stack.push(Settings::built_in());
+        stack.push(Settings::read(Path::new(SYSTEM_FILE))?);
+        stack.push(Settings::read(&home.config_file())?);
+        let (counted, withheld) = trust::screen(&project, &stack)?;
+        stack.push(counted);
+        stack.push(Settings::read(&project.approvals_file())?);
+        let mode_in_files = stack.entries().find(|entry| entry.path == ["mode"]);
+        let mode_in_files = mode_in_files.and_then(|entry| entry.value.as_str()?.parse().ok());
+        let mode_after_plan = mode_in_files.filter(|mode| *mode != Mode::Plan).unwrap_or_default();
+        settings::from_client(&variables, flags)?.into_iter().for_each(|layer| stack.push(layer));
+
+        let (settings, user_home) = (stack.resolve()?, environment::home_in(&variables));
+        let warnings = Vec::from_iter(untrusted(&withheld));
+        Ok(Self {
+            project,
+            directory,
+            user_home,
+            settings,
+            mode_after_plan,
+            stack,
+            warnings,
+            variables,
+        })
+    }
+
+    /// A session never moves to another folder because its own has gone.
+    pub(crate) fn require_workspace(&self) -> Result<(), Problem> {
+        let folders = [&self.project.location.root, &self.directory];
+        folders.into_iter().find(|folder| !folder.is_dir()).map_or(Ok(()), |gone| {
+            Err(Problem::failed(format!("the session works in {}, which is gone", gone.display()))
+                .hint("put that folder back, or start a new session"))
+        })
+    }
+
+    /// The model, and then those that stand in for it.
+    pub(crate) fn routes(&self) -> Result<Vec<Route>, Problem> {
+        let Settings { model, fallback_models, providers, .. } = &self.settings;
+        let Some(model) = model else {
+            let file = self.project.home.config_file();
+            let hint = NO_MODEL.trim_end().replace("CONFIG", &file.to_string_lossy());
+            return Err(Problem::invalid("no model is set up").hint(hint));
+        };
+        let names = [(model, "model")].into_iter();
+        let names = names.chain(fallback_models.iter().map(|name| (name, "fallback_models")));
+        let resolve = |(name, key): (&settings::ModelName, &str)| {
+            Route::resolve(name.as_str(), providers, &self.variables).map_err(|error| {
+                let problem = Problem::from(error);
+                let entry = self.stack.entries().find(|entry| entry.path == [key]);
+                let origin = entry.map_or("", |entry| &entry.origin);
+                Problem { message: format!("{origin}: {}", problem.message), ..problem }
+            })
+        };
+        names.map(resolve).collect()
+    }
+}
+
+fn untrusted(withheld: &Layer) -> Option<String> {
+    let file = &withheld.entries.first()?.origin;
+    let keys = some_of(withheld.entries.iter().map(|entry| entry.key()), 5);
+    Some(format!("{file} sets {keys}, which will count only after `stell trust`"))
+}
+
+fn real_directory(given: &str) -> Result<PathBuf, Problem> {
+    let wrong = |cause: &dyn std::fmt::Display| {
+        Problem::invalid(format!("cannot work in {given:?}: {cause}"))
+    };
+    match Path::new(given).canonicalize() {
+        _ if Path::new(given).is_relative() => Err(wrong(&"it is not an absolute path")),
+        Ok(real) if !real.is_dir() => Err(wrong(&"it is not a directory")),
+        Ok(real) if real.to_str().is_none() => Err(wrong(&"its real path is not UTF-8")),
+        real => real.map_err(|error| wrong(&error)),
+    }
+}

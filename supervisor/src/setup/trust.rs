@@ -1,0 +1,85 @@
+//! A project's own settings come with a clone, so only its restrictions count by themselves. The
+//! rest counts while it is exactly what the user trusted.
+
+use std::fs;
+use std::path::PathBuf;
+
+use stell_proto::Problem;
+use stell_sandbox::TierChoice;
+use stell_settings::{Entry, Layer, Stack};
+
+use super::{Project, Settings};
+
+/// Lists that can only take rights away.
+const RESTRICTIONS: [&str; 4] =
+    ["permissions.deny", "permissions.ask", "sandbox.hide", "sandbox.protect"];
+
+/// What there is to trust in a project.
+#[derive(Debug)]
+pub(crate) struct Review {
+    pub(crate) settings: Layer,
+    restrictions: Layer,
+    record: PathBuf,
+}
+
+impl Review {
+    pub(crate) fn of(project: &Project) -> Result<Self, Problem> {
+        let file = project.location.root.join(".stell/config.toml");
+        // In the home directory that file is the user's own.
+        let is_users = file.canonicalize().ok() == project.home.config_file().canonicalize().ok();
+        let layer = if is_users { Layer::default() } else { Settings::read(&file)? };
+        let (restrictions, entries) =
+            layer.entries.into_iter().partition(|entry| RESTRICTIONS.contains(&&*entry.key()));
+        Ok(Self {
+            settings: Layer { entries },
+            restrictions: Layer { entries: restrictions },
+            record: project.folder.join("trusted.v1"),
+        })
+    }
+
+    pub(crate) fn is_trusted(&self) -> bool {
+        fs::read_to_string(&self.record).is_ok_and(|digest| digest == self.settings.digest())
+    }
+
+    /// Trusts the content with this digest, or nothing if it is empty.
+    pub(crate) fn trust(&self, digest: &str) -> Result<(), Problem> {
+        if !digest.is_empty() && digest != self.settings.digest() {
+            return Err(Problem::failed(
+                "the project's settings have changed since they were shown",
+            )
+            .hint("run `stell trust` again"));
+        }
+        Ok(stell_store::replace_file(&self.record, digest.as_bytes())?)
+    }
+}
+
+/// The project's settings that count on top of `below`, and those that are withheld.
+pub(super) fn screen(project: &Project, below: &Stack) -> Result<(Layer, Layer), Problem> {
+    let review = Review::of(project)?;
+    let (mut counted, withheld) = if review.settings.entries.is_empty() || review.is_trusted() {
+        (review.settings.entries, Vec::new())
+    } else {
+        let mut with_project = below.clone();
+        with_project.push(review.settings.clone());
+        let (old, new) = (below.resolve()?, with_project.resolve()?);
+        review.settings.entries.into_iter().partition(|entry| tightens(entry, &old, &new))
+    };
+    counted.extend(review.restrictions.entries);
+    Ok((Layer { entries: counted }, Layer { entries: withheld }))
+}
+
+fn tightens(entry: &Entry, old: &Settings, new: &Settings) -> bool {
+    let lowers = |cap: fn(&Settings) -> u64| cap(old) == 0 || (1..=cap(old)).contains(&cap(new));
+    match entry.key().as_str() {
+        "mode" => new.mode <= old.mode,
+        "sandbox.level" => new.sandbox.level <= old.sandbox.level,
+        "sandbox.tier" => new.sandbox.tier == TierChoice::Full,
+        "sandbox.max_processes" => lowers(|settings| settings.sandbox.max_processes),
+        "sandbox.max_memory_mib" => lowers(|settings| settings.sandbox.max_memory_mib),
+        "sandbox.max_temp_mib" => lowers(|settings| settings.sandbox.max_temp_mib),
+        "agents.max_parallel" => new.agents.max_parallel <= old.agents.max_parallel,
+        "agents.max_depth" => new.agents.max_depth <= old.agents.max_depth,
+        "agents.max_count" => new.agents.max_count <= old.agents.max_count,
+        _ => false,
+    }
+}

@@ -1,0 +1,158 @@
+//! What a worker may ask of the supervisor. Nothing that it says is taken on trust.
+
+use std::sync::{Arc, Weak};
+
+use futures::FutureExt;
+use futures::stream::{BoxStream, StreamExt};
+use stell_proto::Problem;
+use stell_proto::channel::{self, MAX_MESSAGE_BYTES};
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{Event, ToolDelta};
+use stell_proto::worker::v1::kernel_server::{self, KernelServer};
+use stell_proto::worker::v1::{
+    CallResult, DispatchRequest, DispatchResponse, Empty, GenerateRequest, Receipt,
+};
+use stell_store::{Line, Reader};
+use tokio::net::UnixStream;
+use tokio::sync::mpsc;
+use tokio::task::block_in_place;
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_util::task::AbortOnDropHandle;
+use tonic::transport::Server;
+use tonic::{Request, Response, Status};
+
+use super::Shift;
+use crate::shorten;
+
+const MAX_DELTA_BYTES: usize = 16 << 10;
+
+type Reply<T> = Result<Response<T>, Status>;
+type Events = mpsc::Sender<Result<Event, Status>>;
+
+struct Kernel(Weak<Shift>);
+
+/// Serves one of the shift's workers, until its socket closes or the result is dropped.
+pub(super) fn serve(shift: Weak<Shift>, socket: UnixStream) -> AbortOnDropHandle<()> {
+    let service = KernelServer::new(Kernel(shift)).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let serving = Server::builder().serve_with_incoming(service, channel::only(socket));
+    AbortOnDropHandle::new(tokio::spawn(serving.map(drop)))
+}
+
+impl Kernel {
+    fn shift(&self) -> Result<Arc<Shift>, Status> {
+        self.0.upgrade().ok_or_else(over)
+    }
+}
+
+fn over() -> Status {
+    Status::aborted("this worker has been replaced")
+}
+
+impl Shift {
+    /// Runs a handler so that closing the shift ends it, and waits for that.
+    pub(super) async fn handle<T>(
+        &self,
+        work: impl Future<Output = Result<T, Problem>>,
+    ) -> Result<T, Status> {
+        let work = async {
+            if self.is_outgrown() {
+                std::future::pending::<()>().await;
+            }
+            work.await
+        };
+        Ok(self
+            .handlers
+            .track_future(self.closing.run_until_cancelled(work))
+            .await
+            .ok_or_else(over)??)
+    }
+
+    fn receipt(&self) -> Response<Receipt> {
+        Receipt { seq: self.agent.session.seq() }.into()
+    }
+
+    /// Sends the logs that this session was forked from, and then its own as it grows.
+    async fn send_log(&self, events: &Events) -> Result<(), Problem> {
+        let (supervisor, session) = (self.agent.supervisor(), &self.agent.session);
+        let mut origins = Vec::new();
+        let mut created = session.created();
+        while !created.forked_from.is_empty() {
+            let origin = supervisor.sessions.find(&created.forked_from)?;
+            origins.push((origin.id.clone(), created.forked_seq));
+            created = origin.created();
+        }
+        for (id, last) in origins.into_iter().rev() {
+            send(&mut supervisor.store.reader(&id), supervisor.sessions.length(&id), last, events)
+                .await?;
+        }
+        let (mut reader, mut length) = (supervisor.store.reader(&session.id), session.length());
+        loop {
+            let known = *length.borrow_and_update();
+            send(&mut reader, known, u64::MAX, events).await?;
+            let _ = length.changed().await;
+        }
+    }
+}
+
+async fn send(reader: &mut Reader, length: u64, last: u64, events: &Events) -> Result<(), Problem> {
+    while reader.seq() < last {
+        let lines = block_in_place(|| reader.read(length))?;
+        if lines.is_empty() {
+            break;
+        }
+        for line in lines {
+            if let Line::Event(event) = line
+                && event.seq <= last
+            {
+                events.send(Ok(*event)).await.map_err(Problem::failed)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[tonic::async_trait]
+impl kernel_server::Kernel for Kernel {
+    type FollowStream = BoxStream<'static, Result<Event, Status>>;
+
+    async fn follow(&self, _: Request<Empty>) -> Reply<Self::FollowStream> {
+        let (shift, (events, stream)) = (self.shift()?, mpsc::channel(16));
+        tokio::spawn(async move {
+            tokio::select! {
+                Err(status) = shift.handle(shift.send_log(&events)) => drop(events.send(Err(status)).await),
+                () = events.closed() => {}
+            }
+        });
+        Ok(Response::new(ReceiverStream::new(stream).boxed()))
+    }
+
+    async fn generate(&self, request: Request<GenerateRequest>) -> Reply<Receipt> {
+        let shift = self.shift()?;
+        shift.handle(shift.generate(request.into_inner())).await?;
+        Ok(shift.receipt())
+    }
+
+    async fn dispatch(&self, request: Request<DispatchRequest>) -> Reply<DispatchResponse> {
+        let shift = self.shift()?;
+        let handed_back = shift.handle(shift.dispatch(request.into_inner())).await?;
+        Ok(DispatchResponse { handed_back, seq: shift.agent.session.seq() }.into())
+    }
+
+    async fn record(&self, request: Request<CallResult>) -> Reply<Receipt> {
+        let shift = self.shift()?;
+        shift.handle(shift.record(request.into_inner())).await?;
+        Ok(shift.receipt())
+    }
+
+    async fn show(&self, request: Request<ToolDelta>) -> Reply<Empty> {
+        let (shift, ToolDelta { call_id, text }) = (self.shift()?, request.into_inner());
+        let session = &shift.agent.session;
+        if session.read(|state| state.turn.call(&call_id).is_some()) {
+            session.show(Data::ToolDelta(ToolDelta {
+                call_id,
+                text: shorten(&text, MAX_DELTA_BYTES),
+            }));
+        }
+        Ok(Empty {}.into())
+    }
+}

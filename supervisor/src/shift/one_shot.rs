@@ -1,0 +1,114 @@
+//! Running one approved call beyond the agent's sandbox. Confinement cannot be loosened, so the call
+//! gets a worker of its own, with just that grant added.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Weak;
+
+use stell_permissions::{Effect, Reach};
+use stell_proto::Problem;
+use stell_proto::v1::ToolCall;
+use stell_proto::worker::v1::{CallResult, RunRequest};
+use stell_sandbox::{Level, Pen, Policy};
+
+use super::{Shift, kernel};
+use crate::session::Call;
+use crate::setup::Variables;
+use crate::worker::{self, Worker};
+use crate::{pen, tools};
+
+impl Shift {
+    pub(super) async fn run_one_shot(
+        &self,
+        call: &Call,
+        targets: BTreeMap<String, String>,
+        reach: Reach,
+        effect: &Effect,
+    ) -> Result<CallResult, Problem> {
+        let request = call.request.clone();
+        let call =
+            ToolCall { id: request.call_id, tool: request.tool, arguments: request.arguments };
+        let request = RunRequest { call: Some(call), targets };
+        Ok(self.try_one_shot(request, reach, effect).await.unwrap_or_else(|problem| {
+            let output = match worker::is_loss(&problem) {
+                true => tools::INTERRUPTED.to_owned(),
+                false => format!("The call was allowed, but could not be started: {problem}"),
+            };
+            CallResult { output, failed: true, ..Default::default() }
+        }))
+    }
+
+    async fn try_one_shot(
+        &self,
+        request: RunRequest,
+        reach: Reach,
+        effect: &Effect,
+    ) -> Result<CallResult, Problem> {
+        let site = &self.agent.site;
+        let mut policy = self.policy.clone();
+        match reach {
+            Reach::Sandbox => {}
+            Reach::Git => {
+                policy.writable.extend(
+                    site.users_git().iter().flat_map(|git| [git.own.clone(), git.shared.clone()]),
+                );
+                policy.read_only.extend(site.git_controls());
+            }
+            Reach::Paths(paths) => {
+                let grants = paths.iter().map(|path| grant(path, effect));
+                policy.writable.extend(grants.collect::<Result<Vec<_>, _>>()?);
+                policy.read_only.retain(|guarded| !paths.contains(guarded));
+            }
+            Reach::Unconfined => {
+                let pen = pen::open(&self.agent.supervisor().executable, site, Level::Unrestricted)
+                    .await?;
+                let policy = site.policy(Level::Unrestricted);
+                let result =
+                    self.run_in(&pen, policy, site.setup.escalated_variables(), request).await;
+                pen.close().await;
+                return result;
+            }
+        }
+        let environment = pen::variables(&self.pen, &policy, site);
+        self.run_in(&self.pen, policy, environment, request).await
+    }
+
+    async fn run_in(
+        &self,
+        pen: &Pen,
+        policy: Policy,
+        environment: Variables,
+        request: RunRequest,
+    ) -> Result<CallResult, Problem> {
+        let (worker, socket) = Worker::spawn(pen, &self.agent.site, policy, environment).await?;
+        let _kernel = kernel::serve(Weak::clone(&self.this), socket);
+        let result =
+            worker.attend(async { Ok(worker.client().run(request).await?.into_inner()) }).await;
+        worker.kill().await;
+        result
+    }
+}
+
+/// What must be writable for an approved path to be written.
+fn grant(path: &Path, effect: &Effect) -> Result<PathBuf, Problem> {
+    let cannot = |error: std::io::Error| Problem::failed(format!("{}: {error}", path.display()));
+    let present = |at: &&Path| at.symlink_metadata().is_ok();
+    let nearest = path.ancestors().find(present).unwrap_or(path);
+    let real = nearest.canonicalize().map_err(cannot)?;
+    if real != nearest {
+        let (nearest, real) = (nearest.display(), real.display());
+        return Err(Problem::failed(format!(
+            "{nearest} leads to {real}, which was not approved; name the real path"
+        )));
+    }
+    match effect {
+        // A command may do anything in a folder that it can write, so it gets the file alone.
+        Effect::Command { .. } if nearest != path => {
+            File::create_new(path).map(|_| path.to_owned()).map_err(cannot)
+        }
+        Effect::Command { .. } => Ok(path.to_owned()),
+        // A file tool touches only its target, which it replaces by renaming.
+        _ => Ok(path.ancestors().skip(1).find(present).unwrap_or(path).to_owned()),
+    }
+}

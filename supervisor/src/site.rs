@@ -1,0 +1,223 @@
+//! Where one agent works, and what follows from that: the sandbox's policy, and the same facts as
+//! the permission engine needs them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use nix::unistd::{User, geteuid};
+use stell_permissions::{Place, Places};
+use stell_proto::Problem;
+use stell_sandbox::{Level, PathSet, Policy, absolute, git_control_files};
+use stell_workspace::GitDirs;
+
+use crate::setup::Setup;
+
+/// Its secrets stay secret also for a client whose HOME points elsewhere.
+static ACCOUNT_HOME: LazyLock<Option<PathBuf>> =
+    LazyLock::new(|| Some(User::from_uid(geteuid()).ok()??.dir));
+
+#[derive(Debug)]
+pub(crate) struct Site {
+    pub(crate) setup: Arc<Setup>,
+    pub(crate) kind: Kind,
+    pub(crate) workspace: PathBuf,
+    pub(crate) directory: PathBuf,
+    pub(crate) temp: PathBuf,
+    /// The workspaces and git directories of the agents above, from which this one borrows.
+    above: Vec<PathBuf>,
+    /// Without `STELL_HOME`, which is hidden too but for the agent's own folders in it.
+    secrets: PathSet,
+    protected: PathSet,
+    guarded: OnceLock<Vec<PathBuf>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// The user's own files.
+    Checkout,
+    /// A subagent's copy, with a private git directory beside it.
+    Worktree,
+    /// The parent's files, for a subagent that only reads.
+    Shared,
+}
+
+impl Site {
+    pub(crate) fn of_checkout(setup: Arc<Setup>, temp: PathBuf) -> Result<Self, Problem> {
+        let (workspace, directory) = (setup.project.location.root.clone(), setup.directory.clone());
+        let above = setup.project.location.git.iter().map(|git| git.shared.clone()).collect();
+        Self::new(setup, Kind::Checkout, workspace, directory, temp, above)
+    }
+
+    /// A subagent's, in `workspace`.
+    pub(crate) fn below(&self, workspace: PathBuf, temp: PathBuf) -> Result<Self, Problem> {
+        let kind = if workspace == self.workspace { Kind::Shared } else { Kind::Worktree };
+        let mut above = self.above.clone();
+        above.extend([self.workspace.clone()].into_iter().chain(self.private_git()));
+        let directory = self.counterpart(&workspace);
+        Self::new(self.setup.clone(), kind, workspace, directory, temp, above)
+    }
+
+    fn new(
+        setup: Arc<Setup>,
+        kind: Kind,
+        workspace: PathBuf,
+        directory: PathBuf,
+        temp: PathBuf,
+        above: Vec<PathBuf>,
+    ) -> Result<Self, Problem> {
+        let (sandbox, home) = (&setup.settings.sandbox, &setup.user_home);
+        let patterns = |list, root| PathSet::new(list, root, home).map_err(Problem::invalid);
+        let other_home = ACCOUNT_HOME.as_deref().filter(|other| other != home);
+        let secrets = stell_sandbox::secrets(home)
+            .union(&other_home.map(stell_sandbox::secrets).unwrap_or_default())
+            .without(setup.project.home.path())
+            .union(&patterns(&sandbox.hide, &setup.project.location.root)?)
+            .union(&patterns(&sandbox.hide, &workspace)?);
+        let protected = stell_sandbox::protected(&workspace, home)
+            .union(&patterns(&sandbox.protect, &workspace)?);
+        Ok(Self {
+            setup,
+            kind,
+            workspace,
+            directory,
+            temp,
+            above,
+            secrets,
+            protected,
+            guarded: OnceLock::new(),
+        })
+    }
+
+    /// Where commands would start in another copy of the workspace.
+    pub(crate) fn counterpart(&self, workspace: &Path) -> PathBuf {
+        let inner = self.directory.strip_prefix(&self.workspace).unwrap_or(Path::new(""));
+        workspace.iter().chain(inner).collect()
+    }
+
+    pub(crate) fn private_git(&self) -> Option<PathBuf> {
+        (self.kind == Kind::Worktree).then(|| self.workspace.with_added_extension("git"))
+    }
+
+    /// The user's git directories, for an agent that works in the user's own checkout.
+    pub(crate) fn users_git(&self) -> Option<&GitDirs> {
+        self.setup.project.location.git.as_ref().filter(|_| self.kind != Kind::Worktree)
+    }
+
+    pub(crate) fn is_protected(&self, relative: &Path) -> bool {
+        self.protected.contains(&self.workspace.join(relative))
+    }
+
+    /// What no tool shows and no checkpoint holds.
+    pub(crate) fn hidden(&self) -> PathSet {
+        match self.setup.project.home.path() {
+            home if home.starts_with(&self.workspace) => {
+                self.secrets.union(&PathSet::literal(home))
+            }
+            _ => self.secrets.clone(),
+        }
+    }
+
+    fn granted(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        paths.iter().map(|path| absolute(path, &self.workspace, &self.setup.user_home)).collect()
+    }
+
+    fn writable(&self) -> Vec<PathBuf> {
+        let mut paths = self.granted(&self.setup.settings.sandbox.allow_write);
+        paths.extend(self.private_git().into_iter().chain([self.setup.project.caches()]));
+        paths
+    }
+
+    fn readable(&self) -> Vec<PathBuf> {
+        [self.granted(&self.setup.settings.sandbox.allow_read), self.above.clone()].concat()
+    }
+
+    pub(crate) fn policy(&self, level: Level) -> Policy {
+        let mut hidden = self.secrets.expand();
+        // A worktree gets no hidden file but one that is committed, which git would show anyway.
+        hidden.retain(|path| self.kind != Kind::Worktree || !path.starts_with(&self.workspace));
+        hidden.push(self.setup.project.home.path().to_owned());
+        let mut read_only = self.guarded().to_vec();
+        read_only.retain(|path| path.exists());
+        read_only
+            .extend(self.users_git().iter().flat_map(|git| [git.own.clone(), git.shared.clone()]));
+        Policy {
+            level,
+            home: self.setup.user_home.clone(),
+            workspace: self.workspace.clone(),
+            temp: self.temp.clone(),
+            writable: if level > Level::ReadOnly { self.writable() } else { Vec::new() },
+            readable: self.readable(),
+            ports: self.setup.settings.sandbox.allow_ports.clone(),
+            read_only,
+            hidden,
+        }
+    }
+
+    /// The protected paths, present or not, that a command could otherwise write. A worktree has
+    /// none: its changes are checked when they are merged.
+    pub(crate) fn guarded(&self) -> &[PathBuf] {
+        self.guarded.get_or_init(|| self.find_guarded())
+    }
+
+    fn find_guarded(&self) -> Vec<PathBuf> {
+        if self.kind == Kind::Worktree {
+            return Vec::new();
+        }
+        let (setup, dot_git) = (&self.setup, self.workspace.join(".git"));
+        let users =
+            PathSet::new(&setup.settings.sandbox.protect, &self.workspace, &setup.user_home);
+        let mut paths = self.protected.literals();
+        paths.extend(users.unwrap_or_default().expand());
+        paths.extend(self.submodule_pointers());
+        let writable = [self.writable(), vec![self.workspace.clone()]].concat();
+        paths.retain(|path| {
+            // With no repository yet, the agent may make one.
+            let is_gits = path.parent() == Some(&dot_git);
+            !is_gits
+                && writable.iter().any(|root| path.starts_with(root))
+                && self.place(path) != Place::Hidden
+        });
+        paths
+    }
+
+    /// The files of the user's repository through which git can be made to run a program.
+    pub(crate) fn git_controls(&self) -> Vec<PathBuf> {
+        self.users_git().map(|git| git_control_files(&git.shared)).unwrap_or_default()
+    }
+
+    /// Git follows these when it looks at the superproject.
+    fn submodule_pointers(&self) -> Vec<PathBuf> {
+        let file = self.workspace.join(".gitmodules");
+        let text =
+            file.is_file().then(|| fs::read_to_string(&file).ok()).flatten().unwrap_or_default();
+        let paths = text.lines().filter_map(|line| line.trim().strip_prefix("path = "));
+        let pointers = paths.map(|path| absolute(path, &self.workspace, "/").join(".git"));
+        pointers.filter(|pointer| pointer.is_file()).collect()
+    }
+}
+
+impl Places for Site {
+    fn place(&self, path: &Path) -> Place {
+        let within = |roots: &[PathBuf]| roots.iter().any(|root| path.starts_with(root));
+        let stell_home = self.setup.project.home.path();
+        let mut own = [self.writable(), self.readable()].concat();
+        own.extend([self.workspace.clone(), self.temp.clone()]);
+        // As in the sandbox, a grant counts inside a hidden folder if it is the more specific.
+        let is_hidden = |hides: &dyn Fn(&Path) -> bool| {
+            hides(path) && !own.iter().any(|root| path.starts_with(root) && hides(root))
+        };
+        if is_hidden(&|at| self.secrets.contains(at)) || is_hidden(&|at| at.starts_with(stell_home))
+        {
+            Place::Hidden
+        } else if self.protected.contains(path) {
+            Place::Protected
+        } else if path.starts_with(&self.workspace) {
+            Place::Workspace
+        } else if path.starts_with(&self.temp) || within(&self.writable()) {
+            Place::Scratch
+        } else {
+            Place::Outside
+        }
+    }
+}

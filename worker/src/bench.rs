@@ -1,0 +1,91 @@
+//! The toolbox, set up for this worker's assignment and sandbox.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use stell_proto::Problem;
+use stell_proto::v1::{Image, ToolCall, ToolDelta};
+use stell_proto::worker::v1::{Assignment, CallResult};
+use stell_sandbox::{PathSet, Policy, Tier};
+use stell_toolbox::{Targets, Walls, Workbench};
+use tokio::sync::mpsc;
+
+use crate::Kernel;
+
+/// Pieces of live output that may wait for the supervisor. Later ones are dropped.
+const LIVE_BACKLOG: usize = 8;
+
+#[derive(Debug)]
+pub(crate) struct Bench {
+    pub(crate) workspace: PathBuf,
+    pub(crate) directory: PathBuf,
+    pub(crate) hidden: PathSet,
+    pub(crate) tools: Workbench,
+    kernel: Kernel,
+}
+
+#[derive(Debug)]
+struct Sandbox {
+    tier: Tier,
+    policy: Policy,
+    hidden: PathSet,
+}
+
+impl Walls for Sandbox {
+    fn hides(&self, path: &Path) -> bool {
+        self.hidden.contains(path)
+    }
+
+    fn confine(&self, command: &mut Command) {
+        if self.tier != Tier::None {
+            stell_sandbox::nest(command);
+        }
+    }
+
+    fn explain(&self, output: &str) -> Option<String> {
+        self.policy.explain(self.tier, output)
+    }
+}
+
+impl Bench {
+    pub(crate) fn new(assignment: Assignment, kernel: Kernel) -> Result<Self, Problem> {
+        let (tier, policy) = serde_json::from_str(&assignment.policy).map_err(Problem::failed)?;
+        let hidden = PathSet::from_patterns(assignment.hidden).map_err(Problem::failed)?;
+        let walls = Arc::new(Sandbox { tier, policy, hidden: hidden.clone() });
+        let workspace = PathBuf::from(assignment.workspace);
+        let directory = PathBuf::from(assignment.directory);
+        let tools =
+            Workbench::new(workspace.clone(), directory.clone(), assignment.environment, walls);
+        Ok(Self { workspace, directory, hidden, tools, kernel })
+    }
+
+    /// Runs a call on the targets that were authorized, showing its output as it comes.
+    pub(crate) async fn run(&self, call: &ToolCall, targets: &Targets) -> CallResult {
+        let (pieces, mut backlog) = mpsc::channel(LIVE_BACKLOG);
+        let work = async move {
+            let live = |text: &str| drop(pieces.try_send(text.to_owned()));
+            self.tools.run(&call.tool, &call.arguments, targets, &live).await
+        };
+        let show = async {
+            while let Some(text) = backlog.recv().await {
+                let _ =
+                    self.kernel.clone().show(ToolDelta { call_id: call.id.clone(), text }).await;
+            }
+        };
+        let call_id = call.id.clone();
+        match tokio::join!(work, show).0 {
+            Ok(output) => {
+                let images = output.images.into_iter().map(|image| Image {
+                    media_type: image.media_type,
+                    data: image.data,
+                    blob: String::new(),
+                });
+                CallResult { call_id, output: output.text, failed: false, images: images.collect() }
+            }
+            Err(error) => {
+                CallResult { call_id, output: error.to_string(), failed: true, images: Vec::new() }
+            }
+        }
+    }
+}

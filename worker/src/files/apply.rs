@@ -1,0 +1,68 @@
+//! Writing one change. A crash leaves the old file or the new, and never half of one.
+
+use std::fs::{self, OpenOptions, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
+use std::path::Path;
+
+use stell_proto::Problem;
+use stell_proto::worker::v1::file_change::Content;
+use stell_proto::worker::v1::{FileChange, FileKind};
+
+use super::{UNFINISHED, path_of};
+
+/// Folders that become empty are removed, but for `directory`, where commands start.
+pub(crate) fn apply(root: &Path, directory: &Path, change: FileChange) -> Result<(), Problem> {
+    let kind = change.kind();
+    let path = root.join(path_of(change.path));
+    let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != root);
+    let result = match change.content {
+        _ if folders.clone().any(Path::is_symlink) => {
+            Err(io::Error::other("a folder on the way is a symbolic link"))
+        }
+        Some(Content::Data(data)) => write(&path, kind, data),
+        _ => remove(&path).map(|()| {
+            folders.find(|folder| *folder == directory || fs::remove_dir(folder).is_err());
+        }),
+    };
+    result.map_err(|error| Problem::failed(format!("cannot write {}: {error}", path.display())))
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
+}
+
+fn write(path: &Path, kind: FileKind, data: Vec<u8>) -> io::Result<()> {
+    let unfinished = path.with_file_name(UNFINISHED);
+    fs::create_dir_all(path.with_file_name(""))?;
+    remove(&unfinished)?;
+    let old = path.symlink_metadata().ok();
+    if old.as_ref().is_some_and(fs::Metadata::is_dir) {
+        fs::remove_dir(path)?;
+    }
+    let written = if kind == FileKind::Symlink {
+        symlink(path_of(data), &unfinished)
+    } else {
+        let old_mode = old.filter(fs::Metadata::is_file).map(|old| old.mode());
+        create(&unfinished, &data, kind == FileKind::Executable, old_mode)
+    };
+    written.and_then(|()| fs::rename(&unfinished, path)).inspect_err(|_| drop(remove(&unfinished)))
+}
+
+/// A tree knows only whether a file is executable. The other bits stay as they were.
+fn create(path: &Path, data: &[u8], executable: bool, old_mode: Option<u32>) -> io::Result<()> {
+    let fresh = if executable { 0o777 } else { 0o666 };
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(fresh).open(path)?;
+    if let Some(old) = old_mode {
+        let mode = match (executable, old & 0o100 != 0) {
+            (true, false) => old | (old & 0o444) >> 2,
+            (false, true) => old & !0o111,
+            _ => old,
+        };
+        file.set_permissions(Permissions::from_mode(mode))?;
+    }
+    file.write_all(data)
+}
