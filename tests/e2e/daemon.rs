@@ -1,1 +1,7 @@
-//! The supervisor as a service.
+//! The supervisor as a service: its life, its list of sessions and its API.
+
+mod api;
+mod catalog;
+mod client;
+mod lifetime;
+mod watching;

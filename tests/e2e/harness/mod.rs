@@ -21,6 +21,7 @@
 
 mod checks;
 mod events;
+mod files;
 mod history;
 mod launch;
 mod matrix;
@@ -31,8 +32,9 @@ mod world;
 
 pub(crate) use serde_json::{Value, json};
 
-pub(crate) use self::checks::{assert_contains, assert_lacks, wait_for, wait_until};
+pub(crate) use self::checks::{PATIENCE, assert_contains, assert_lacks, wait_for, wait_until};
 pub(crate) use self::events::{Event, Session};
+pub(crate) use self::files::files_under;
 pub(crate) use self::history::Request;
 pub(crate) use self::launch::{Finished, Launch, Printed, Running};
 pub(crate) use self::matrix::{Tier, User, can_run, cannot_run, in_every_sandbox};
