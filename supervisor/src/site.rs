@@ -95,6 +95,7 @@ impl Site {
         workspace.iter().chain(inner).collect()
     }
 
+    /// The folder around a worktree's git directory, which git itself must create.
     pub(crate) fn private_git(&self) -> Option<PathBuf> {
         (self.kind == Kind::Worktree).then(|| self.workspace.with_added_extension("git"))
     }
@@ -118,8 +119,14 @@ impl Site {
         }
     }
 
+    /// A link in the workspace may be the agent's own making, so no grant follows one.
     fn granted(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
-        paths.iter().map(|path| absolute(path, &self.workspace, &self.setup.user_home)).collect()
+        let is_linked = |path: &PathBuf| {
+            let mut inner = path.ancestors().take_while(|at| at.starts_with(&self.workspace));
+            inner.any(Path::is_symlink)
+        };
+        let paths = paths.iter().map(|path| absolute(path, &self.workspace, &self.setup.user_home));
+        paths.filter(|path| !is_linked(path)).collect()
     }
 
     fn writable(&self) -> Vec<PathBuf> {

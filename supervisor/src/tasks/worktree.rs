@@ -58,7 +58,7 @@ pub(crate) async fn fill(shift: &Shift) -> Result<(), Problem> {
     let source = parent.created().workspace;
     let request = CheckoutRequest {
         source: if Location::at(source.as_ref()).git.is_some() { source } else { String::new() },
-        git_dir: agent.site.private_git().as_deref().map(text).unwrap_or_default(),
+        git_dir: text(&agent.site.private_git().unwrap_or_default().join("git")),
         user_config: users
             .map_or_else(|| "/dev/null".to_owned(), |git| text(&git.shared.join("config"))),
     };
