@@ -3,6 +3,7 @@
 //! The top agent's prompt is `parent` throughout, and that of an only subagent `child`.
 
 mod bounds;
+mod ignored;
 mod merging;
 mod repositories;
 mod unmerged;
@@ -16,6 +17,19 @@ fn delegate(world: &World, command: &str) -> String {
     world.model.script("child", [shell(command)]);
     world.exec("parent").success();
     world.model.told("child", 0)
+}
+
+/// Like [`delegate`], but the user runs a script once the child has its copy of the files.
+#[track_caller]
+fn delegate_while(world: &World, childs_command: &str, users_script: &str) {
+    let gate = Gate::new();
+    world.model.script("parent", [task("child")]);
+    world.model.script("child", [shell(childs_command).held(&gate)]);
+    let run = world.stell(["exec", "parent"]).start();
+    gate.wait_for(1);
+    world.sh(users_script);
+    gate.open();
+    run.wait().success();
 }
 
 /// Asserts what became of the parent's tasks, in any order.

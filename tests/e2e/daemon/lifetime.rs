@@ -122,7 +122,7 @@ fn a_stell_home_too_long_for_a_socket_is_explained() {
     let world = World::new();
     let long = world.home.join("long".repeat(30));
 
-    let run = world.stell(["sessions"]).env("STELL_HOME", long).run().exits(1);
+    let run = world.stell(["sessions"]).env("STELL_HOME", long).run().exits(2);
 
-    assert_contains(run.stderr, "shorter STELL_HOME");
+    assert_contains(run.stderr, "set STELL_HOME to a shorter path");
 }

@@ -145,3 +145,17 @@ fn a_grandchilds_question_reaches_whoever_watches_the_top_session() {
     );
     assert!(world.exists("approved"));
 }
+
+#[test]
+fn a_parents_sandbox_level_binds_its_children() {
+    for (level, may_write) in [("read-only", false), ("workspace", true)] {
+        let world = World::new();
+        world.model.script("parent", [task("child")]);
+        world.model.script("child", [shell("cat README.md; touch made")]);
+
+        world.stell(["exec", "--sandbox", level, "parent"]).run().success();
+
+        assert_contains(world.model.told("child", 0), "# A project");
+        assert_eq!(world.exists("made"), may_write, "{level}");
+    }
+}

@@ -1,6 +1,6 @@
 //! What a child changed arrives in its parent's files, and nothing else does.
 
-use super::{assert_outcomes, delegate, git_state};
+use super::{assert_outcomes, delegate, delegate_while, git_state};
 use crate::harness::*;
 
 #[test]
@@ -47,16 +47,10 @@ fn edits_to_one_file_by_two_children_and_the_user_all_arrive() {
 
 #[test]
 fn an_edit_follows_a_file_that_was_renamed_meanwhile() {
-    let (world, gate) = (World::new(), Gate::new());
+    let world = World::new();
     world.sh("seq 9 >old");
-    world.model.script("parent", [task("child")]);
-    world.model.script("child", [shell("echo 10 >>old").held(&gate)]);
 
-    let run = world.stell(["exec", "parent"]).start();
-    gate.wait_for(1);
-    world.sh("mv old new");
-    gate.open();
-    run.wait().success();
+    delegate_while(&world, "echo 10 >>old", "mv old new");
 
     assert_eq!(world.read("new"), world.sh("seq 10"));
     assert!(!world.exists("old"));
@@ -127,19 +121,6 @@ fn a_child_can_commit_stash_and_rebase_in_a_git_directory_of_its_own() {
 }
 
 #[test]
-fn ignored_files_go_neither_way() {
-    let world = World::new();
-    world.write(".gitignore", "build/\n");
-    world.write("build/parents", "");
-
-    let told = delegate(&world, "mkdir -p build; touch build/childs source; ls build");
-
-    assert_lacks(told, "parents");
-    assert!(world.exists("source") && world.exists("build/parents"));
-    assert!(!world.exists("build/childs"));
-}
-
-#[test]
 fn files_that_git_would_convert_keep_their_bytes() {
     let world = World::new();
     world.write(".gitattributes", "*.txt text eol=crlf\n");
@@ -152,4 +133,27 @@ fn files_that_git_would_convert_keep_their_bytes() {
     assert_eq!(world.read("copy"), "one\ntwo\n");
     assert_eq!(world.read("left.txt"), "one\ntwo\n");
     assert_eq!(world.read("edited.txt"), "one\r\ntwo\r\n");
+}
+
+#[test]
+fn the_same_change_on_both_sides_is_no_conflict() {
+    let world = World::new();
+    let change = "echo same | tee README.md >new";
+
+    delegate_while(&world, &format!("{change}; touch more"), change);
+
+    assert_outcomes(&world, ["merged"]);
+    assert_eq!(world.sh("cat README.md new more"), "same\nsame\n");
+}
+
+#[test]
+fn a_child_that_wrecks_its_git_directory_is_still_merged() {
+    let world = World::new();
+    let before = git_state(&world);
+
+    delegate(&world, "touch made; rm -rf \"$(git rev-parse --git-dir)\"/*");
+
+    assert_outcomes(&world, ["merged"]);
+    assert!(world.exists("made"));
+    assert_eq!(git_state(&world), before);
 }

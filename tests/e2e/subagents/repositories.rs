@@ -119,6 +119,48 @@ fn a_shallow_clone() {
 }
 
 #[test]
+fn a_partial_clone() {
+    let mut world = World::new();
+    world.sh("seq 9 >old; git add old; git commit -qm Add; git rm -q old; git commit -qm Remove
+              git config uploadpack.allowFilter true
+              git clone -q --filter=blob:none --no-local . ../partial");
+    world.project = world.home.join("partial");
+
+    assert_round_trip(&world);
+}
+
+#[test]
+fn a_project_that_is_itself_a_submodule() {
+    let mut world = World::new();
+    world.sh("git init -q ../outer; cd ../outer
+              git -c protocol.file.allow=always submodule add -q '../my project' inner");
+    world.project = world.home.join("outer/inner");
+
+    assert_round_trip(&world);
+}
+
+#[test]
+fn a_repository_that_signs_its_commits_and_has_hooks() {
+    let world = World::new();
+    world.write(".git/hooks/reference-transaction", "#!/bin/sh\ntouch ~/hook-ran\n");
+    world.sh("chmod +x .git/hooks/*; git config commit.gpgSign true");
+
+    assert_round_trip(&world);
+
+    assert!(!world.exists("../hook-ran"));
+    world.sh("git tag control; test -e ~/hook-ran");
+}
+
+#[test]
+fn the_home_directory_as_the_project() {
+    let mut world = World::new();
+    world.sh("mv README.md ..; rm -rf \"$PWD\"");
+    world.project = world.home.clone();
+
+    assert_round_trip(&world);
+}
+
+#[test]
 fn a_reftable_repository() {
     reinitialised("--ref-format=reftable").inspect(assert_round_trip);
 }

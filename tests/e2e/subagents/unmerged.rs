@@ -1,6 +1,6 @@
 //! Work that is not merged stays on a branch, and the parent is told where.
 
-use super::{assert_outcomes, branches, delegate, git_state};
+use super::{assert_outcomes, branches, delegate, delegate_while, git_state};
 use crate::harness::*;
 
 /// The child's file `partial` is on its branch and nowhere else, and the parent knows the branch.
@@ -21,14 +21,7 @@ fn half_of_the_work() -> Reply {
 
 /// The user and a child each rewrite the same line.
 fn clash(world: &World) {
-    let gate = Gate::new();
-    world.model.script("parent", [task("child")]);
-    world.model.script("child", [half_of_the_work(), shell("echo theirs >README.md").held(&gate)]);
-    let run = world.stell(["exec", "parent"]).start();
-    gate.wait_for(1);
-    world.write("README.md", "mine\n");
-    gate.open();
-    run.wait().success();
+    delegate_while(world, "echo half >partial; echo theirs >README.md", "echo mine >README.md");
 }
 
 in_every_sandbox!(a_conflict_stays_on_a_branch_and_leaves_no_marker);
@@ -62,6 +55,52 @@ fn a_conflict_is_kept_in_other_kinds_of_repository_too() {
 
         assert_kept_on_a_branch(&world);
     }
+}
+
+#[test]
+fn changes_that_cannot_be_combined_are_conflicts() {
+    for (childs, users) in [
+        ("rm README.md", "echo more >>README.md"),
+        ("echo more >>README.md", "rm README.md"),
+        (r"printf 'a\0' >new", r"printf 'b\0' >new"),
+        ("mkdir new; touch new/file", "echo file >new"),
+        ("mkdir new; touch new/file", "mkdir ../outside; ln -s ../outside new"),
+    ] {
+        let world = World::new();
+        let listing = "find . ../outside -name .git -prune -o ! -type d -ls 2>/dev/null || true";
+
+        let childs = format!("echo half >partial; {childs}");
+        delegate_while(&world, &childs, &format!("{users}; ({listing}) >../before"));
+
+        assert_outcomes(&world, ["conflict"]);
+        assert_kept_on_a_branch(&world);
+        assert_eq!(world.sh(listing), world.read("../before"));
+    }
+}
+
+#[test]
+fn unmerged_work_outside_a_sparse_checkout_is_kept_too() {
+    let world = World::new();
+    world.sh("git sparse-checkout set near");
+
+    let work = "echo half >partial; mkdir far; echo far >far/file; echo theirs >README.md";
+    delegate_while(&world, work, "echo mine >README.md");
+
+    assert_kept_on_a_branch(&world);
+    assert_eq!(world.sh(format!("git show {}:far/file", branches(&world)[0])), "far\n");
+}
+
+#[test]
+fn unmerged_work_that_no_branch_can_hold_stays_in_its_worktree() {
+    let world = World::new();
+
+    let work = "git clone -q . nested; echo half >nested/partial; echo theirs >README.md";
+    delegate_while(&world, work, "echo mine >README.md");
+
+    let ended = world.session("parent").only("task.ended");
+    let worktree = ended.text("worktree");
+    assert_contains(world.model.told("parent", 0), worktree);
+    assert_eq!(world.read(format!("{worktree}/nested/partial")), "half\n");
 }
 
 #[test]
