@@ -18,9 +18,10 @@ mod user;
 mod xdg;
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::Path;
+use std::{env, io};
 
+use crate::npm::CARRIER;
 use crate::project::Project;
 use crate::user::User;
 
@@ -46,8 +47,8 @@ trait Toolchain {
 
 /// The harmless lines of the user's hidden settings files, as variables.
 ///
-/// Call it outside the sandbox, and add the result to the environment before the other two
-/// functions see it.
+/// Call it outside the sandbox, and add the result to the worker's environment before
+/// [`variables`] sees that.
 pub fn public_settings(
     home: &Path,
     environment: &BTreeMap<String, String>,
@@ -79,7 +80,10 @@ pub fn prepare(
     home: &Path,
     environment: &BTreeMap<String, String>,
 ) -> Vec<String> {
-    let user = User::new(home, environment).before_redirection_to(caches);
+    // The worker has the public settings even where `environment` is from before they were added.
+    let mut environment = environment.clone();
+    environment.entry(CARRIER.to_owned()).or_insert_with(|| env::var(CARRIER).unwrap_or_default());
+    let user = User::new(home, &environment).before_redirection_to(caches);
     let project = Project::new(workspace);
     let warning = |toolchain: &&dyn Toolchain| {
         let error = toolchain.prepare(caches, &user, &project).err()?;

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
+pub(crate) use self::npmrc::CARRIER;
 use crate::receipt::{modified, unless_done};
 use crate::{Project, Toolchain, User, Variables, borrow, text};
 

@@ -58,7 +58,10 @@ impl Scratch {
 
     pub(crate) fn warnings(&self) -> Vec<String> {
         let [caches, work, home] = ["caches", "work", "home"].map(|folder| self.path(folder));
-        crate::prepare(&caches, &work, &home, &self.environment)
+        // These tests may themselves run in stell's sandbox, which sets this variable.
+        let mut environment = self.environment.clone();
+        environment.entry(crate::CARRIER.to_owned()).or_default();
+        crate::prepare(&caches, &work, &home, &environment)
     }
 
     pub(crate) fn prepare(&self) {

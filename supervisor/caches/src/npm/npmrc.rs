@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::{User, Variables, borrow};
 
 pub(super) const STAND_IN: &str = "npm/npmrc";
-const CARRIER: &str = "STELL_NPMRC";
+pub(crate) const CARRIER: &str = "STELL_NPMRC";
 
 /// A list of what may pass, since a key that is new to us may hold a credential.
 const PUBLIC: &[&str] = &[
