@@ -33,7 +33,7 @@ pub use level::{Level, Tier, TierChoice};
 pub use limits::{Enforcer, Limits};
 pub use paths::{Expansion, PathSet, Pattern, absolute};
 pub use pen::{Pen, PenOptions};
-pub use platform::nest;
+pub use platform::{has_strays, nest};
 pub use policy::Policy;
 pub use probe::{Finding, Status, apparmor_profile, probe};
 pub use process::{Launch, Process, Program};

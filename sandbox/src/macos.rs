@@ -60,6 +60,11 @@ pub(crate) fn adopt_orphans() -> io::Result<()> {
 /// With no subreaper, only the inmate's process group can be found, and the warden kills that.
 pub(crate) fn kill_descendants(_spared: &[Pid]) {}
 
+/// With no subreaper, an orphan cannot be told from any other process.
+pub fn has_strays() -> bool {
+    false
+}
+
 /// The profile already denies the task port that reading a process would need.
 pub(crate) fn guard_worker(_walls: Option<&Walls>) -> io::Result<()> {
     Ok(())

@@ -6,10 +6,12 @@
 mod dispatch;
 mod files;
 mod generate;
+mod guard;
 mod kernel;
 mod one_shot;
 
 use std::future;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
 use stell_proto::Problem;
@@ -43,6 +45,7 @@ pub(crate) struct Shift {
     policy: Policy,
     view: Mutex<View>,
     stocked: OnceCell<()>,
+    has_strays: AtomicBool,
     /// Ends, and then counts, what is being done on the worker's behalf.
     closing: CancellationToken,
     handlers: TaskTracker,
@@ -112,6 +115,7 @@ impl Shift {
             policy,
             view: Mutex::default(),
             stocked: OnceCell::new(),
+            has_strays: AtomicBool::new(false),
             closing: CancellationToken::new(),
             handlers: TaskTracker::new(),
             _kernel: kernel::serve(this.clone(), socket),
@@ -216,7 +220,7 @@ impl Shift {
     /// a call is never run again, but for `task`, which only waits and is rejoined.
     pub(crate) async fn tie_up_loose_ends(&self) -> Result<(), Problem> {
         let (agent, session) = (&self.agent, &self.agent.session);
-        self.check_sentry()?;
+        self.relieve_sentry()?;
         let mut files = self.files().await;
         if let Some(Err(problem)) = files.finish_writing().await? {
             session.warn(format!(
@@ -239,13 +243,6 @@ impl Shift {
         Ok(())
     }
 
-    /// Puts protected files back, and returns what the user was told if there were any.
-    fn check_sentry(&self) -> Result<Option<String>, Problem> {
-        let warning = self.agent.sentry.check()?;
-        warning.iter().try_for_each(|warning| self.agent.session.warn(warning.clone()))?;
-        Ok(warning)
-    }
-
     /// Returns when no process and no handler of this shift is left.
     pub(crate) async fn close(&self) -> Result<(), Problem> {
         let id = &self.agent.session.id;
@@ -254,6 +251,6 @@ impl Shift {
         self.closing.cancel();
         self.handlers.close();
         tokio::join!(self.pen.close(), self.handlers.wait());
-        self.check_sentry().map(drop)
+        self.relieve_sentry().map(drop)
     }
 }

@@ -119,14 +119,8 @@ impl Site {
         }
     }
 
-    /// A link in the workspace may be the agent's own making, so no grant follows one.
     fn granted(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
-        let is_linked = |path: &PathBuf| {
-            let mut inner = path.ancestors().take_while(|at| at.starts_with(&self.workspace));
-            inner.any(Path::is_symlink)
-        };
-        let paths = paths.iter().map(|path| absolute(path, &self.workspace, &self.setup.user_home));
-        paths.filter(|path| !is_linked(path)).collect()
+        paths.iter().map(|path| absolute(path, &self.workspace, &self.setup.user_home)).collect()
     }
 
     fn writable(&self) -> Vec<PathBuf> {

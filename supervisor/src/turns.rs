@@ -36,8 +36,9 @@ pub(crate) fn message(author: Author, text: &str) -> Data {
 pub(crate) fn create(
     supervisor: &Arc<Supervisor>,
     caller: Caller,
-    prompt: Prompt,
+    prompt: Option<Prompt>,
 ) -> Result<Arc<Session>, Problem> {
+    let (has_prompt, prompt) = (prompt.is_some(), prompt.unwrap_or_default());
     let setup = Setup::of_caller(&supervisor.home, caller, &flags_of(&prompt))?;
     let created = Data::SessionCreated(SessionCreated {
         title: title_of(&prompt.text),
@@ -47,7 +48,7 @@ pub(crate) fn create(
         ..Default::default()
     });
     // Wrong settings leave no session behind.
-    let routes = (!prompt.text.trim().is_empty()).then(|| usable_routes(&setup)).transpose()?;
+    let routes = has_prompt.then(|| usable_routes(&setup)).transpose()?;
     let session = supervisor.sessions.open(&supervisor.sessions.new_id(), None)?;
     let cancel = CancellationToken::new();
     match routes.zip(session.occupy(&cancel)) {

@@ -73,19 +73,19 @@ impl Bench {
                     self.kernel.clone().show(ToolDelta { call_id: call.id.clone(), text }).await;
             }
         };
-        let call_id = call.id.clone();
-        match tokio::join!(work, show).0 {
+        let outcome = tokio::join!(work, show).0;
+        let strays = (call.tool == "run_shell").then(stell_sandbox::has_strays);
+        let result = CallResult { call_id: call.id.clone(), strays, ..Default::default() };
+        match outcome {
             Ok(output) => {
                 let images = output.images.into_iter().map(|image| Image {
                     media_type: image.media_type,
                     data: image.data,
                     blob: String::new(),
                 });
-                CallResult { call_id, output: output.text, failed: false, images: images.collect() }
+                CallResult { output: output.text, images: images.collect(), ..result }
             }
-            Err(error) => {
-                CallResult { call_id, output: error.to_string(), failed: true, images: Vec::new() }
-            }
+            Err(error) => CallResult { output: error.to_string(), failed: true, ..result },
         }
     }
 }

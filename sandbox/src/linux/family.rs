@@ -71,6 +71,12 @@ pub(crate) fn kill_descendants(spared: &[Pid]) {
     }
 }
 
+/// Asked in a worker between commands: whether one of them has left a process behind.
+pub fn has_strays() -> bool {
+    let (us, warden) = (getpid(), nix::unistd::getppid());
+    Member::all().any(|member| member.pid != us && [us, warden].contains(&member.parent))
+}
+
 /// Costs one call, where a look through `/proc` costs three for each process on the machine.
 fn has_children() -> bool {
     let just_look = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;

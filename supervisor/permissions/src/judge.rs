@@ -51,8 +51,10 @@ impl<'a> Case<'a> {
         }
         let mut questions = self.questions();
         questions.sort_by_key(|question| question.stake);
-        if self.scope.mode == Mode::Bypass || self.call.source == Source::User {
+        if self.call.source == Source::User {
             questions.retain(|question| question.stake == Stake::BeyondSandbox);
+        } else if self.scope.mode == Mode::Bypass {
+            questions.retain(|question| question.stake != Stake::WithinSandbox);
         }
         match questions.first() {
             None => Decision {
@@ -61,6 +63,11 @@ impl<'a> Case<'a> {
                 reach: self.reach(),
                 rules: Vec::new(),
             },
+            Some(Question { reason, stake: Stake::Denial, .. })
+                if self.scope.mode == Mode::Bypass =>
+            {
+                deny(format!("{reason}, and bypass mode refuses what a deny rule may cover"))
+            }
             Some(Question { reason, .. }) if self.scope.mode == Mode::Bypass => {
                 deny(format!("{reason}, and bypass mode refuses whatever leaves the sandbox"))
             }

@@ -24,7 +24,7 @@ impl SessionService for Api {
     ) -> Reply<CreateSessionResponse> {
         self.refuse_if_stopping()?;
         let CreateSessionRequest { caller, prompt } = request.into_inner();
-        let session = turns::create(&self.0, required(caller)?, prompt.unwrap_or_default())?;
+        let session = turns::create(&self.0, required(caller)?, prompt.map(worded).transpose()?)?;
         Ok(CreateSessionResponse { session: Some(session.summary()) }.into())
     }
 
@@ -32,8 +32,7 @@ impl SessionService for Api {
         self.refuse_if_stopping()?;
         let PromptRequest { session, caller, prompt } = request.into_inner();
         let session = self.0.sessions.find(&session)?;
-        let prompt = prompt.filter(|prompt| !prompt.text.trim().is_empty());
-        let prompt = prompt.ok_or_else(|| Problem::invalid("the prompt is empty"))?;
+        let prompt = worded(prompt.unwrap_or_default())?;
         turns::prompt(&self.0, &session, required(caller)?, prompt).await?;
         Ok(PromptResponse { session: Some(session.summary()) }.into())
     }
@@ -108,5 +107,13 @@ impl SessionService for Api {
     async fn get_session(&self, request: Request<GetSessionRequest>) -> Reply<GetSessionResponse> {
         let session = self.0.sessions.find(&request.into_inner().session)?;
         Ok(GetSessionResponse { session: Some(session.summary()) }.into())
+    }
+}
+
+fn worded(prompt: Prompt) -> Result<Prompt, Problem> {
+    if prompt.text.trim().is_empty() {
+        Err(Problem::invalid("the prompt is empty"))
+    } else {
+        Ok(prompt)
     }
 }

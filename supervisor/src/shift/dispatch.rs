@@ -1,5 +1,7 @@
 //! The way of a tool call: judged, logged as started, run, and recorded with what it changed.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use stell_permissions::{Effect, Reach};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
@@ -10,7 +12,6 @@ use tokio::task::block_in_place;
 
 use super::Shift;
 use crate::agent::Ruling;
-use crate::sentry::Sentry;
 use crate::session::Call;
 use crate::{shorten, tools};
 
@@ -62,11 +63,7 @@ impl Shift {
 
         if tools::changes_files(tool) {
             agent.slot.take(session).await?;
-            // What others have changed until now must not be taken for this call's work.
-            self.files().await.log_checkpoint(Change::Outside).await?;
-        }
-        if matches!(effect, Effect::Command { .. }) {
-            self.prepare_command(&reach).await?;
+            self.prepare_for_change(&effect, &reach).await?;
         }
         let (call_id, summary) = (request.call_id.clone(), call.request.summary.clone());
         let started = Data::ToolStarted(ToolStarted { call_id, tool: tool.to_owned(), summary });
@@ -94,34 +91,25 @@ impl Shift {
         self.agent.log_result(call, Vec::new(), (tool.run)(self, call).await?)
     }
 
-    async fn prepare_command(&self, reach: &Reach) -> Result<(), Problem> {
-        let (site, session) = (&self.agent.site, &self.agent.session);
-        if matches!(self.policy.level, Level::Workspace | Level::FullAccess) {
+    async fn prepare_for_change(&self, effect: &Effect, reach: &Reach) -> Result<(), Problem> {
+        // What others have changed until now must not be taken for this call's work.
+        self.files().await.log_checkpoint(Change::Outside).await?;
+        let is_command = matches!(effect, Effect::Command { .. });
+        if is_command && matches!(self.policy.level, Level::Workspace | Level::FullAccess) {
             let stock = async || {
-                self.worker
-                    .stock(site)
-                    .await?
-                    .into_iter()
-                    .try_for_each(|warning| session.warn(warning))
+                let warnings = self.worker.stock(&self.agent.site).await?;
+                warnings.into_iter().try_for_each(|warning| self.agent.session.warn(warning))
             };
             self.stocked.get_or_try_init(stock).await?;
         }
-        let mut paths = Sentry::paths(site, self.pen.tier(), &self.policy);
-        match reach {
-            Reach::Sandbox => {}
-            Reach::Git => paths.extend(site.git_controls()),
-            Reach::Paths(approved) => paths.retain(|path| {
-                !approved.iter().any(|at| at.starts_with(path) || path.starts_with(at))
-            }),
-            Reach::Unconfined => paths.clear(),
-        }
-        self.check_sentry()?;
-        self.agent.sentry.arm(&paths)?.into_iter().try_for_each(|warning| session.warn(warning))
+        self.relieve_sentry()?;
+        if is_command { self.post_sentry(reach) } else { self.post_sentry_for_strays(reach) }
     }
 
     pub(super) async fn record(&self, result: CallResult) -> Result<(), Problem> {
         match self.open_call(&result.call_id)? {
             call if call.started.is_some() && tools::own(&call.request.tool).is_none() => {
+                result.strays.inspect(|strays| self.has_strays.store(*strays, Relaxed));
                 self.conclude(&call, result).await
             }
             _ => Err(Problem::failed("the worker has a result for a call that it was not given")),
@@ -131,8 +119,9 @@ impl Shift {
     async fn conclude(&self, call: &Call, result: CallResult) -> Result<(), Problem> {
         let mut output = shorten(&result.output, MAX_OUTPUT_BYTES);
         let changes_files = tools::changes_files(&call.request.tool);
-        if changes_files && let Some(warning) = self.check_sentry()? {
-            output = format!("{output}\n[stell: {warning}]");
+        if changes_files {
+            output.extend(self.relieve_sentry()?.map(|warning| format!("\n[stell: {warning}]")));
+            self.post_sentry_for_strays(&Reach::Sandbox)?;
         }
         let store = &self.agent.supervisor().store;
         let keep = |image: Image| {

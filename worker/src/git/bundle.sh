@@ -13,7 +13,7 @@ head=$(git rev-parse --quiet --verify HEAD || true)
 if [ -n "$message" ]; then
     # Whatever held the lock has been killed.
     rm -f "$(git rev-parse --git-path index.lock)"
-    git add --all
+    git add --all --sparse
     tree=$(git write-tree)
     commit=$(git commit-tree --no-gpg-sign ${head:+-p "$head"} -m "$message" "$tree")
     keep "" "$commit"

@@ -17,6 +17,8 @@ pub(super) struct Question {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stake {
     BeyondSandbox,
+    /// A deny rule may apply, and only running the command would tell.
+    Denial,
     WithinSandbox,
 }
 
@@ -100,6 +102,7 @@ impl<'a> Case<'a> {
             Act::Escalate { .. } | Act::Connect { .. } => Stake::BeyondSandbox,
             Act::Write(file) if self.barrier(file).is_some() => Stake::BeyondSandbox,
             _ if self.escalates() => Stake::BeyondSandbox,
+            _ if matching(&rules.deny, Match::Perhaps).is_some() => Stake::Denial,
             _ => Stake::WithinSandbox,
         };
         Some(Question { stake, reason, lifted_by: None })
@@ -126,7 +129,11 @@ impl<'a> Case<'a> {
             Act::Obscure(_) => (unvouched(), whole_line()),
             _ => return None,
         };
-        let stake = if self.escalates() { Stake::BeyondSandbox } else { Stake::WithinSandbox };
+        let stake = match act {
+            _ if self.escalates() => Stake::BeyondSandbox,
+            Act::Unread(_) if !self.scope.rules.deny.is_empty() => Stake::Denial,
+            _ => Stake::WithinSandbox,
+        };
         Some(Question { stake, reason, lifted_by })
     }
 

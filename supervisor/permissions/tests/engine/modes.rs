@@ -66,6 +66,13 @@ fn bypass_keeps_deny_rules_and_skips_ask_rules() {
 }
 
 #[test]
+fn bypass_refuses_what_it_cannot_check_against_a_deny_rule() {
+    let unchecked = ["$program x", "touch x; if"];
+    World::new(Mode::Bypass).expect(Allow, &unchecked);
+    World::new(Mode::Bypass).deny("run_shell(touch *)").expect(Deny, &unchecked);
+}
+
+#[test]
 fn catastrophes_are_denied_whatever_is_allowed() {
     for mode in [Mode::Auto, Mode::Bypass] {
         let world = World::new(mode).allow("run_shell");

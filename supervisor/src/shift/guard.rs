@@ -1,0 +1,39 @@
+//! When the sentry stands guard: during each command, and for as long as a process that a command
+//! has left behind may still run. At other times a change to a protected file is the user's.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use stell_permissions::Reach;
+use stell_proto::Problem;
+
+use super::Shift;
+use crate::sentry::Sentry;
+
+impl Shift {
+    /// Guards the protected paths but for those that a call with this reach may change.
+    pub(super) fn post_sentry(&self, reach: &Reach) -> Result<(), Problem> {
+        let site = &self.agent.site;
+        let mut paths = Sentry::paths(site, self.pen.tier(), &self.policy);
+        match reach {
+            Reach::Sandbox => {}
+            Reach::Git => paths.extend(site.git_controls()),
+            Reach::Paths(approved) => paths.retain(|path| {
+                !approved.iter().any(|at| at.starts_with(path) || path.starts_with(at))
+            }),
+            Reach::Unconfined => paths.clear(),
+        }
+        let warnings = self.agent.sentry.arm(&paths)?;
+        warnings.into_iter().try_for_each(|warning| self.agent.session.warn(warning))
+    }
+
+    pub(super) fn post_sentry_for_strays(&self, reach: &Reach) -> Result<(), Problem> {
+        if self.has_strays.load(Relaxed) { self.post_sentry(reach) } else { Ok(()) }
+    }
+
+    /// Puts protected files back, and returns what the user was told if there were any.
+    pub(super) fn relieve_sentry(&self) -> Result<Option<String>, Problem> {
+        let warning = self.agent.sentry.check()?;
+        warning.iter().try_for_each(|warning| self.agent.session.warn(warning.clone()))?;
+        Ok(warning)
+    }
+}
