@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// One request for a chat completion.
 #[derive(Clone, Debug)]
@@ -77,5 +77,30 @@ fn text(message: &Value) -> String {
     match &message["content"] {
         Value::String(text) => text.clone(),
         parts => list(parts).iter().filter_map(|part| part["text"].as_str()).collect(),
+    }
+}
+
+/// Every other test leans on this check, so it must be able to fail.
+#[test]
+fn a_history_that_a_provider_would_refuse_is_refused() {
+    let said = |role: &str, text: &str| json!({ "role": role, "content": text });
+    let call = json!({ "id": "1", "function": { "name": "glob", "arguments": "{}" } });
+    let asks = &said("user", "Look.");
+    let calls = &json!({ "role": "assistant", "tool_calls": [call] });
+    let result = &json!({ "role": "tool", "tool_call_id": "1", "content": "Nothing." });
+    let check = |messages: &[&Value]| {
+        Request { key: None, body: json!({ "stream": true, "messages": messages }) }.check()
+    };
+
+    assert_eq!(check(&[asks, calls, result, asks]), Ok(()));
+    for (messages, why) in [
+        (&[asks, calls][..], "a call has no result"),
+        (&[asks, calls, asks, result], "a call has no result"),
+        (&[asks, calls, result, result], "a result answers no open call"),
+        (&[asks, calls, result, calls, result], "two calls have one id"),
+        (&[asks, &said("assistant", " \n"), asks], "a message is blank"),
+        (&[asks, &said("assistant", "Done.")], "the last message calls for no reply"),
+    ] {
+        assert_eq!(check(messages), Err(why.into()));
     }
 }
