@@ -168,10 +168,14 @@ impl Agent {
             }
             Data::ToolFailed(result) => {
                 let label = self.end_call(&result.call_id, &result.tool);
-                let step = Step::new(Kind::Failed, label).with_start_of(&result.output);
+                let (step, output) = (Step::new(Kind::Failed, label), &result.output);
                 Some(match result.cause() {
-                    ToolFailure::Error | ToolFailure::Unspecified => step.took(result.duration_ms),
-                    cause => step.noting(name_of(cause)),
+                    ToolFailure::Error | ToolFailure::Unspecified => {
+                        step.took(result.duration_ms).with_start_of(output)
+                    }
+                    // Its output is only advice for the model.
+                    cause @ ToolFailure::Interrupted => step.noting(name_of(cause)),
+                    cause => step.noting(name_of(cause)).with_start_of(output),
                 })
             }
             _ => None,
