@@ -8,8 +8,13 @@ use prost::Message;
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto};
 
-const PUBLIC: [&str; 3] =
-    ["stell/v1/checkpoints.proto", "stell/v1/sessions.proto", "stell/v1/supervisor.proto"];
+const PUBLIC: [&str; 5] = [
+    "stell/v1/checkpoints.proto",
+    "stell/v1/jobs.proto",
+    "stell/v1/providers.proto",
+    "stell/v1/sessions.proto",
+    "stell/v1/supervisor.proto",
+];
 const PRIVATE: [&str; 1] = ["stell/worker/v1/worker.proto"];
 const DERIVE: &str = "#[derive(serde::Serialize, serde::Deserialize)]";
 

@@ -139,7 +139,7 @@ impl Agent {
     ) -> Result<T, Problem> {
         tokio::select! {
             biased;
-            () = self.supervisor().stopping.cancelled() => Err(crate::api::stopped()),
+            () = self.supervisor().stopping.cancelled() => Err(crate::api::stopped(&self.session.id)),
             () = self.cancel.cancelled() => Err(Problem::new(Code::Cancelled, "the turn was cancelled")),
             result = work => result,
         }

@@ -1,6 +1,8 @@
 //! The public gRPC API. These modules only translate: the work is done elsewhere.
 
 mod checkpoints;
+mod jobs;
+mod providers;
 mod questions;
 mod sessions;
 mod supervisor;
@@ -8,17 +10,17 @@ mod watch;
 
 use std::sync::Arc;
 
-use stell_proto::Problem;
 use stell_proto::channel::MAX_MESSAGE_BYTES;
 use stell_proto::v1::checkpoint_service_server::CheckpointServiceServer;
 use stell_proto::v1::session_service_server::SessionServiceServer;
 use stell_proto::v1::supervisor_service_server::SupervisorServiceServer;
 use stell_proto::v1::{Caller, DESCRIPTORS};
+use stell_proto::{Problem, SessionId};
 use subtle::ConstantTimeEq;
 use tokio::net::UnixListener;
 use tokio_stream::wrappers::UnixListenerStream;
-use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
+use tonic::service::{Interceptor, RoutesBuilder};
 use tonic::transport::Server;
 use tonic::{Code, Request, Response, Status};
 
@@ -74,7 +76,11 @@ async fn route(
     reporter.set_serving::<SupervisorServiceServer<Api>>().await;
     let sessions =
         SessionServiceServer::new(api.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES / 8);
+    let mut routes = RoutesBuilder::default();
+    jobs::add(&mut routes, api.clone(), door.clone());
+    providers::add(&mut routes, api.clone(), door.clone());
     Server::builder()
+        .add_routes(routes.routes())
         .add_service(health)
         .add_service(InterceptedService::new(sessions, door.clone()))
         .add_service(CheckpointServiceServer::with_interceptor(api.clone(), door.clone()))
@@ -112,7 +118,7 @@ fn required(caller: Option<Caller>) -> Result<Caller, Problem> {
     caller.ok_or_else(|| Problem::invalid("the request has no `caller`"))
 }
 
-pub(crate) fn stopped() -> Problem {
+pub(crate) fn stopped(session: &SessionId) -> Problem {
     Problem::new(Code::Aborted, "the supervisor was stopped")
-        .hint("`stell resume` goes on with the turn")
+        .hint(format!("`stell resume {session}` goes on with its turn"))
 }

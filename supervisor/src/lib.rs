@@ -13,6 +13,7 @@ mod daemon;
 mod doctor;
 mod garbage;
 mod gate;
+mod jobs;
 mod pen;
 mod restore;
 mod run;

@@ -2,6 +2,7 @@
 //! them. Nothing here comes from the shell that started the supervisor.
 
 mod environment;
+pub(crate) mod keys;
 mod project;
 mod settings;
 mod trust;
@@ -126,7 +127,7 @@ impl Setup {
                 Problem { message: format!("{origin}: {}", problem.message), ..problem }
             })
         };
-        names.map(resolve).collect()
+        names.map(|name| keys::supply(&self.project.home, resolve(name)?)).collect()
     }
 }
 

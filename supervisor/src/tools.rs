@@ -2,8 +2,10 @@
 //!
 //! Most are the toolbox's and run in the worker. Those that only the supervisor can run are here.
 
-pub(crate) mod exit_plan_mode;
+mod exit_plan_mode;
+mod jobs;
 pub(crate) mod task;
+mod web;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -23,13 +25,16 @@ pub(crate) const INTERRUPTED: &str = "The call was interrupted before it had a r
     been run again. It may have done part or all of its work: look before you repeat it.";
 pub(crate) const NEVER_STARTED: &str = "The turn was interrupted before this call started.";
 
-const OWN: [&Tool; 2] = [&task::TOOL, &exit_plan_mode::TOOL];
+const OWN: [&[Tool]; 3] = [&[task::TOOL, exit_plan_mode::TOOL], jobs::TOOLS, web::TOOLS];
 
 /// A tool of the supervisor's own.
 pub(crate) struct Tool {
     name: &'static str,
     description: &'static str,
     schema: fn() -> String,
+    /// Whether it is in the list sent to the model. If not, `tool_search` finds it.
+    listed: bool,
+    nature: Nature,
     is_offered: fn(&Agent) -> bool,
     /// The arguments in a few words, and what they would do.
     inspect: fn(&str) -> Result<(String, Effect), Error>,
@@ -37,8 +42,28 @@ pub(crate) struct Tool {
     pub(crate) run: for<'a> fn(&'a Shift, &'a Call) -> BoxFuture<'a, Result<Data, Problem>>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Nature {
+    /// It changes nothing, so it may run beside others of its kind, and before its reply has ended.
+    Reads,
+    /// After a crash it is reported as interrupted, and never run again.
+    Acts,
+    /// It only waits for others, so after a crash it is made again and rejoins them.
+    Waits,
+}
+
+pub(crate) fn nature(name: &str) -> Nature {
+    let reads = || stell_toolbox::specs().iter().any(|tool| tool.name == name && tool.read_only);
+    own(name).map_or_else(|| if reads() { Nature::Reads } else { Nature::Acts }, |tool| tool.nature)
+}
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    let own = OWN.into_iter().flatten().map(|tool| tool.name);
+    stell_toolbox::specs().iter().map(|tool| tool.name).chain(own)
+}
+
 pub(crate) fn own(name: &str) -> Option<&'static Tool> {
-    OWN.into_iter().find(|tool| tool.name == name)
+    OWN.into_iter().flatten().find(|tool| tool.name == name)
 }
 
 /// The same for a session's whole life, so that each request extends the last.
@@ -49,7 +74,7 @@ pub(crate) fn offered(agent: &Agent) -> Vec<ToolSpec> {
         schema,
     };
     let listed = stell_toolbox::specs().iter().filter(|tool| tool.listed);
-    let own = OWN.into_iter().filter(|tool| (tool.is_offered)(agent));
+    let own = OWN.into_iter().flatten().filter(|tool| tool.listed && (tool.is_offered)(agent));
     let listed = listed.map(|tool| spec(tool.name, tool.description, tool.schema.clone()));
     listed.chain(own.map(|tool| spec(tool.name, tool.description, (tool.schema)()))).collect()
 }
@@ -106,7 +131,14 @@ impl Call {
     pub(crate) fn completed(&self, output: impl Into<String>, images: Vec<Image>) -> Data {
         let (call_id, tool) = (self.request.call_id.clone(), self.request.tool.clone());
         let (output, duration_ms) = (output.into(), self.duration_ms());
-        Data::ToolCompleted(ToolCompleted { call_id, tool, output, images, duration_ms })
+        Data::ToolCompleted(ToolCompleted {
+            call_id,
+            tool,
+            output,
+            images,
+            duration_ms,
+            file: String::new(),
+        })
     }
 
     pub(crate) fn failed(&self, cause: ToolFailure, output: impl Into<String>) -> Data {

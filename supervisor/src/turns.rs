@@ -1,17 +1,20 @@
 //! Starting, recovering and cancelling the turns of top sessions.
 
+mod order;
+
 use std::sync::Arc;
 
 use stell_gateway::Route;
 use stell_permissions::Mode;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    self, Author, Caller, ModelWaiting, Overrides, Prompt, SessionCreated, SessionWarning,
-    TurnStarted, UserMessage,
+    self, Author, Caller, ModelWaiting, Overrides, SessionCreated, SessionWarning, TurnStarted,
+    UserMessage,
 };
 use stell_proto::{Problem, VERSION};
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::order::Order;
 use crate::agent::Agent;
 use crate::run::Run;
 use crate::session::{Occupation, Session, State};
@@ -32,28 +35,28 @@ pub(crate) fn message(author: Author, text: &str) -> Data {
     Data::UserMessage(UserMessage { text: text.to_owned(), author: author.into(), images: vec![] })
 }
 
-/// Makes a session, and starts its first turn if there is a prompt.
+/// Makes a session, and starts its first turn if there is an order.
 pub(crate) fn create(
     supervisor: &Arc<Supervisor>,
     caller: Caller,
-    prompt: Option<Prompt>,
+    order: Option<Order>,
 ) -> Result<Arc<Session>, Problem> {
-    let (has_prompt, prompt) = (prompt.is_some(), prompt.unwrap_or_default());
-    let setup = Setup::of_caller(&supervisor.home, caller, &flags_of(&prompt))?;
+    let (has_order, order) = (order.is_some(), order.unwrap_or_default());
+    let setup = Setup::of_caller(&supervisor.home, caller, &order.overrides)?;
     let created = Data::SessionCreated(SessionCreated {
-        title: title_of(&prompt.text),
+        title: title_of(order.text()),
         workspace: text(&setup.project.location.root),
         directory: text(&setup.directory),
         version: VERSION.to_owned(),
         ..Default::default()
     });
     // Wrong settings leave no session behind.
-    let routes = has_prompt.then(|| usable_routes(&setup)).transpose()?;
+    let routes = has_order.then(|| usable_routes(&setup, &order)).transpose()?;
     let session = supervisor.sessions.open(&supervisor.sessions.new_id(), None)?;
     let cancel = CancellationToken::new();
     match routes.zip(session.occupy(&cancel)) {
         Some((routes, occupation)) => {
-            Start { setup, routes, prompt, cancel, occupation }.go(
+            Start { setup, routes, order, cancel, occupation }.go(
                 supervisor,
                 &session,
                 Some(created),
@@ -69,16 +72,14 @@ pub(crate) async fn prompt(
     supervisor: &Arc<Supervisor>,
     session: &Arc<Session>,
     caller: Caller,
-    prompt: Prompt,
+    order: Order,
 ) -> Result<(), Problem> {
     let cancel = CancellationToken::new();
     let occupation = loop {
         let mut is_open = false;
         session.append_with(|state| {
             is_open = state.is_active();
-            Vec::from_iter(
-                (is_open && !prompt.text.is_empty()).then(|| message(Author::User, &prompt.text)),
-            )
+            if is_open { order.words.clone() } else { Vec::new() }
         })?;
         if is_open {
             return recover(supervisor, session.top(), Some(&caller));
@@ -89,7 +90,7 @@ pub(crate) async fn prompt(
             None => session.vacated().await,
         }
     };
-    if prompt.text.is_empty() && !session.read(|state| matches!(state.turn.outcome, Some(Err(_)))) {
+    if order.words.is_empty() && !session.read(|state| matches!(state.turn.outcome, Some(Err(_)))) {
         return Ok(());
     }
     if let Some(parent) = &session.parent {
@@ -103,19 +104,21 @@ pub(crate) async fn prompt(
         &supervisor.home,
         &session.created(),
         caller.environment,
-        &flags_of(&prompt),
+        &order.overrides,
     )?;
     setup.require_workspace()?;
-    let routes = usable_routes(&setup)?;
-    Start { setup, routes, prompt, cancel, occupation }.go(supervisor, session, None)
+    let routes = usable_routes(&setup, &order)?;
+    Start { setup, routes, order, cancel, occupation }.go(supervisor, session, None)
 }
 
-fn flags_of(prompt: &Prompt) -> Overrides {
-    prompt.overrides.clone().unwrap_or_default()
-}
-
-fn usable_routes(setup: &Setup) -> Result<Vec<Route>, Problem> {
+fn usable_routes(setup: &Setup, order: &Order) -> Result<Vec<Route>, Problem> {
     let routes = setup.routes()?;
+    let unpriced = routes.iter().find(|route| route.cost(&Default::default()).is_none());
+    if let Some(route) = unpriced.filter(|_| order.overrides.max_cost > 0.0) {
+        let key = format!("providers.{}.prices.{:?}", route.provider(), route.model());
+        return Err(Problem::invalid(format!("--max-cost needs the prices of {}", route.name()))
+            .hint(format!("set {key} = {{ input = 3.0, output = 15.0 }}, for a million tokens")));
+    }
     routes[0].lacks_key().map_or(Ok(routes), |lack| Err(lack.into()))
 }
 
@@ -123,7 +126,7 @@ fn usable_routes(setup: &Setup) -> Result<Vec<Route>, Problem> {
 struct Start {
     setup: Setup,
     routes: Vec<Route>,
-    prompt: Prompt,
+    order: Order,
     cancel: CancellationToken,
     occupation: Occupation,
 }
@@ -135,17 +138,17 @@ impl Start {
         session: &Arc<Session>,
         created: Option<Data>,
     ) -> Result<(), Problem> {
-        let Self { setup, routes, prompt, cancel, occupation } = self;
+        let Self { setup, routes, order, cancel, occupation } = self;
         let mode = setup.settings.mode;
         let mut events = Vec::from_iter(created);
         events.push(Data::TurnStarted(TurnStarted {
             model: routes[0].name().to_owned(),
             mode: mode.to_wire(),
             sandbox: setup.settings.sandbox.level.to_wire(),
-            overrides: prompt.overrides,
-            unattended: prompt.unattended,
+            overrides: Some(order.overrides),
+            unattended: order.unattended,
         }));
-        events.extend((!prompt.text.is_empty()).then(|| message(Author::User, &prompt.text)));
+        events.extend(order.words);
         if mode == Mode::Plan {
             events.push(message(Author::Stell, PLAN_MODE));
         } else if session.read(|state| state.turn.mode == v1::Mode::Plan) {

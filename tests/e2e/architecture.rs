@@ -15,9 +15,10 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("proto", &[]),
     ("sandbox", &[]),
     ("toolbox", &[]),
-    ("worker", &["proto", "sandbox", "toolbox"]),
-    ("supervisor", &["proto", "sandbox", "toolbox", "supervisor/*"]),
-    ("supervisor/caches", &["proto"]),
+    ("caches", &[]),
+    ("worker", &["caches", "proto", "sandbox", "toolbox"]),
+    ("supervisor", &["caches", "proto", "sandbox", "toolbox", "supervisor/*"]),
+    ("supervisor/web", &["proto"]),
     ("supervisor/gateway", &["proto"]),
     ("supervisor/permissions", &["proto"]),
     ("supervisor/proxy", &["proto"]),
@@ -37,7 +38,6 @@ const GRPC: &[&str] = &["tonic", "prost"];
 const WRAPPED_BY: &[(&[&str], &str)] = &[
     (SQLITE, "supervisor/store"),
     (GIT, "supervisor/workspace"),
-    (HTTP_CLIENTS, "supervisor/gateway"),
     (&["landlock", "seccompiler"], "sandbox"),
 ];
 
@@ -46,6 +46,7 @@ const NEVER_LINKS: &[(&str, &[&[&str]])] = &[
     ("proto", &[SQLITE, GIT, HTTP_CLIENTS]),
     ("sandbox", &[SQLITE, GIT, HTTP_CLIENTS, GRPC]),
     ("toolbox", &[SQLITE, GIT, HTTP_CLIENTS, GRPC]),
+    ("caches", &[SQLITE, GIT, HTTP_CLIENTS, GRPC]),
     ("worker", &[SQLITE, GIT, HTTP_CLIENTS]),
     ("clients/cli", &[SQLITE, GIT, HTTP_CLIENTS]),
 ];

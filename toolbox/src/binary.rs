@@ -47,6 +47,21 @@ pub(crate) fn present(name: &str, file: &File) -> io::Result<Output> {
     })
 }
 
+/// The media type of a picture that can be shown to a model, or why it cannot.
+pub fn image_type(data: &[u8]) -> Result<&'static str, String> {
+    let (media_type, complete) =
+        recognize(data).ok_or("it is not a PNG, JPEG, GIF or WebP file")?;
+    let ImageSize { width, height } = imagesize::blob_size(data).map_err(|_| "it is damaged")?;
+    if data.len() as u64 > IMAGE_BYTES || width.max(height) > IMAGE_PIXELS {
+        return Err(format!(
+            "it has over {IMAGE_BYTES} bytes, or over {IMAGE_PIXELS} pixels a side"
+        ));
+    }
+    (complete && width.min(height) > 0)
+        .then_some(media_type)
+        .ok_or("it is damaged or cut off".into())
+}
+
 /// The media type, and whether the data ends as that format must.
 fn recognize(data: &[u8]) -> Option<(&'static str, bool)> {
     Some(match imagesize::image_type(data).ok()? {

@@ -28,6 +28,7 @@ mod walk;
 mod workbench;
 
 pub use arguments::parse_arguments;
+pub use binary::image_type;
 pub use error::Error;
 pub use schema::schema_of;
 pub use tool::{Image, Inspection, Output, Risk, Spec};

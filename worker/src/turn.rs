@@ -98,6 +98,7 @@ impl<'a> Turn<'a> {
             through_seq: self.seq,
             system: new.unwrap_or_default(),
             messages: request.messages.len() as u32,
+            size: None,
         };
         GenerateRequest { context: Some(context), request: Some(request) }
     }

@@ -46,6 +46,7 @@ impl From<Settings> for Overrides {
             mode: flags.mode.map(v1::Mode::from).unwrap_or_default().into(),
             sandbox: flags.sandbox.map(v1::SandboxLevel::from).unwrap_or_default().into(),
             max_steps: flags.max_steps.unwrap_or_default(),
+            max_cost: 0.0,
             max_tokens: flags.max_tokens.unwrap_or_default(),
         }
     }

@@ -161,7 +161,8 @@ impl Agent {
         self.run.grant(&verdict.granted);
         Ok(match verdict.decided_by() {
             _ if verdict.allowed => Ok(()),
-            Decider::User => Err(format!("The user said no. {}", verdict.reason)),
+            Decider::User if verdict.reason.is_empty() => Err("The user said no.".to_owned()),
+            Decider::User => Err(format!("The user said no, and why: {}", verdict.reason)),
             _ => Err(format!("{} {}", decision.reason, verdict.reason)),
         })
     }

@@ -2,9 +2,13 @@
 
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{AnswerRequest, AnswerResponse, Decider, PermissionResolved, Reply};
+use stell_proto::v1::{
+    AnswerRequest, AnswerResponse, Decider, PermissionResolved, Reply, RespondRequest,
+    RespondResponse, UserAnswered,
+};
 use stell_workspace::Location;
 
+use crate::session::Call;
 use crate::setup::Project;
 use crate::supervisor::Supervisor;
 
@@ -14,8 +18,8 @@ pub(super) fn answer(
 ) -> Result<AnswerResponse, Problem> {
     let named = supervisor.sessions.find(&request.session)?;
     let nothing_open = || {
-        Problem::failed(format!("session {} is not waiting for that answer", named.id))
-            .hint("it may have been given from elsewhere; `stell sessions` shows who waits")
+        Problem::failed(format!("session {} has no such request open", named.id))
+            .hint("it may have been answered from elsewhere; `stell sessions` shows who waits")
     };
     // A question's name holds only within its session.
     let candidates = match request.question.as_str() {
@@ -62,4 +66,48 @@ pub(super) fn answer(
     is_first
         .then(|| AnswerResponse { session: session.id.to_string(), question: Some(asked) })
         .ok_or_else(nothing_open)
+}
+
+pub(super) fn respond(
+    supervisor: &Supervisor,
+    request: RespondRequest,
+) -> Result<RespondResponse, Problem> {
+    let named = supervisor.sessions.find(&request.session)?;
+    let nothing_open = || {
+        Problem::failed(format!("session {} has no such question open", named.id))
+            .hint("`stell approve` and `stell deny` answer a request for permission")
+    };
+    let is_open = |call: &Call| {
+        call.asked.is_some()
+            && call.answer.is_none()
+            && (request.call_id.is_empty() || call.request.call_id == request.call_id)
+    };
+    let family = supervisor.sessions.family(&named);
+    let open = family.iter().filter_map(|session| {
+        Some((
+            session,
+            session.read(|state| state.turn.calls.iter().find(|call| is_open(call)).cloned())?,
+        ))
+    });
+    let (session, call) = open.min_by_key(|(_, call)| call.started).ok_or_else(nothing_open)?;
+    let question = call.asked.unwrap_or_default();
+
+    let chosen = request
+        .text
+        .trim()
+        .parse::<usize>()
+        .ok()
+        .and_then(|number| question.choices.get(number.checked_sub(1)?));
+    let text = chosen.map_or(request.text.trim(), String::as_str).to_owned();
+    if text.is_empty() {
+        return Err(Problem::invalid("the answer is empty"));
+    }
+    let answer =
+        Data::UserAnswered(UserAnswered { call_id: question.call_id.clone(), text: text.clone() });
+    let is_first = session.append_with(|state| {
+        Vec::from_iter(state.turn.call(&question.call_id).is_some_and(is_open).then_some(answer))
+    })?;
+    let response =
+        RespondResponse { session: session.id.to_string(), question: Some(question), text };
+    is_first.then_some(response).ok_or_else(nothing_open)
 }

@@ -4,17 +4,18 @@ use futures::stream::BoxStream;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::session_service_server::SessionService;
 use stell_proto::v1::{
-    AnswerRequest, AnswerResponse, CancelRequest, CancelResponse, CreateSessionRequest,
-    CreateSessionResponse, ForkRequest, ForkResponse, GetSessionRequest, GetSessionResponse,
-    ListSessionsRequest, ListSessionsResponse, Overrides, Prompt, PromptRequest, PromptResponse,
-    ResumeRequest, ResumeResponse, SessionCreated, WatchRequest, WatchResponse,
+    AnswerRequest, AnswerResponse, CancelRequest, CancelResponse, CompactRequest, CompactResponse,
+    CompactionRequested, CreateSessionRequest, CreateSessionResponse, ForkRequest, ForkResponse,
+    GetSessionRequest, GetSessionResponse, ListSessionsRequest, ListSessionsResponse, Overrides,
+    PromptRequest, PromptResponse, RespondRequest, RespondResponse, ResumeRequest, ResumeResponse,
+    SessionCreated, WatchRequest, WatchResponse,
 };
 use stell_proto::{Problem, VERSION};
 use tonic::{Request, Response, Status};
 
 use super::{Api, Reply, questions, required, watch};
 use crate::catalog::MAX_PAGE;
-use crate::turns;
+use crate::turns::{self, Order};
 
 #[tonic::async_trait]
 impl SessionService for Api {
@@ -24,7 +25,8 @@ impl SessionService for Api {
     ) -> Reply<CreateSessionResponse> {
         self.refuse_if_stopping()?;
         let CreateSessionRequest { caller, prompt } = request.into_inner();
-        let session = turns::create(&self.0, required(caller)?, prompt.map(worded).transpose()?)?;
+        let order = prompt.map(|prompt| Order::of(&self.0, prompt));
+        let session = turns::create(&self.0, required(caller)?, order.transpose()?)?;
         Ok(CreateSessionResponse { session: Some(session.summary()) }.into())
     }
 
@@ -32,8 +34,8 @@ impl SessionService for Api {
         self.refuse_if_stopping()?;
         let PromptRequest { session, caller, prompt } = request.into_inner();
         let session = self.0.sessions.find(&session)?;
-        let prompt = worded(prompt.unwrap_or_default())?;
-        turns::prompt(&self.0, &session, required(caller)?, prompt).await?;
+        let order = Order::of(&self.0, prompt.unwrap_or_default())?;
+        turns::prompt(&self.0, &session, required(caller)?, order).await?;
         Ok(PromptResponse { session: Some(session.summary()) }.into())
     }
 
@@ -50,8 +52,8 @@ impl SessionService for Api {
             sandbox: if given.sandbox == 0 { last.sandbox } else { given.sandbox },
             ..given
         };
-        let prompt = Prompt { text: String::new(), overrides: Some(overrides), unattended };
-        turns::prompt(&self.0, &session, required(caller)?, prompt).await?;
+        let order = Order { words: Vec::new(), overrides, unattended };
+        turns::prompt(&self.0, &session, required(caller)?, order).await?;
         Ok(ResumeResponse { session: Some(session.summary()) }.into())
     }
 
@@ -88,6 +90,20 @@ impl SessionService for Api {
         Ok(questions::answer(&self.0, request.into_inner())?.into())
     }
 
+    async fn respond(&self, request: Request<RespondRequest>) -> Reply<RespondResponse> {
+        Ok(questions::respond(&self.0, request.into_inner())?.into())
+    }
+
+    async fn compact(&self, request: Request<CompactRequest>) -> Reply<CompactResponse> {
+        self.refuse_if_stopping()?;
+        let CompactRequest { session, caller, overrides } = request.into_inner();
+        let session = self.0.sessions.find(&session)?;
+        let words = vec![Data::CompactionRequested(CompactionRequested {})];
+        let order = Order { words, overrides: overrides.unwrap_or_default(), unattended: true };
+        turns::prompt(&self.0, &session, required(caller)?, order).await?;
+        Ok(CompactResponse { session: Some(session.summary()) }.into())
+    }
+
     async fn cancel(&self, request: Request<CancelRequest>) -> Reply<CancelResponse> {
         let session = self.0.sessions.find(&request.into_inner().session)?;
         Ok(CancelResponse { cancelled: turns::cancel(&self.0, &session).await? }.into())
@@ -107,13 +123,5 @@ impl SessionService for Api {
     async fn get_session(&self, request: Request<GetSessionRequest>) -> Reply<GetSessionResponse> {
         let session = self.0.sessions.find(&request.into_inner().session)?;
         Ok(GetSessionResponse { session: Some(session.summary()) }.into())
-    }
-}
-
-fn worded(prompt: Prompt) -> Result<Prompt, Problem> {
-    if prompt.text.trim().is_empty() {
-        Err(Problem::invalid("the prompt is empty"))
-    } else {
-        Ok(prompt)
     }
 }

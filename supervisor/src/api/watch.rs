@@ -57,7 +57,7 @@ pub(super) fn start(
     tokio::spawn(async move {
         let ended = tokio::select! {
             ended = watcher.run(news) => ended,
-            () = stopping.cancelled() => Err(super::stopped()),
+            () = stopping.cancelled() => Err(super::stopped(&session.top().id)),
             () = out.closed() => Ok(()),
         };
         // The session is held until here, because its feed ends with it.

@@ -8,7 +8,7 @@ use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
     Change, CheckpointCreated, Decider, Event, Mode, ModelToolCallRequested, PermissionRequested,
-    PermissionResolved, SessionCreated, Stop, TaskEnded, TaskStarted, TurnStarted,
+    PermissionResolved, SessionCreated, Stop, TaskEnded, TaskStarted, TurnStarted, UserAsked,
 };
 use stell_store::Summary;
 
@@ -53,11 +53,14 @@ pub(crate) struct Turn {
     announced: Vec<Call>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Call {
     pub(crate) request: ModelToolCallRequested,
     /// When it started, in milliseconds since 1970.
     pub(crate) started: Option<u64>,
+    /// What an `ask_user` has asked, and been told.
+    pub(crate) asked: Option<UserAsked>,
+    pub(crate) answer: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -137,7 +140,7 @@ impl Turn {
             Data::WorkerLost(_) => self.losses += 1,
             Data::ModelRequested(_) => self.announced.clear(),
             Data::ModelToolCallRequested(request) => {
-                self.announced.push(Call { request: request.clone(), started: None });
+                self.announced.push(Call { request: request.clone(), ..Call::default() });
             }
             Data::ModelCompleted(reply) => {
                 self.calls = mem::take(&mut self.announced);

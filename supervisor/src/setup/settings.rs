@@ -25,6 +25,30 @@ pub(crate) struct Settings {
     pub(crate) sandbox: stell_sandbox::Settings,
     pub(crate) permissions: stell_permissions::Settings,
     pub(crate) agents: Agents,
+    pub(crate) tools: Tools,
+    pub(crate) web: stell_web::Settings,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Tools {
+    pub(crate) disabled: Vec<ToolName>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct ToolName(pub(crate) String);
+
+impl TryFrom<String> for ToolName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let known: Vec<_> = crate::tools::names().collect();
+        match known.contains(&name.as_str()) {
+            true => Ok(Self(name)),
+            false => Err(format!("there is no tool {name:?}; the tools are {}", known.join(", "))),
+        }
+    }
 }
 
 /// Bounds on the subagents of one turn, at all depths together.

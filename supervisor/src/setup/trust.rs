@@ -11,8 +11,8 @@ use stell_settings::{Entry, Layer, Stack};
 use super::{Project, Settings};
 
 /// Lists that can only take rights away.
-const RESTRICTIONS: [&str; 4] =
-    ["permissions.deny", "permissions.ask", "sandbox.hide", "sandbox.protect"];
+const RESTRICTIONS: [&str; 5] =
+    ["permissions.deny", "permissions.ask", "sandbox.hide", "sandbox.protect", "tools.disabled"];
 
 /// What there is to trust in a project.
 #[derive(Debug)]

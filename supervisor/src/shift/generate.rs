@@ -122,6 +122,7 @@ impl Shift {
             stop,
             usage: Some(usage),
             duration_ms,
+            cost: None,
         }));
         self.agent.run.spend(tokens);
         self.agent.session.append(events)

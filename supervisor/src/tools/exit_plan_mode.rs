@@ -7,7 +7,7 @@ use stell_proto::Problem;
 use stell_proto::v1::ModeChanged;
 use stell_proto::v1::event::Data;
 
-use super::Tool;
+use super::{Nature, Tool};
 use crate::session::Call;
 use crate::setup::Wire;
 use crate::shift::Shift;
@@ -18,6 +18,8 @@ pub(super) const TOOL: Tool = Tool {
     name: NAME,
     description: "Only in plan mode: puts your plan to the user. If it is accepted, you may change files.",
     schema: stell_toolbox::schema_of::<Arguments>,
+    listed: true,
+    nature: Nature::Acts,
     is_offered: |agent| agent.session.parent.is_none(),
     inspect: |arguments| {
         let Arguments { plan } = stell_toolbox::parse_arguments(NAME, arguments)?;

@@ -10,7 +10,7 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{TaskEnded, TaskOutcome, ToolFailure};
 use stell_toolbox::Error;
 
-use super::Tool;
+use super::{Nature, Tool};
 use crate::agent::Agent;
 use crate::session::Call;
 use crate::shift::Shift;
@@ -25,6 +25,8 @@ pub(super) const TOOL: Tool = Tool {
     name: NAME,
     description: include_str!("task.md"),
     schema: stell_toolbox::schema_of::<Arguments>,
+    listed: true,
+    nature: Nature::Waits,
     is_offered: may_delegate,
     inspect: |arguments| {
         let summary = match &prompts(arguments)?[..] {

@@ -43,6 +43,7 @@ pub(crate) struct Exec {
 impl Client for Exec {
     async fn run(self) -> Outcome {
         let prompt = Some(Prompt {
+            images: Vec::new(),
             text: prompt_text(self.prompt, io::stdin())?,
             overrides: Some(self.settings.into()),
             unattended: !self.detach && Keyboard::find().is_none(),

@@ -160,6 +160,8 @@ service! {
     fork(ForkRequest) -> ForkResponse;
     answer(AnswerRequest) -> AnswerResponse;
     cancel(CancelRequest) -> CancelResponse;
+    respond(RespondRequest) -> RespondResponse;
+    compact(CompactRequest) -> CompactResponse;
     list_sessions(ListSessionsRequest) -> ListSessionsResponse;
     get_session(GetSessionRequest) -> GetSessionResponse;
 }

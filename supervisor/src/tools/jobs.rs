@@ -1,0 +1,5 @@
+//! Tools.
+
+use super::Tool;
+
+pub(super) const TOOLS: &[Tool] = &[];

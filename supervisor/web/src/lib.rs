@@ -1,0 +1,4 @@
+//! The web.
+
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Settings {}
