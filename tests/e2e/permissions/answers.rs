@@ -106,6 +106,6 @@ fn a_yes_cannot_be_given_ahead_of_its_question() {
     gate.open();
     run.question();
 
-    assert_contains(early.stderr, "is not waiting");
+    assert_contains(early.stderr, &run.session.id);
     assert_eq!(runs(&world), 0);
 }

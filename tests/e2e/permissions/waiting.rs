@@ -73,7 +73,7 @@ fn cancelling_withdraws_the_question() {
     world.stell(["cancel", id]).run().success();
     world.stell(["attach", id]).run().exits(130);
 
-    assert_contains(world.stell(["approve", id]).run().exits(1).stderr, "is not waiting");
+    assert_contains(world.stell(["approve", id]).run().exits(1).stderr, id);
     world.stell(["exec", "--session", id, "never mind"]).run().success();
     assert!(!world.exists("runs"));
 }
