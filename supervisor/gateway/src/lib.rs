@@ -5,6 +5,7 @@
 //! words it for one API and reads the events that come back, `http` carries the bytes, and `retry`
 //! decides what follows a failure. `traffic` holds what all requests to one provider share.
 
+mod calls;
 mod catalog;
 mod dialect;
 mod error;

@@ -1,15 +1,12 @@
 //! A model's reply, while it streams and when it is whole.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
-use rand::distr::{Alphanumeric, SampleString};
 use stell_proto::v1::part::Kind;
 use stell_proto::v1::{ModelRequest, Opaque, Part, Stop, ToolCall, Usage};
 
-/// The one length that every provider takes: Mistral's templates insist on it.
-const ID_LENGTH: usize = 9;
-const MAX_ID_LENGTH: usize = 256;
+use crate::calls::{Settled, lacks_arguments};
+use crate::json;
 
 /// A whole reply.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +25,9 @@ pub struct Reply {
 pub enum Progress {
     Text(String),
     Reasoning(String),
+    /// A call that is whole, exactly as the reply will have it. Those that are sent are the
+    /// reply's first, in order. The rest come only with the reply.
+    Call(ToolCall),
     /// Why nothing is coming. With a `delay`, the request starts afresh after that time, and what
     /// it has streamed so far is void.
     Waiting {
@@ -46,11 +46,13 @@ pub(crate) struct Draft<'a> {
     /// Unset until the server says that the reply is over.
     pub(crate) stop: Option<Stop>,
     pub(crate) watcher: Watcher<'a>,
+    settled: Settled<'a>,
 }
 
 impl<'a> Draft<'a> {
-    pub(crate) fn new(watcher: Watcher<'a>) -> Self {
-        Self { parts: Vec::new(), usage: Usage::default(), stop: None, watcher }
+    pub(crate) fn new(request: &'a ModelRequest, watcher: Watcher<'a>) -> Self {
+        let settled = Settled::new(request);
+        Self { parts: Vec::new(), usage: Usage::default(), stop: None, watcher, settled }
     }
 
     /// Shows more text, and adds it to the last part if that is text and has no seal.
@@ -77,11 +79,28 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Adds and announces a call that came in one piece.
     pub(crate) fn call(&mut self, id: &str, tool: &str, arguments: String) {
-        self.push(
-            Kind::Call(ToolCall { id: id.to_owned(), tool: tool.to_owned(), arguments }),
-            None,
-        );
+        let call = ToolCall { id: id.to_owned(), tool: tool.to_owned(), arguments };
+        if self.parts.iter().filter_map(Part::as_call).count() == self.announced() {
+            self.announce([call.clone()]);
+        }
+        self.push(Kind::Call(call), None);
+    }
+
+    /// How many of the reply's calls the watcher knows of.
+    pub(crate) fn announced(&self) -> usize {
+        self.settled.count()
+    }
+
+    /// Tells the watcher of the calls that follow those, up to the first that is broken.
+    pub(crate) fn announce(&mut self, ended: impl IntoIterator<Item = ToolCall>) {
+        let is_sound = |call: &ToolCall| {
+            !call.tool.is_empty() && (lacks_arguments(call) || json::is_object(&call.arguments))
+        };
+        for call in ended.into_iter().take_while(is_sound) {
+            (self.watcher)(Progress::Call(self.settled.add(call).clone()));
+        }
     }
 
     /// Adds a whole part without showing it. A seal is what the provider wants back with it.
@@ -105,28 +124,14 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Drops what is blank, and gives each call arguments and an id of its own.
-    pub(crate) fn finish(mut self, model: &str, request: &ModelRequest) -> Reply {
+    /// Drops what is blank, and gives each call its final form.
+    pub(crate) fn finish(mut self, model: &str) -> Reply {
         self.parts.retain(|part| match &part.kind {
             Some(Kind::Text(text)) => !text.trim().is_empty(),
             Some(Kind::Reasoning(text)) => !text.trim().is_empty() || part.opaque.is_some(),
             _ => true,
         });
-        let earlier = request.messages.iter().flat_map(|message| &message.parts);
-        let mut taken: HashSet<&str> =
-            earlier.filter_map(|part| Some(&*part.as_call()?.id)).collect();
-        for call in calls(&mut self.parts) {
-            let is_usable = (1..=MAX_ID_LENGTH).contains(&call.id.len())
-                && call.id.bytes().all(|byte| byte.is_ascii_graphic());
-            if !is_usable || taken.contains(&*call.id) {
-                // Random and not counted, since a compaction hides earlier ids from this request.
-                call.id = Alphanumeric.sample_string(&mut rand::rng(), ID_LENGTH);
-            }
-            if matches!(call.arguments.trim(), "" | "null") {
-                call.arguments = "{}".to_owned();
-            }
-            taken.insert(&call.id);
-        }
+        self.settled.apply(&mut self.parts);
         let Self { parts, usage, stop, .. } = self;
         let stop = stop.unwrap_or(Stop::Finished);
         Reply { model: model.to_owned(), parts, usage, stop, warnings: Vec::new() }
@@ -140,11 +145,4 @@ pub(crate) fn sealed(kind: Kind, seal: Option<String>) -> Part {
 /// The origin is filled in when the reply is whole.
 fn unstamped(data: String) -> Opaque {
     Opaque { origin: String::new(), data }
-}
-
-pub(crate) fn calls(parts: &mut [Part]) -> impl Iterator<Item = &mut ToolCall> {
-    parts.iter_mut().filter_map(|part| match &mut part.kind {
-        Some(Kind::Call(call)) => Some(call),
-        _ => None,
-    })
 }

@@ -68,7 +68,7 @@ impl Attempts<'_> {
             let outcome = exchange.generate(&prompt).await;
             permit.leave(outcome.as_ref().err().map(|fault| fault.cause));
             let fault = match outcome {
-                Ok(draft) => return Ok(prompt.adopt(draft.finish(route.name(), request))),
+                Ok(draft) => return Ok(prompt.adopt(draft.finish(route.name()))),
                 Err(fault) => fault,
             };
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use stell_proto::v1::part::Kind;
-use stell_proto::v1::{ModelRequest, Part, Role};
+use stell_proto::v1::{ModelRequest, Part, Role, ToolCall};
 use toml::Spanned;
 
 use crate::error::setting;
@@ -68,16 +68,17 @@ pub(crate) async fn play(
         tokio::time::sleep(Duration::from_millis(step.delay_ms)).await;
     }
 
-    let mut draft = Draft::new(watcher);
+    let mut draft = Draft::new(request, watcher);
     step.text.split_inclusive('\n').for_each(|line| draft.text(line));
     for call in step.calls {
-        draft.call("", &call.tool, Value::Object(call.arguments).to_string());
+        let arguments = Value::Object(call.arguments).to_string();
+        draft.push(Kind::Call(ToolCall { id: String::new(), tool: call.tool, arguments }), None);
     }
     // Estimates, so that limits on tokens and cost can be tried with a script.
     let history = request.messages.iter().map(|message| size(&message.parts)).sum::<u64>();
     draft.usage.input_tokens = (request.system.len() as u64 + history).div_ceil(BYTES_PER_TOKEN);
     draft.usage.output_tokens = size(&draft.parts).div_ceil(BYTES_PER_TOKEN);
-    Ok(draft.finish(route.name(), request))
+    Ok(draft.finish(route.name()))
 }
 
 fn next_step(path: &Path, text: &str, request: &ModelRequest) -> Result<Step, Error> {

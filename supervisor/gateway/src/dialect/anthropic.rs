@@ -1,12 +1,12 @@
 //! Anthropic's Messages API.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use reqwest::Url;
 use serde_json::{Value, json};
 use stell_proto::v1::part::Kind;
-use stell_proto::v1::{Stop, Usage};
+use stell_proto::v1::{Stop, ToolCall, Usage};
 
 use super::{Dialect, Flow, Page, Reader, below, listed_models};
 use crate::fault::{Cause, Fault};
@@ -153,6 +153,7 @@ fn call_id(id: &str) -> Cow<'_, str> {
 #[derive(Default)]
 struct Blocks {
     by_index: BTreeMap<u64, Value>,
+    stopped: BTreeSet<u64>,
     /// The latest figure of each kind. Later events repeat only some.
     usage: Value,
 }
@@ -165,6 +166,11 @@ impl Reader for Blocks {
             "content_block_start" if event["content_block"].is_object() => {
                 show(&event["content_block"], draft);
                 self.by_index.insert(index, event["content_block"].clone());
+                draft.announce(self.ended_calls(draft.announced()));
+            }
+            "content_block_stop" => {
+                self.stopped.insert(index);
+                draft.announce(self.ended_calls(draft.announced()));
             }
             "content_block_delta" => {
                 show(delta, draft);
@@ -200,11 +206,7 @@ impl Reader for Blocks {
                 "redacted_thinking" => {
                     draft.push(Kind::Reasoning(String::new()), Some(block.to_string()))
                 }
-                "tool_use" => {
-                    let streamed = Some(field("partial_json")).filter(|text| !text.is_empty());
-                    let arguments = streamed.unwrap_or_else(|| block["input"].arguments());
-                    draft.call(block["id"].text(), block["name"].text(), arguments);
-                }
+                "tool_use" => draft.push(Kind::Call(call(block)), None),
                 _ => {}
             }
         }
@@ -222,11 +224,34 @@ impl Reader for Blocks {
 }
 
 impl Blocks {
+    /// The calls from `first` on to which no more can come. Arguments that have not begun leave no
+    /// broken JSON to tell by, so a call without any must have both stopped and been followed.
+    fn ended_calls(&self, first: usize) -> impl Iterator<Item = ToolCall> {
+        let blocks = self.by_index.iter().filter(|(_, block)| block["type"] == "tool_use");
+        blocks.skip(first).map_while(|(index, block)| {
+            let has_stopped = self.stopped.contains(index);
+            let is_followed = self.by_index.keys().next_back() != Some(index);
+            let has_ended = match block["partial_json"].text() {
+                "" => has_stopped && is_followed,
+                _ => has_stopped || is_followed,
+            };
+            has_ended.then(|| call(block))
+        })
+    }
+
     fn count(&mut self, usage: &Value) {
         for (kind, tokens) in usage.as_object().into_iter().flatten() {
             self.usage.offer(kind, tokens.as_u64());
         }
     }
+}
+
+fn call(block: &Value) -> ToolCall {
+    let arguments = match block["partial_json"].text() {
+        "" => block["input"].arguments(),
+        streamed => streamed.to_owned(),
+    };
+    ToolCall { id: block["id"].text().to_owned(), tool: block["name"].text().to_owned(), arguments }
 }
 
 fn show(piece: &Value, draft: &Draft<'_>) {

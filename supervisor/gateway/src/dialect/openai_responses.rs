@@ -3,7 +3,7 @@
 use reqwest::Url;
 use serde_json::{Value, json};
 use stell_proto::v1::part::Kind;
-use stell_proto::v1::{Stop, Usage};
+use stell_proto::v1::{Stop, ToolCall, Usage};
 
 use super::{Dialect, Flow, Reader, below};
 use crate::fault::Fault;
@@ -120,7 +120,14 @@ impl Reader for Items {
             "reasoning_summary_text.delta" | "reasoning_text.delta" => {
                 (draft.watcher)(Progress::Reasoning(delta()));
             }
-            "output_item.done" => self.0.push(event["item"].clone()),
+            "output_item.done" => {
+                let is_next =
+                    event["output_index"].as_u64().is_none_or(|index| index == self.0.len() as u64);
+                self.0.push(event["item"].clone());
+                if is_next {
+                    draft.announce(self.ended_calls(draft.announced()));
+                }
+            }
             "failed" => {
                 return Err(match &response["error"] {
                     Value::Null => Fault::of_stream("the response failed"),
@@ -148,6 +155,19 @@ impl Reader for Items {
     }
 }
 
+impl Items {
+    /// The calls from `first` on, up to one that was cut off.
+    fn ended_calls(&self, first: usize) -> impl Iterator<Item = ToolCall> {
+        let items = self.0.iter().filter(|item| item["type"] == "function_call").skip(first);
+        items.take_while(|item| item["status"] != "incomplete").map(call)
+    }
+}
+
+fn call(item: &Value) -> ToolCall {
+    let field = |name: &str| item[name].text().to_owned();
+    ToolCall { id: field("call_id"), tool: field("name"), arguments: item["arguments"].arguments() }
+}
+
 fn add(item: &Value, draft: &mut Draft<'_>) {
     let content = item["content"].list();
     match item["type"].text() {
@@ -170,9 +190,7 @@ fn add(item: &Value, draft: &mut Draft<'_>) {
             });
             draft.push(Kind::Reasoning(texts.collect::<Vec<_>>().join("\n\n")), seal);
         }
-        "function_call" => {
-            draft.call(item["call_id"].text(), item["name"].text(), item["arguments"].arguments());
-        }
+        "function_call" => draft.push(Kind::Call(call(item)), None),
         _ => {}
     }
 }

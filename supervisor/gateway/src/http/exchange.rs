@@ -74,7 +74,7 @@ impl<'a> Exchange<'a> {
         Ok(Self { gateway, route, server, watcher, client, key, headers })
     }
 
-    pub(crate) async fn generate(&self, prompt: &Prompt<'_>) -> Result<Draft<'a>, Fault> {
+    pub(crate) async fn generate(&self, prompt: &Prompt<'a>) -> Result<Draft<'a>, Fault> {
         self.stream(prompt).await.map_err(|fault| self.censor(fault))
     }
 
@@ -91,7 +91,7 @@ impl<'a> Exchange<'a> {
         timeout(BODY_TIMEOUT, fetch).await.unwrap_or_else(late).map_err(|fault| self.censor(fault))
     }
 
-    async fn stream(&self, prompt: &Prompt<'_>) -> Result<Draft<'a>, Fault> {
+    async fn stream(&self, prompt: &Prompt<'a>) -> Result<Draft<'a>, Fault> {
         let (settings, dialect) = (&self.route.settings, self.server.dialect);
         let seconds = settings.first_byte_timeout_s.unwrap_or(FIRST_BYTE_TIMEOUT_S);
         let first = Limit { seconds, setting: "first_byte_timeout_s" };
@@ -108,7 +108,7 @@ impl<'a> Exchange<'a> {
         };
         let (mut response, mut chunk) = self.within(first, opening).await?;
 
-        let mut stream = Stream::new(dialect, self.watcher);
+        let mut stream = Stream::new(dialect, Draft::new(prompt.request, self.watcher));
         while let Some(bytes) = chunk {
             if stream.feed(&bytes)? == Flow::End {
                 // A connection is reused only once its body has been read to the end.

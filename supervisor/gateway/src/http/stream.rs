@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::frames::{Frame, Framer};
 use crate::dialect::{Dialect, Flow, Reader};
 use crate::fault::{Cause, Fault};
-use crate::reply::{Draft, Watcher};
+use crate::reply::Draft;
 
 /// A reply of 128,000 tokens, each in an event of its own, comes to about 40 MiB.
 const MAX_STREAM: usize = 128 << 20;
@@ -23,11 +23,11 @@ pub(super) struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    pub(super) fn new(dialect: &dyn Dialect, watcher: Watcher<'a>) -> Self {
+    pub(super) fn new(dialect: &dyn Dialect, draft: Draft<'a>) -> Self {
         Self {
             framer: Framer::new(dialect.framing()),
             reader: dialect.reader(),
-            draft: Draft::new(watcher),
+            draft,
             flow: Flow::More,
             room: MAX_STREAM,
             stray: String::new(),
@@ -96,7 +96,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::sample::{Index, select};
     use proptest::test_runner::RngSeed;
-    use stell_proto::v1::{Part, Stop, Usage};
+    use stell_proto::v1::{ModelRequest, Part, Stop, Usage};
 
     use super::*;
     use crate::tests::samples::{APIS, TEXT, body};
@@ -106,8 +106,15 @@ mod tests {
 
     fn read<'a>(api: Api, pieces: impl IntoIterator<Item = &'a [u8]>) -> (Outcome, Vec<Progress>) {
         let shown = Mutex::new(Vec::new());
-        let watcher = |progress| shown.lock().unwrap().push(progress);
-        let mut stream = Stream::new(api.dialect().unwrap(), &watcher);
+        let watcher = |mut progress| {
+            // A damaged id is replaced by a random one.
+            if let Progress::Call(call) = &mut progress {
+                call.id.clear();
+            }
+            shown.lock().unwrap().push(progress);
+        };
+        let request = ModelRequest::default();
+        let mut stream = Stream::new(api.dialect().unwrap(), Draft::new(&request, &watcher));
         let fed = pieces.into_iter().try_for_each(|piece| stream.feed(piece).map(drop));
         let outcome =
             fed.and_then(|()| stream.finish()).map(|draft| (draft.parts, draft.usage, draft.stop));
@@ -137,8 +144,9 @@ mod tests {
 
     #[test]
     fn a_stream_is_bounded() {
-        let mut stream =
-            Stream { room: 10, ..Stream::new(Api::Gemini.dialect().unwrap(), &|_| ()) };
+        let request = ModelRequest::default();
+        let draft = Draft::new(&request, &|_| ());
+        let mut stream = Stream { room: 10, ..Stream::new(Api::Gemini.dialect().unwrap(), draft) };
         assert_eq!(stream.feed(b"data: 1234"), Ok(Flow::More));
         assert_eq!(stream.feed(b"5").unwrap_err().cause, Cause::Endless);
     }

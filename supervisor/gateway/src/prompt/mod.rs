@@ -13,7 +13,7 @@ use stell_proto::v1::{ModelRequest, Stop};
 pub(crate) use self::history::{Outcome, Picture, Said, Shown, Speech, Turn};
 pub(crate) use self::seals::Binding;
 pub(crate) use self::tools::{Tool, portable_name};
-use crate::{Reply, Route, reply};
+use crate::{Reply, Route};
 
 /// What a request can do without, if the server does not want it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +23,7 @@ pub(crate) enum Extra {
 }
 
 pub(crate) struct Prompt<'a> {
+    pub(crate) request: &'a ModelRequest,
     pub(crate) system: Option<&'a str>,
     pub(crate) tools: Vec<Tool<'a>>,
     /// They alternate, and both the first and the last are the user's.
@@ -58,7 +59,7 @@ impl<'a> Prompt<'a> {
         let own_limit = Some(request.max_output_tokens).filter(|&limit| limit > 0);
         let max_output_tokens = own_limit.or(settings.max_output_tokens);
         let system = Some(&*request.system).filter(|text| !text.trim().is_empty());
-        Self { system, tools, turns, max_output_tokens, origin, warnings }
+        Self { request, system, tools, turns, max_output_tokens, origin, warnings }
     }
 
     pub(crate) fn holds(&self, extra: Extra) -> bool {
@@ -74,13 +75,8 @@ impl<'a> Prompt<'a> {
         })
     }
 
-    /// Completes a reply with what only its prompt knows, such as the tools' real names.
+    /// Completes a reply with what only its prompt knows.
     pub(crate) fn adopt(self, mut reply: Reply) -> Reply {
-        for call in reply::calls(&mut reply.parts) {
-            if let Some(tool) = self.tools.iter().find(|tool| tool.name == call.tool) {
-                tool.real_name.clone_into(&mut call.tool);
-            }
-        }
         for seal in reply.parts.iter_mut().filter_map(|part| part.opaque.as_mut()) {
             seal.origin.clone_from(&self.origin);
         }

@@ -11,7 +11,6 @@ const MAX_NAME: usize = 64;
 
 pub(crate) struct Tool<'a> {
     pub(crate) name: Cow<'a, str>,
-    pub(super) real_name: &'a str,
     pub(crate) description: &'a str,
     pub(crate) schema: Value,
 }
@@ -23,7 +22,7 @@ pub(super) fn convert(specs: &[ToolSpec]) -> (Vec<Tool<'_>>, Vec<String>) {
         let name = portable_name(real_name);
         let is_taken = tools.iter().any(|tool| tool.name == name);
         match if is_taken { Err(schema::Unusable::NameTaken) } else { schema::portable(schema) } {
-            Ok(schema) => tools.push(Tool { name, real_name, description, schema }),
+            Ok(schema) => tools.push(Tool { name, description, schema }),
             Err(why) => warnings.push(format!("the tool {real_name:?} is left out: {why}")),
         }
     }

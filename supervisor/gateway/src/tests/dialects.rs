@@ -23,7 +23,7 @@ async fn every_api_gives_the_same_reply() {
             Progress::Text("Reading ".into()),
             Progress::Text("两个 🦀".into()),
         ];
-        assert_eq!(*bench.progress.lock().unwrap(), shown, "{api:?}");
+        assert_eq!(bench.progress.lock().unwrap()[..3], shown, "{api:?}");
     }
 }
 

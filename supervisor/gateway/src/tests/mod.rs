@@ -3,6 +3,7 @@
 mod catalog;
 mod chat;
 mod dialects;
+mod early_calls;
 mod failures;
 mod history;
 mod keys;

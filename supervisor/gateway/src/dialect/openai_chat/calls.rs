@@ -43,6 +43,14 @@ impl Calls {
         known.extend(piece);
     }
 
+    /// The calls from `first` on to which no more can come. Pieces may interleave and an empty
+    /// object may hold a place, so it takes a later call and an object with something in it.
+    pub(super) fn ended(&self, first: usize) -> impl Iterator<Item = ToolCall> {
+        let followed = self.0.split_last().map_or(&[][..], |(_, earlier)| earlier);
+        let calls = followed.iter().skip(first).map(|piece| &piece.call);
+        calls.take_while(|call| call.arguments != "{}" && json::is_object(&call.arguments)).cloned()
+    }
+
     pub(super) fn take(&mut self) -> impl Iterator<Item = Part> {
         let whole = self
             .0

@@ -154,6 +154,7 @@ impl Reader for Chunks {
             self.refused = true;
         }
         delta["tool_calls"].list().iter().for_each(|piece| self.calls.add(piece));
+        draft.announce(self.calls.ended(draft.announced()));
         if chunk["usage"].is_object() {
             draft.usage = usage(&chunk["usage"]);
         }
