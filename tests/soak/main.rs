@@ -52,9 +52,10 @@ fn main() -> ExitCode {
         plan.blows.truncate((wanted - tally.kills()) as usize);
         tally.runs += 1;
         let world = World::with(plan.tier, User::current());
-        if panic::catch_unwind(AssertUnwindSafe(|| run(world, &plan, &mut tally))).is_err() {
+        if panic::catch_unwind(AssertUnwindSafe(|| run(&world, &plan, &mut tally))).is_err() {
             tally.unsound += 1;
             println!("run {} was unsound: {plan:?}", tally.runs);
+            world.sessions().iter().for_each(|session| eprint!("{}", world.read(&session.log)));
         }
     }
     tally.print();
@@ -88,20 +89,23 @@ impl Tally {
 }
 
 /// One trial. A blow that finds its victim gone, or the turn over, does not count.
-fn run(world: World, plan: &Plan, tally: &mut Tally) {
-    trial::prepare(&world);
+fn run(world: &World, plan: &Plan, tally: &mut Tally) {
+    trial::prepare(world);
     let session = world.detach(trial::PROMPT);
     let attach = || world.stell(["attach", &session.id]).start();
-    let has_ended = || session.events().last().is_some_and(|last| last.kind.starts_with("turn."));
+    let is_an_end = |event: &Event| matches!(&*event.kind, "turn.completed" | "turn.failed");
+    let has_ended = || session.events().iter().any(is_an_end);
     let events = || world.sessions().iter().map(|session| session.events().len()).sum::<usize>();
 
     let mut client = attach();
     for &Blow { after_events, delay, victim, pick } in &plan.blows {
-        wait_until("the moment of a kill", || has_ended() || events() >= after_events);
+        // A client that has ended, with or without the answer, is judged below.
+        let is_over = || Process::find(client.pid()).is_none() || has_ended();
+        wait_until("the moment of a kill", || is_over() || events() >= after_events);
         thread::sleep(delay);
-        let pids = wait_for("a victim", || match has_ended() {
+        let pids = wait_for("a victim", || match is_over() {
             true => Some(Vec::new()),
-            false => Some(victim.pids(&world)).filter(|pids| !pids.is_empty()),
+            false => Some(victim.pids(world)).filter(|pids| !pids.is_empty()),
         });
         if !pids.is_empty() && signal(pids[pick % pids.len()], Signal::SIGKILL) {
             *tally.victims.entry(victim).or_default() += 1;
@@ -113,7 +117,7 @@ fn run(world: World, plan: &Plan, tally: &mut Tally) {
     }
 
     client.wait().success();
-    trial::assert_sound(&world);
+    trial::assert_sound(world);
     let failed_calls = world.sessions().into_iter().map(|session| session.all("tool.failed").len());
     tally.interrupted_calls += failed_calls.sum::<usize>();
     // A world that ends prints its diagnostics, which matter only for an unsound run.

@@ -49,9 +49,11 @@ fn crash_the_trial(share: usize) {
         let seen = client.success().events();
         trial::assert_sound(world);
         for session in world.sessions() {
-            let of_it = |event: &&Event| event.session == session.id && event.seq.is_some();
-            let seen: Vec<_> = seen.iter().filter(of_it).cloned().collect();
-            assert_eq!(seen, session.events(), "the client saw something else than the log");
+            // `attach` begins with the turn, at the second event.
+            let counts = |event: &&Event| event.session == session.id && event.seq > Some(1);
+            let [seen, logged] = [&seen, &session.events()]
+                .map(|events| events.iter().filter(counts).cloned().collect::<Vec<_>>());
+            assert_eq!(seen, logged, "the client did not see just what is in the log");
         }
         supervisor
     });
