@@ -79,10 +79,27 @@ impl KeySource {
         }
     }
 
+    pub(crate) fn origin(&self) -> Option<&str> {
+        match self {
+            Self::Variable { variable, .. } => Some(variable),
+            Self::Command(_) => Some("api_key_command"),
+            Self::None | Self::Unset { .. } | Self::Stored(_) => None,
+        }
+    }
+
+    /// What to say when the provider has let a request in.
+    pub(crate) fn acceptance(&self) -> String {
+        match (self, self.origin()) {
+            (_, Some(origin)) => format!("the key from {origin} was not refused"),
+            (Self::Stored(_), None) => "the stored key was not refused".to_owned(),
+            (_, None) => "none was sent, and none was asked for".to_owned(),
+        }
+    }
+
     pub(crate) fn lack(&self, provider: &str) -> Option<Error> {
         let Self::Unset { variable } = self else { return None };
         let message = format!("provider {provider:?} needs a key, and {variable} is not set");
-        let hint = format!("export {variable}, or store a key with `stell login`");
+        let hint = format!("export {variable}, or store a key with `stell login {provider}`");
         Some(Error::settings(message).with_hint(hint))
     }
 
@@ -90,13 +107,16 @@ impl KeySource {
     pub(crate) fn remedy(&self, provider: &str) -> String {
         match self {
             Self::None => {
-                format!("name the key's variable with {}", setting(provider, "api_key_env"))
+                let setting = setting(provider, "api_key_env");
+                format!(
+                    "store a key with `stell login {provider}`, or name its variable with {setting}"
+                )
             }
             Self::Unset { variable } | Self::Variable { variable, .. } => {
                 format!("check the key in {variable}")
             }
             Self::Command(_) => format!("check {}", setting(provider, "api_key_command")),
-            Self::Stored(_) => "store another key with `stell login`".to_owned(),
+            Self::Stored(_) => format!("store another key with `stell login {provider}`"),
         }
     }
 }

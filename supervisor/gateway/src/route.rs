@@ -13,7 +13,7 @@ use crate::error::setting;
 use crate::http::Network;
 use crate::key::KeySource;
 use crate::preset::Preset;
-use crate::{Api, Error, ProviderSettings, provider_names};
+use crate::{Api, Error, Prices, ProviderSettings, provider_names};
 
 /// A client's environment variables.
 pub(crate) type Environment = BTreeMap<String, String>;
@@ -131,6 +131,16 @@ impl Route {
         self.key.lack(&self.provider)
     }
 
+    /// Whether a request would bring a key.
+    pub fn has_key(&self) -> bool {
+        !matches!(self.key, KeySource::None | KeySource::Unset { .. })
+    }
+
+    /// The variable or the setting that gives the key. None for a stored key.
+    pub fn key_origin(&self) -> Option<&str> {
+        self.key.origin()
+    }
+
     /// Supplies the key of `stell login`, which counts where no variable or command gives one.
     #[must_use]
     pub fn with_stored_key(self, key: String) -> Self {
@@ -139,7 +149,12 @@ impl Route {
 
     /// What these tokens cost, if the settings hold the model's prices.
     pub fn cost(&self, usage: &Usage) -> Option<f64> {
-        Some(self.settings.prices.as_ref()?.get(self.model())?.cost(usage))
+        Some(self.prices_of(self.model())?.cost(usage))
+    }
+
+    /// The prices in the settings of any of this provider's models.
+    pub fn prices_of(&self, model: &str) -> Option<Prices> {
+        self.settings.prices.as_ref()?.get(model).copied()
     }
 }
 
