@@ -37,6 +37,14 @@ pub(crate) struct Settings {
     /// Stop after this many tokens, in and out, over the agent and its subagents
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     max_tokens: Option<u64>,
+    /// Stop once they have spent this much, at the prices in the settings
+    #[arg(long, value_name = "AMOUNT", value_parser = amount)]
+    max_cost: Option<f64>,
+}
+
+fn amount(text: &str) -> Result<f64, &'static str> {
+    let amount = text.parse().ok().filter(|&amount: &f64| amount.is_finite() && amount > 0.0);
+    amount.ok_or("expected a number above zero and without a currency, such as 2.50")
 }
 
 impl From<Settings> for Overrides {
@@ -46,7 +54,7 @@ impl From<Settings> for Overrides {
             mode: flags.mode.map(v1::Mode::from).unwrap_or_default().into(),
             sandbox: flags.sandbox.map(v1::SandboxLevel::from).unwrap_or_default().into(),
             max_steps: flags.max_steps.unwrap_or_default(),
-            max_cost: 0.0,
+            max_cost: flags.max_cost.unwrap_or_default(),
             max_tokens: flags.max_tokens.unwrap_or_default(),
         }
     }

@@ -60,6 +60,11 @@ mod tests {
             ("stell undo a --files-only", "stell undo a --files-only --conversation-only"),
             ("stell undo a --to 1", "stell undo a --to 0"),
             ("stell exec a --max-steps 1", "stell exec a --max-steps 0"),
+            ("stell exec a --max-cost 0.5", "stell exec a --max-cost 0"),
+            ("stell exec a --max-cost 2", "stell exec a --max-cost NaN"),
+            ("stell jobs kill a 1", "stell jobs kill a"),
+            ("stell jobs a --json", "stell jobs a kill a 1"),
+            ("stell jobs forward a 1 8000", "stell jobs forward a 1 80000"),
             ("stell sandbox -- ls -l", "stell sandbox"),
         ] {
             assert!(parse(right).is_ok(), "{right}");

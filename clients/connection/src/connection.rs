@@ -5,6 +5,8 @@ use std::{fs, io};
 
 use stell_proto::channel::{self, MAX_MESSAGE_BYTES};
 use stell_proto::v1::checkpoint_service_client::CheckpointServiceClient;
+use stell_proto::v1::job_service_client::JobServiceClient;
+use stell_proto::v1::provider_service_client::ProviderServiceClient;
 use stell_proto::v1::session_service_client::SessionServiceClient;
 use stell_proto::v1::supervisor_service_client::SupervisorServiceClient;
 use stell_proto::v1::{GetSessionRequest, Session, StatusRequest, StatusResponse, StopRequest};
@@ -87,6 +89,15 @@ impl Connection {
 
     pub fn checkpoints(&self) -> CheckpointServiceClient<Authorized> {
         CheckpointServiceClient::new(self.channel.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub fn jobs(&self) -> JobServiceClient<Authorized> {
+        JobServiceClient::new(self.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub fn providers(&self) -> ProviderServiceClient<Authorized> {
+        ProviderServiceClient::new(self.channel.clone())
             .max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 

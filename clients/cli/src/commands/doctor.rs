@@ -2,7 +2,7 @@
 
 use clap::Args;
 use console::{Alignment, measure_text_width, pad_str, style};
-use stell_proto::v1::{DiagnoseRequest, DiagnoseResponse, Health};
+use stell_proto::v1::{DiagnoseRequest, Finding, Health};
 
 use super::{Client, connect};
 use crate::failure::{FAILED, Failure, Outcome};
@@ -26,18 +26,20 @@ impl Client for Doctor {
     async fn run(self) -> Outcome {
         let request = DiagnoseRequest { caller: Some(self.place.caller()?) };
         let report = connect().await?.supervisor().diagnose(request).await?.into_inner();
-        if self.json { output::json(&report) } else { print(&report) }?;
-        if report.findings.iter().any(|finding| finding.health() == Health::Broken) {
-            return Err(Failure::Exit(FAILED));
-        }
-        Ok(())
+        if self.json { output::json(&report) } else { print(&report.findings, &report.advice) }?;
+        require_health(&report.findings)
     }
 }
 
-fn print(report: &DiagnoseResponse) -> Outcome {
-    let names: Vec<_> = report.findings.iter().map(|it| clean(&it.name, Shape::Line)).collect();
+pub(super) fn require_health(findings: &[Finding]) -> Outcome {
+    let is_broken = findings.iter().any(|finding| finding.health() == Health::Broken);
+    if is_broken { Err(Failure::Exit(FAILED)) } else { Ok(()) }
+}
+
+pub(super) fn print(findings: &[Finding], advice: &[String]) -> Outcome {
+    let names: Vec<_> = findings.iter().map(|it| clean(&it.name, Shape::Line)).collect();
     let width = names.iter().map(|name| measure_text_width(name)).max().unwrap_or_default();
-    for (finding, name) in report.findings.iter().zip(&names) {
+    for (finding, name) in findings.iter().zip(&names) {
         let health = match finding.health() {
             Health::Good => style("ok").green(),
             Health::Limited => style("limited").yellow(),
@@ -50,6 +52,6 @@ fn print(report: &DiagnoseResponse) -> Outcome {
             start + &clean(finding.detail.trim(), Shape::Block).replace('\n', &next_line),
         )?;
     }
-    let mut advice = report.advice.iter().map(|advice| clean(advice.trim_end(), Shape::Block));
+    let mut advice = advice.iter().map(|advice| clean(advice.trim_end(), Shape::Block));
     advice.try_for_each(|advice| output::line(format_args!("\n{advice}")))
 }

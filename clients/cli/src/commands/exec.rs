@@ -1,10 +1,12 @@
 //! `stell exec`: one turn, in a new session or an old one.
 
+use std::fs::File;
 use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueHint};
 use stell_proto::Problem;
-use stell_proto::v1::{CreateSessionRequest, Prompt, PromptRequest};
+use stell_proto::v1::{CreateSessionRequest, Image, Prompt, PromptRequest};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
@@ -14,6 +16,8 @@ use crate::terminal::output;
 use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
 
 const MAX_PROMPT_BYTES: u64 = 4 << 20;
+/// The supervisor takes a request of 8 MiB.
+const MAX_IMAGE_BYTES: u64 = 7 << 20;
 
 /// Give the agent a task, and print its answer
 ///
@@ -27,10 +31,13 @@ pub(crate) struct Exec {
     prompt: String,
     #[command(flatten)]
     place: Place,
+    /// Show the model this PNG, JPEG, GIF or WebP file; it may be given several times
+    #[arg(long = "image", value_name = "FILE", value_hint = ValueHint::FilePath)]
+    images: Vec<PathBuf>,
     /// Go on with this session, in its own directory
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// Print the session's id and leave; questions wait for `stell approve`
+    /// Print the session's id and leave; questions wait for `stell approve` or `stell answer`
     #[arg(long, conflicts_with = "json")]
     detach: bool,
     /// Print each event as a line of JSON, in place of the answer
@@ -42,13 +49,13 @@ pub(crate) struct Exec {
 
 impl Client for Exec {
     async fn run(self) -> Outcome {
+        let caller = self.place.caller()?;
         let prompt = Some(Prompt {
-            images: Vec::new(),
+            images: read_images(caller.directory.as_ref(), &self.images)?,
             text: prompt_text(self.prompt, io::stdin())?,
             overrides: Some(self.settings.into()),
             unattended: !self.detach && Keyboard::find().is_none(),
         });
-        let caller = self.place.caller()?;
         let connection = connect().await?;
         let interrupt = Interrupt::Cancels(catch_interrupts()?);
 
@@ -92,6 +99,24 @@ fn read_prompt(stdin: impl Read) -> Result<String, Problem> {
             .hint("put the text in a file, and name that in the prompt"));
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// What kind of file each is, the supervisor tells from its bytes.
+fn read_images(directory: &Path, paths: &[PathBuf]) -> Result<Vec<Image>, Problem> {
+    let mut room = MAX_IMAGE_BYTES;
+    let read = |path: &PathBuf| {
+        let unfit =
+            |why: String| Problem::invalid(format!("cannot attach {}: {why}", path.display()));
+        let mut data = Vec::new();
+        let length = File::open(directory.join(path))
+            .and_then(|file| file.take(room + 1).read_to_end(&mut data))
+            .map_err(|error| unfit(error.to_string()))?;
+        room = room.checked_sub(length as u64).ok_or_else(|| {
+            unfit("the images come to over 7 MiB".to_owned()).hint("attach smaller copies")
+        })?;
+        Ok(Image { data, ..Default::default() })
+    };
+    paths.iter().map(read).collect()
 }
 
 #[cfg(test)]

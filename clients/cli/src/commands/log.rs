@@ -5,13 +5,15 @@ use console::style;
 use futures::TryStreamExt;
 use serde_json::Value;
 use stell_connection::{Extent, Update, Watch, caller};
-use stell_proto::v1::Event;
 use stell_proto::v1::event::Data;
+use stell_proto::v1::{Event, SessionCompacted};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
+use crate::progress::checklist;
 use crate::terminal::output;
 use crate::terminal::text::{Shape, clean, head};
+use crate::turn::numbered;
 
 /// Where a field's value is cut. `--json` has all of it.
 const VALUE_WIDTH: usize = 80;
@@ -59,7 +61,7 @@ impl Client for Log {
     }
 }
 
-/// It works from the JSON form, so a new type of event needs no code here.
+/// It works from the JSON form, so a type of event needs code here only to show a text whole.
 fn describe(event: &Event) -> String {
     let json = serde_json::to_value(event).unwrap_or_default();
     let [time, kind] = ["time", "type"].map(|key| json[key].as_str().unwrap_or("unknown"));
@@ -67,6 +69,17 @@ fn describe(event: &Event) -> String {
     let words = match &event.data {
         Some(Data::UserMessage(message)) => indented(&message.text),
         Some(Data::TurnCompleted(turn)) => indented(&turn.answer),
+        Some(Data::UserAsked(asked)) => {
+            let choices = numbered(&asked.choices).map(|choice| indented(&choice));
+            indented(&asked.text) + &choices.collect::<String>()
+        }
+        Some(Data::UserAnswered(answer)) => indented(&answer.text),
+        Some(Data::PlanUpdated(plan)) => checklist(plan).map(|item| indented(&item)).collect(),
+        Some(Data::SessionCompacted(compacted)) => {
+            let figures = SessionCompacted { summary: String::new(), ..compacted.clone() };
+            fields(&serde_json::to_value(figures).unwrap_or_default())
+                + &indented(&compacted.summary)
+        }
         _ => fields(&json["data"]),
     };
     format!("{start} {}{words}", style(kind).bold())
@@ -83,6 +96,7 @@ fn fields(object: &Value) -> String {
     let field = |(name, value): (&String, &Value)| {
         let text = match value {
             Value::Object(_) => return fields(value),
+            Value::String(path) if name == "file" => clean(path, Shape::Exact),
             Value::String(text) if text != "unspecified" => head(text, VALUE_WIDTH),
             Value::Array(items) if !items.is_empty() => head(&value.to_string(), VALUE_WIDTH),
             Value::Number(_) if *value != 0 => value.to_string(),
@@ -110,6 +124,25 @@ mod tests {
         let data = json!({"call_id": "c", "tool": "grep", "output": "a\n\x07b"});
         let expected = "   7 2026-12-25T10:00:00.000Z tool.failed tool=grep output=a b";
         assert_eq!(line("tool.failed", data), expected);
+    }
+
+    #[test]
+    fn a_plan_a_question_a_summary_and_the_path_of_a_result_are_shown_whole() {
+        let steps = json!([{"text": "Read", "status": "completed"}, {"text": "Mend"}]);
+        let file = "/long".repeat(30);
+        for (kind, data, end) in [
+            ("plan.updated", json!({"steps": steps}), "\n     │ [x] Read\n     │ [ ] Mend"),
+            ("user.asked", json!({"text": "Which?", "choices": ["a"]}), "│ Which?\n     │ 1. a"),
+            (
+                "session.compacted",
+                json!({"summary": "So far", "tokens_after": 9}),
+                " tokens_after=9\n     │ So far",
+            ),
+            ("tool.completed", json!({"file": file}), &file),
+        ] {
+            let shown = line(kind, data);
+            assert!(shown.ends_with(end), "{shown}");
+        }
     }
 
     #[test]

@@ -1,9 +1,11 @@
 //! The subcommands. Each is a module with a type whose doc comment and fields are its help.
 
+mod answer;
 mod approve;
 mod attach;
 mod cancel;
 mod checkpoints;
+mod compact;
 mod config;
 mod demo;
 mod deny;
@@ -12,7 +14,10 @@ mod doctor;
 mod exec;
 mod fork;
 mod gc;
+mod jobs;
 mod log;
+mod login;
+mod models;
 mod ps;
 mod redo;
 mod resume;
@@ -21,6 +26,7 @@ mod serve;
 mod sessions;
 mod status;
 mod stop;
+mod test;
 mod trust;
 mod undo;
 
@@ -55,15 +61,21 @@ commands! {
     attach::Attach,
     approve::Approve,
     deny::Deny,
+    answer::Answer,
     cancel::Cancel,
     fork::Fork,
+    compact::Compact,
     sessions::Sessions,
     ps::Ps,
+    jobs::Jobs,
     log::Log,
     diff::Diff,
     checkpoints::Checkpoints,
     undo::Undo,
     redo::Redo,
+    login::Login,
+    models::Models,
+    test::Test,
     config::Config,
     trust::Trust,
     sandbox::Sandbox,

@@ -28,17 +28,25 @@ impl Client for Sessions {
             output::tell("There are no sessions. `stell exec PROMPT` starts one.");
             return Ok(());
         }
-        table::print(["ID", "STATE", "UPDATED", "WHERE", "TITLE"], sessions.into_iter().map(row))
+        let header = ["ID", "STATE", "UPDATED", "COST", "WHERE", "TITLE"];
+        table::print(header, sessions.into_iter().map(row))
     }
 }
 
-fn row(session: Session) -> [String; 5] {
+fn row(session: Session) -> [String; 6] {
     let place = match &session.parent {
         Some(parent) => format!("under {parent}"),
         None => session.workspace.rsplit('/').next().unwrap_or_default().to_owned(),
     };
     let state = name_of(session.state());
-    [session.id, state, units::ago(session.updated), place, session.title]
+    [
+        session.id,
+        state,
+        units::ago(session.updated),
+        units::cost(session.cost),
+        place,
+        session.title,
+    ]
 }
 
 /// Every session, newest first. A page is fetched when it is reached.

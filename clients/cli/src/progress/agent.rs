@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use stell_proto::name_of;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{ModelCompleted, TaskOutcome, ToolFailure};
+use stell_proto::v1::{ContextSize, ModelCompleted, TaskOutcome, ToolFailure};
 
 use super::step::{Kind, Step};
 use crate::terminal::units;
@@ -23,6 +23,10 @@ pub(super) struct Agent {
     pub(super) activity: Activity,
     /// The calls of its last reply that have no result yet.
     pub(super) calls: Vec<Call>,
+    /// A subagent's workspace.
+    pub(super) worktree: Option<String>,
+    /// The size of its last request.
+    pub(super) context: Option<ContextSize>,
     started: Option<SystemTime>,
     ended: Option<SystemTime>,
 }
@@ -76,6 +80,8 @@ impl Agent {
             origin,
             activity: Activity::Queued,
             calls: Vec::new(),
+            worktree: None,
+            context: None,
             started: None,
             ended: None,
         }
@@ -93,6 +99,9 @@ impl Agent {
 
     pub(super) fn apply(&mut self, data: &Data, time: SystemTime) -> Option<Step> {
         match data {
+            Data::SessionCreated(created) if self.origin.is_some() => {
+                self.worktree = Some(created.workspace.clone());
+            }
             Data::TurnStarted(_) => self.started = Some(time),
             Data::TurnCompleted(_) | Data::TurnFailed(_) => {
                 self.activity = Activity::Finishing;
@@ -107,6 +116,7 @@ impl Agent {
                 self.activity = Activity::Waiting("a new worker takes over".to_owned());
                 return Some(Step::new(Kind::Delay, format!("lost its worker: {}", lost.cause)));
             }
+            Data::ContextBuilt(built) => self.context = built.size,
             Data::ModelRequested(_) => {
                 self.activity = Activity::Thinking(Tail::default());
                 self.calls.clear();
@@ -125,7 +135,7 @@ impl Agent {
                 self.activity = Activity::Working;
                 return remark(reply);
             }
-            _ => return self.apply_to_call(data),
+            _ => return Step::of_event(data).or_else(|| self.apply_to_call(data)),
         }
         None
     }
@@ -164,7 +174,7 @@ impl Agent {
             Data::ToolCompleted(result) => {
                 let step = Step::new(Kind::Done, self.end_call(&result.call_id, &result.tool));
                 let output = if result.tool == SHELL { result.output.as_str() } else { "" };
-                Some(step.took(result.duration_ms).with_end_of(output))
+                Some(step.took(result.duration_ms).with_end_of(output).kept_in(&result.file))
             }
             Data::ToolFailed(result) => {
                 let label = self.end_call(&result.call_id, &result.tool);

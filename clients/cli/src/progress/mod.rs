@@ -4,6 +4,8 @@
 //! stays in the [`Progress`], and `tree` draws it.
 
 mod agent;
+mod question;
+mod spending;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -13,11 +15,13 @@ use std::collections::{HashMap, HashSet};
 use std::time::SystemTime;
 
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Event, PermissionRequested, TaskStarted, Usage};
+use stell_proto::v1::{Event, TaskStarted};
 use stell_proto::{Problem, name_of};
 
 use self::agent::{Agent, Origin};
-pub(crate) use self::step::{Kind, Step};
+pub(crate) use self::question::{Question, Request};
+use self::spending::Spending;
+pub(crate) use self::step::{Kind, Step, checklist};
 use crate::terminal::text::head;
 use crate::terminal::units;
 
@@ -25,15 +29,6 @@ use crate::terminal::units;
 const TOP: usize = 0;
 /// How much of its title goes with each of a subagent's steps.
 const NAME_WIDTH: usize = 20;
-
-/// A question that waits for its answer.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Question {
-    pub(crate) session: String,
-    /// The subagent that asks. Unset for the watched session.
-    pub(crate) agent: Option<String>,
-    pub(crate) request: PermissionRequested,
-}
 
 /// One turn of a session, with all its subagents.
 #[derive(Debug)]
@@ -49,7 +44,7 @@ pub(crate) struct Progress {
     tier: Option<String>,
     /// Every subagent repeats the warnings about the settings.
     warned: HashSet<String>,
-    usage: Usage,
+    spending: Spending,
     ending: Option<Result<String, Problem>>,
 }
 
@@ -63,7 +58,7 @@ impl Progress {
             unattended: false,
             tier: None,
             warned: HashSet::new(),
-            usage: Usage::default(),
+            spending: Spending::new(),
             ending: None,
         }
     }
@@ -73,9 +68,7 @@ impl Progress {
         let place = self.place_of(&event.session);
         self.track_questions(place, data);
         let own = self.agents[place].apply(data, time);
-        if let Data::ModelCompleted(reply) = data {
-            self.usage += reply.usage.unwrap_or_default();
-        }
+        self.spending.apply(data);
         match data {
             Data::TurnStarted(turn) if place == TOP => {
                 let [mode, level] = [name_of(turn.mode()), name_of(turn.sandbox())]
@@ -128,11 +121,7 @@ impl Progress {
         if self.agents.len() > 1 {
             parts.push(units::counted(self.agents.len() - 1, "subagent"));
         }
-        if self.usage.total_tokens() > 0 {
-            let [input, output] =
-                [self.usage.input_tokens, self.usage.output_tokens].map(units::rounded);
-            parts.push(format!("{input} tokens in, {output} out"));
-        }
+        parts.extend(self.spending.summary());
         parts.extend(top.elapsed(now).map(units::duration));
         parts.join(" · ")
     }
@@ -162,21 +151,15 @@ impl Progress {
     }
 
     fn track_questions(&mut self, place: usize, data: &Data) {
-        let session = &self.agents[place].session;
-        let closes = |open: &PermissionRequested| match data {
-            // A recovered turn may put the same question again.
-            Data::PermissionRequested(again) => open.question == again.question,
-            Data::PermissionResolved(verdict) => open.question == verdict.question,
-            Data::ToolCompleted(result) => open.call_id == result.call_id,
-            Data::ToolFailed(result) => open.call_id == result.call_id,
-            _ => data.ends_turn(),
-        };
-        self.questions.retain(|open| open.session != *session || !closes(&open.request));
-        if let Data::PermissionRequested(request) = data
-            && !self.unattended
-        {
+        let Agent { session, worktree, .. } = &self.agents[place];
+        self.questions.retain(|open| open.session != *session || !open.request.is_closed_by(data));
+        if let Some(request) = Request::opened_by(data).filter(|_| !self.unattended) {
+            let request = match worktree {
+                Some(worktree) => request.within(worktree),
+                None => request,
+            };
             let (session, agent) = (session.clone(), self.name(place));
-            self.questions.push(Question { session, agent, request: request.clone() });
+            self.questions.push(Question { session, agent, request });
         }
     }
 }

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use console::{Style, measure_text_width};
-use stell_proto::v1::{TaskEnded, TaskOutcome};
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{
+    CompactionCause, PlanUpdated, SessionCompacted, StepStatus, TaskEnded, TaskOutcome,
+};
 
 use crate::terminal::output::{self, aside};
 use crate::terminal::text::{Shape, clean, head};
@@ -47,6 +50,22 @@ impl Step {
         Self { kind, agent: None, text: text.into(), note: None, details: Vec::new() }
     }
 
+    /// For the events that need nothing else to be understood.
+    pub(super) fn of_event(data: &Data) -> Option<Self> {
+        let note = |text: String| Self::new(Kind::Note, text);
+        Some(match data {
+            Data::SessionCompacted(compacted) => note(compaction(compacted)),
+            Data::PlanUpdated(plan) => {
+                let done = plan.steps.iter().filter(|step| step.status() == StepStatus::Completed);
+                let step = note(format!("plan: {} of {} done", done.count(), plan.steps.len()));
+                Self { details: checklist(plan).collect(), ..step }
+            }
+            Data::JobStarted(job) => note(format!("job {} started: {}", job.job, job.command)),
+            Data::JobEnded(job) => note(format!("job {} ended: {}", job.job, job.detail)),
+            _ => return None,
+        })
+    }
+
     pub(super) fn task_ended(task: &TaskEnded) -> Self {
         let (kind, words) = verdict(task.outcome());
         let (paths, report) = match task.outcome() {
@@ -83,6 +102,12 @@ impl Step {
     pub(super) fn with_end_of(mut self, output: &str) -> Self {
         let last: Vec<_> = filled_lines(output).rev().take(GLIMPSE_LINES).collect();
         self.details.extend(last.into_iter().rev());
+        self
+    }
+
+    /// Names the file that holds a result, if it went to one.
+    pub(super) fn kept_in(mut self, file: &str) -> Self {
+        self.details.extend((!file.is_empty()).then(|| format!("all of it is in {file}")));
         self
     }
 
@@ -131,6 +156,28 @@ pub(super) fn verdict(outcome: TaskOutcome) -> (Kind, &'static str) {
         TaskOutcome::Cancelled => (Kind::Failed, "cancelled"),
         TaskOutcome::Unspecified => (Kind::Done, "ended"),
     }
+}
+
+/// A line for each step of a plan.
+pub(crate) fn checklist(plan: &PlanUpdated) -> impl Iterator<Item = String> {
+    plan.steps.iter().map(|step| {
+        let mark = match step.status() {
+            StepStatus::Completed => 'x',
+            StepStatus::InProgress => '>',
+            StepStatus::Pending | StepStatus::Unspecified => ' ',
+        };
+        format!("[{mark}] {}", step.text)
+    })
+}
+
+fn compaction(compacted: &SessionCompacted) -> String {
+    let [before, after] = [compacted.tokens_before, compacted.tokens_after].map(units::rounded);
+    let why = match compacted.cause() {
+        CompactionCause::Full => ": the window was nearly full",
+        CompactionCause::Overflow => ": the provider found it too long",
+        CompactionCause::Requested | CompactionCause::Unspecified => "",
+    };
+    format!("compacted from {before} to {after} tokens{why}")
 }
 
 fn filled_lines(text: &str) -> impl DoubleEndedIterator<Item = String> {

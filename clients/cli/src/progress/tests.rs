@@ -55,7 +55,7 @@ impl Turn {
     }
 
     fn asked(&self) -> Vec<&str> {
-        self.progress.questions().iter().map(|open| open.request.subject.as_str()).collect()
+        self.progress.questions().iter().map(|open| open.request.subject()).collect()
     }
 
     fn tree(&self, width: usize, height: usize) -> String {
@@ -243,5 +243,94 @@ fn only_the_watched_session_ends_the_turn_and_all_agents_count_in_its_summary() 
         assert_eq!(turn.progress.ending(), ending.as_ref());
     }
     let summary = turn.progress.summary(SystemTime::now());
-    assert_eq!(summary, "session top · 5 subagents · 3.0k tokens in, 40 out · 0.0s");
+    assert_eq!(summary, "session top · 5 subagents · 3.0k tokens in, 40 out · cost unknown · 0.0s");
+}
+
+#[test]
+fn cost_adds_up_with_that_of_summaries_until_one_price_is_missing() {
+    let mut turn = busy_family();
+    let usage = json!({"input_tokens": 10});
+    turn.send("a", "model.completed", json!({"usage": usage, "cost": 0.25}));
+    turn.send("top", "session.compacted", json!({"usage": usage, "cost": 0.0125}));
+    turn.send("top", "session.compacted", json!({}));
+    assert!(turn.progress.summary(SystemTime::now()).contains("20 tokens in, 0 out · cost 0.2625"));
+    turn.send("b", "model.completed", json!({"usage": usage}));
+    turn.send("a", "model.completed", json!({"usage": usage, "cost": 0.25}));
+    assert!(turn.progress.summary(SystemTime::now()).contains("cost unknown"));
+}
+
+#[test]
+fn plans_jobs_compactions_and_results_in_files_have_their_lines() {
+    let mut turn = Turn::new();
+    let steps = [("Read", "completed"), ("Mend", "in_progress"), ("Test", "pending")];
+    let steps = steps.map(|(text, status)| json!({"text": text, "status": status}));
+    turn.send("top", "plan.updated", json!({"steps": steps}));
+    turn.send("top", "job.started", json!({"job": "1", "command": "npm run dev"}));
+    turn.send("top", "job.ended", json!({"job": "1", "detail": "exit status 2"}));
+    turn.call("top", "grep", "TODO");
+    turn.send("top", "tool.completed", json!({"call_id": "grep", "file": "/tmp/1.txt"}));
+    let compacted = json!({"cause": "full", "tokens_before": 28_000, "tokens_after": 900});
+    turn.send("top", "session.compacted", compacted);
+    assert_snapshot!(turn.steps(), @"
+    · a/b · mode accept-edits · sandbox workspace, tier full
+    · plan: 1 of 3 done
+        [x] Read
+        [>] Mend
+        [ ] Test
+    · job 1 started: npm run dev
+    · job 1 ended: exit status 2
+    • grep TODO
+        all of it is in /tmp/1.txt
+    · compacted from 28.0k to 900 tokens: the window was nearly full
+    ");
+}
+
+#[test]
+fn the_tree_says_how_full_the_context_is() {
+    let mut turn = Turn::new();
+    turn.send("top", "context.built", json!({"size": {"total": 4200, "window": 10_000}}));
+    assert_snapshot!(turn.tree(60, 9), @"⠋ Mend it 3.0s · context 42%  working");
+    turn.send("top", "context.built", json!({"size": {"total": 4200}}));
+    assert_snapshot!(turn.tree(60, 9), @"⠋ Mend it 3.0s · context 4.2k  working");
+}
+
+#[test]
+fn a_call_that_ends_before_its_reply_is_shown_once_and_the_stream_goes_on() {
+    let mut turn = Turn::new();
+    turn.send("top", "model.delta", json!({"text": "Reading"}));
+    turn.send("top", "model.tool_call_requested", json!({"call_id": "grep", "tool": "grep"}));
+    turn.call("top", "grep", "TODO");
+    assert_snapshot!(turn.tree(60, 9), @"⠋ Mend it 3.0s  grep TODO");
+    turn.send("top", "tool.completed", json!({"call_id": "grep"}));
+    turn.send("top", "model.delta", json!({"text": " on"}));
+    assert_snapshot!(turn.tree(60, 9), @"⠋ Mend it 3.0s  Reading on");
+    turn.send("top", "model.completed", json!({"parts": [{"call": {"id": "grep"}}]}));
+    assert_snapshot!(turn.tree(60, 9), @"⠋ Mend it 3.0s  working");
+    assert_eq!(turn.steps().matches("grep TODO").count(), 1);
+}
+
+#[test]
+fn questions_and_requests_for_permission_share_one_queue() {
+    let mut turn = busy_family();
+    turn.send("b", "user.asked", json!({"call_id": "c", "text": "Which?"}));
+    turn.ask("e", "git push");
+    turn.send("b", "permission.resolved", json!({"call_id": "other"}));
+    assert_eq!(turn.asked(), ["Which?", "git push"]);
+    turn.send("b", "user.answered", json!({"call_id": "c"}));
+    assert_eq!(turn.asked(), ["git push"]);
+}
+
+#[test]
+fn paths_in_a_subagents_worktree_are_relative_to_it_except_in_a_command() {
+    let paths = "/w/a/x, /w/a/y, /w/ab/z, /etc/w/a/z";
+    for (session, tool, shown) in [
+        ("a", "apply_patch", "x, y, /w/ab/z, /etc/w/a/z"),
+        ("a", "run_shell", paths),
+        ("top", "apply_patch", paths),
+    ] {
+        let mut turn = busy_family();
+        turn.send(session, "session.created", json!({"workspace": "/w/a"}));
+        turn.send(session, "permission.requested", json!({"tool": tool, "subject": paths}));
+        assert_eq!(turn.asked(), [shown]);
+    }
 }

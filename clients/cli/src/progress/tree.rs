@@ -115,10 +115,11 @@ impl Progress {
         let number = if place == TOP { String::new() } else { format!("#{place} ") };
         let title = aside(head(&format!("{number}{}", agent.title), width * 2 / 5)).bold();
         let clock = elapsed.map(|time| format!(" {}", units::duration(time))).unwrap_or_default();
-        let start = format!("{}{mark} {title}{}  ", aside(branch).dim(), aside(clock).dim());
+        let figures = aside(clock + &fullness(agent).unwrap_or_default()).dim();
+        let start = format!("{}{mark} {title}{figures}  ", aside(branch).dim());
         let room = width.saturating_sub(measure_text_width(&start));
         match self.questions.iter().find(|open| open.session == agent.session) {
-            Some(open) => start + &head(&format!("asks: {}", open.request.subject), room),
+            Some(open) => start + &head(&format!("asks: {}", open.request.subject()), room),
             None => start + &doing(agent, room),
         }
     }
@@ -136,6 +137,15 @@ impl Progress {
         });
         format!("  and {} more: {}", hidden.len(), counts.collect::<Vec<_>>().join(", "))
     }
+}
+
+/// How much of its window an agent at work has filled, or how many tokens if that is not known.
+fn fullness(agent: &Agent) -> Option<String> {
+    let size = agent.context.filter(|_| !matches!(agent.activity, Activity::Ended(_)))?;
+    Some(match size.total.saturating_mul(100).checked_div(size.window) {
+        Some(percent) => format!(" · context {percent}%"),
+        None => format!(" · context {}", units::rounded(size.total)),
+    })
 }
 
 fn doing(agent: &Agent, room: usize) -> String {

@@ -1,6 +1,6 @@
 //! Reading answers from the terminal.
 //!
-//! An answer is a line, and the terminal's modes are never changed: a stray key approves nothing,
+//! An answer is a line, and the terminal's modes stay as they are: a stray key approves nothing,
 //! and no way of ending this process leaves the terminal broken.
 
 use std::io::{self, BufRead, IsTerminal};

@@ -2,6 +2,7 @@
 
 pub(crate) mod keyboard;
 pub(crate) mod output;
+pub(crate) mod secret;
 pub(crate) mod table;
 pub(crate) mod text;
 pub(crate) mod units;

@@ -1,4 +1,4 @@
-//! Times and counts, in few characters.
+//! Times, counts and costs, in few characters.
 
 use std::time::{Duration, SystemTime};
 
@@ -37,6 +37,16 @@ pub(crate) fn rounded(number: u64) -> String {
         0..1_000 => number.to_string(),
         1_000..999_950 => format!("{:.1}k", number as f64 / 1e3),
         _ => format!("{:.1}M", number as f64 / 1e6),
+    }
+}
+
+/// It has no sign, since the settings do not say in which currency their prices are.
+pub(crate) fn cost(amount: Option<f64>) -> String {
+    match amount {
+        None => "unknown".to_owned(),
+        Some(amount) if amount == 0.0 || amount >= 1.0 => format!("{amount:.2}"),
+        Some(amount @ 0.0001..) => format!("{amount:.4}"),
+        Some(_) => "<0.0001".to_owned(),
     }
 }
 

@@ -2,9 +2,7 @@
 
 use std::future::pending;
 
-use stell_proto::v1::AnswerRequest;
-
-use super::question::{choices, describe, parse};
+use super::question::{Answer, describe, directions, prompt, read};
 use super::screen::Screen;
 use crate::progress::Question;
 use crate::terminal::keyboard::Keyboard;
@@ -39,39 +37,31 @@ impl Asker {
         if let (None, Some(next)) = (&self.asking, open.first()) {
             screen.clear();
             tell(describe(next));
-            keyboard.prompt(choices(&next.request));
+            keyboard.prompt(prompt(&next.request));
             self.asking = Some(next.clone());
         }
     }
 
     fn announce(&mut self, open: &[Question], screen: &mut Screen) {
         for question in open.iter().filter(|question| !self.announced.contains(question)) {
-            let id = &question.session;
             screen.clear();
             tell(describe(question));
-            tell(format_args!("  It waits for `stell approve {id}` or `stell deny {id}`."));
+            tell(directions(question));
         }
         open.clone_into(&mut self.announced);
     }
 
     /// Waits for the user's answer, and yields `None` when input has ended for good. Dropping the
     /// future loses nothing.
-    pub(super) async fn answer(&mut self) -> Option<(Question, AnswerRequest)> {
+    pub(super) async fn answer(&mut self) -> Option<(Question, Answer)> {
         let (Some(keyboard), Some(asked)) = (&mut self.keyboard, &self.asking) else {
             return pending().await;
         };
         while let Some(line) = keyboard.line().await {
-            let Some((reply, reason)) = parse(&line, &asked.request) else {
-                keyboard.prompt(choices(&asked.request));
-                continue;
-            };
-            let request = AnswerRequest {
-                session: asked.session.clone(),
-                question: asked.request.question.clone(),
-                reply: reply.into(),
-                reason: reason.to_owned(),
-            };
-            return Some((self.asking.take()?, request));
+            match read(&line, asked) {
+                Some(answer) => return Some((self.asking.take()?, answer)),
+                None => keyboard.prompt(prompt(&asked.request)),
+            }
         }
         tell("");
         (self.keyboard, self.asking) = (None, None);

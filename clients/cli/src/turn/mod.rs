@@ -10,14 +10,15 @@ use std::time::{Duration, SystemTime};
 use futures::TryStreamExt;
 use stell_connection::{Connection, Extent, Update, Watch};
 use stell_proto::Problem;
-use stell_proto::v1::{AnswerRequest, Caller, CancelRequest, Event, Session};
+use stell_proto::v1::{Caller, CancelRequest, Event, Session};
 use tokio::io::{AsyncWriteExt, Stdout};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{self, MissedTickBehavior};
 use tonic::Code;
 
 use self::asker::Asker;
-pub(crate) use self::question::quote;
+use self::question::Answer;
+pub(crate) use self::question::{numbered, quote};
 use self::screen::{Look, Screen};
 use crate::failure::{CANCELLED, Failure, Outcome};
 use crate::progress::{Kind, Progress, Question, Step};
@@ -147,8 +148,8 @@ impl Turn {
                     self.take(update).await?;
                 }
                 answer = self.asker.answer() => {
-                    if let Some((question, request)) = answer {
-                        self.send(&question, request).await;
+                    if let Some((question, answer)) = answer {
+                        self.send(&question, answer).await;
                     }
                 }
                 _ = frames.tick(), if may_draw => self.screen.draw(&self.progress),
@@ -198,9 +199,14 @@ impl Turn {
     }
 
     /// A question whose answer does not arrive stays open, and so is asked again.
-    async fn send(&mut self, question: &Question, request: AnswerRequest) {
-        match self.connection.sessions().answer(request).await {
-            Ok(_) => self.progress.settle(question),
+    async fn send(&mut self, question: &Question, answer: Answer) {
+        let mut sessions = self.connection.sessions();
+        let sent = match answer {
+            Answer::Permission(request) => sessions.answer(request).await.map(drop),
+            Answer::Words(request) => sessions.respond(request).await.map(drop),
+        };
+        match sent {
+            Ok(()) => self.progress.settle(question),
             Err(status) => output::warn(&format!("not answered: {}", Problem::from(status))),
         }
     }
