@@ -104,3 +104,23 @@ fn home_as_the_workspace_is_undone_without_its_secrets_or_stells_own_files() {
     };
     assert!(is_stored(&covered) && !is_stored(&secret));
 }
+
+#[test]
+fn a_workspace_with_too_many_files_is_worked_in_without_checkpoints_and_says_so() {
+    let world = World::new();
+    // Links are far quicker to make than files, but one file can have only so many.
+    for batch in 0..26 {
+        let original = format!("many/{batch}/file");
+        world.write(&original, "");
+        for link in 0..10_000 {
+            fs::hard_link(world.path(&original), world.path(format!("{original}{link}"))).unwrap();
+        }
+    }
+    let chat = Chat::after_command(&world, "touch new");
+
+    let undone = chat.ok("undo");
+
+    assert_contains(chat.warnings(), "too large for checkpoints");
+    assert_contains(undone.stderr, "no checkpoints");
+    assert!(world.exists("new"));
+}
