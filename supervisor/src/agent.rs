@@ -3,9 +3,10 @@
 
 mod judge;
 mod slot;
+mod spill;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use stell_permissions::Mode;
 use stell_proto::v1::event::Data;
@@ -39,6 +40,7 @@ pub(crate) struct Agent {
     pub(crate) slot: Slot,
     /// Also cancels every agent under this one.
     pub(crate) cancel: CancellationToken,
+    logging: Mutex<()>,
 }
 
 impl Agent {
@@ -48,26 +50,40 @@ impl Agent {
         cancel: CancellationToken,
     ) -> Result<Arc<Self>, Problem> {
         let site = Site::of_checkout(run.setup.clone(), temp_folder(&run.supervisor, &session.id))?;
-        Ok(Self::new(run, session, site, Slot::unbounded(), cancel))
+        Self::new(run, session, site, Slot::unbounded(), cancel)
     }
 
     pub(crate) fn below(&self, session: &Arc<Session>) -> Result<Arc<Self>, Problem> {
         let temp = temp_folder(self.supervisor(), &session.id);
         let site = self.site.below(session.created().workspace.into(), temp)?;
         let slot = Slot::among(self.run.slots.clone());
-        Ok(Self::new(self.run.clone(), session, site, slot, self.cancel.child_token()))
+        Self::new(self.run.clone(), session, site, slot, self.cancel.child_token())
     }
 
     fn new(
         run: Arc<Run>,
         session: &Arc<Session>,
-        site: Site,
+        mut site: Site,
         slot: Slot,
         cancel: CancellationToken,
-    ) -> Arc<Self> {
-        let folder = run.supervisor.store.folder(&session.id);
-        let sentry = Sentry::new(&folder, run.setup.project.quarantine());
-        Arc::new(Self { run, session: session.clone(), site, sentry, slot, cancel })
+    ) -> Result<Arc<Self>, Problem> {
+        let supervisor = &run.supervisor;
+        let sentry =
+            Sentry::new(&supervisor.store.folder(&session.id), run.setup.project.quarantine());
+        let origins = supervisor.sessions.origins(session).unwrap_or_default();
+        let results = origins.iter().map(|(origin, _)| origin).chain([session]);
+        site.results = results.map(|session| spill::folder(supervisor, &session.id)).collect();
+        // The kernel can grant only what exists when a worker starts.
+        site.results.iter().try_for_each(std::fs::create_dir_all).map_err(Problem::failed)?;
+        Ok(Arc::new(Self {
+            run,
+            session: session.clone(),
+            site,
+            sentry,
+            slot,
+            cancel,
+            logging: Mutex::default(),
+        }))
     }
 
     pub(crate) fn supervisor(&self) -> &Arc<Supervisor> {
@@ -177,6 +193,9 @@ impl Agent {
         result: Data,
     ) -> Result<(), Problem> {
         let id = call.request.call_id.as_str();
+        // One at a time, so that each counts those before it against the step's limit.
+        let _logging = crate::lock(&self.logging);
+        let result = self.spill(result, self.session.read(|state| state.turn.result_chars))?;
         let logged = self.session.append_with(|state| match state.turn.call(id) {
             Some(_) => [before, state.turn.withdrawals(Some(id)), vec![result]].concat(),
             None => before,

@@ -35,7 +35,7 @@ pub(crate) fn collect(
 
     for (id, folder) in folders(&supervisor.worktrees()) {
         let parent = sessions.get(id.as_str()).and_then(|session| session.parent.as_deref());
-        match parent.map(|parent| is_settled(supervisor, parent, &id)).transpose()? {
+        match parent.and_then(|parent| is_settled(supervisor, parent, &id).ok()) {
             Some(true) => report.freed_bytes += remove_tree(&folder),
             _ if top_of(id.as_str()).is_some_and(Session::is_active) => {}
             _ => {
@@ -49,6 +49,14 @@ pub(crate) fn collect(
         }
     }
 
+    let is_unread =
+        |id: &SessionId| !sessions.contains_key(id.as_str()) && supervisor.store.length(id) > 0;
+    if let Some(id) = supervisor.store.ids()?.into_iter().find(is_unread) {
+        report
+            .kept
+            .push(format!("all checkpoints, since session {id} cannot be read and may need any"));
+        return Ok(report);
+    }
     let mut projects = BTreeMap::<&str, Vec<(&Session, &Session)>>::new();
     for (session, top) in
         sessions.values().filter_map(|session| Some((*session, top_of(&session.id)?)))
@@ -68,12 +76,13 @@ pub(crate) fn collect(
         if sessions.is_empty() {
             report.freed_bytes += remove_tree(&project.caches());
         }
-        let mut keep = Vec::new();
-        for (session, _) in sessions {
-            keep.extend(trees_of(supervisor, &session.id.parse()?)?);
-        }
-        if project.trees_folder().exists() {
-            report.freed_bytes += project.trees()?.sweep(keep, began)?;
+        let keep = sessions.iter().map(|(session, _)| trees_of(supervisor, &session.id.parse()?));
+        match keep.collect::<Result<Vec<_>, _>>() {
+            Ok(_) if !project.trees_folder().exists() => {}
+            Ok(keep) => report.freed_bytes += project.trees()?.sweep(keep.concat(), began)?,
+            Err(problem) => {
+                report.kept.push(format!("the checkpoints of {workspace}: {}", problem.message))
+            }
         }
     }
     Ok(report)

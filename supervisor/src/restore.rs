@@ -10,7 +10,7 @@ use std::sync::Arc;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Author, Caller, Change, CheckpointCreated, Overrides, Restoration, RestoreStarted, UndoScope,
+    Caller, Change, CheckpointCreated, Overrides, Restoration, RestoreStarted, UndoScope,
 };
 use stell_workspace::{Location, Replay, TreeId, Trees};
 use tokio::task::block_in_place;
@@ -23,12 +23,9 @@ use crate::session::{Occupation, Session, State};
 use crate::setup::{Project, Setup};
 use crate::shift::{Shift, added, names};
 use crate::supervisor::Supervisor;
-use crate::turns::message;
 
 const NOW: u64 = u64::MAX;
 const MAX_PATHS: usize = 1000;
-const ONE_SIDED: &str = "The user has used undo or redo on the files alone, or on this conversation \
-    alone. The two no longer match: read a file again before you rely on it.";
 
 #[derive(Debug)]
 pub(crate) struct Order {
@@ -108,28 +105,17 @@ pub(crate) fn finish_later(agent: Arc<Agent>, occupation: Occupation) {
     });
 }
 
-fn announcement(order: &Order, target: Target, from_tree: String, to_tree: String) -> Vec<Data> {
-    let is_one_sided = match order.aim {
-        Aim::Undo { scope, .. } => scope != UndoScope::Unspecified,
-        Aim::Redo => target.files.is_none() || target.conversation.is_none(),
-    };
+fn announcement(order: &Order, target: Target, from_tree: String, to_tree: String) -> Data {
     let (files_seq, conversation_seq, redo) =
         (target.files, target.conversation, order.aim == Aim::Redo);
-    let started = Data::RestoreStarted(RestoreStarted {
-        from_tree,
-        to_tree,
-        files_seq,
-        conversation_seq,
-        redo,
-    });
-    [started].into_iter().chain(is_one_sided.then(|| message(Author::Stell, ONE_SIDED))).collect()
+    Data::RestoreStarted(RestoreStarted { from_tree, to_tree, files_seq, conversation_seq, redo })
 }
 
 /// It needs no worker, and so works even where the workspace has gone.
 fn leave_files(session: &Session, order: &Order, target: Target) -> Result<Restoration, Problem> {
     if !order.dry_run {
         let tree = session.read(|state| state.last_tree.clone().unwrap_or_default());
-        let mut events = announcement(order, target, tree.clone(), tree.clone());
+        let mut events = vec![announcement(order, target, tree.clone(), tree.clone())];
         events.push(Data::CheckpointCreated(CheckpointCreated {
             tree,
             cause: Change::Restore.into(),
@@ -180,16 +166,18 @@ async fn move_files(
 
     let applied = !order.dry_run && (goal.conflicts.is_empty() || order.keep_clashes);
     if applied {
-        shift.agent.session.append(announcement(
+        shift.agent.session.append([announcement(
             order,
             target,
             now.to_string(),
             goal.tree.to_string(),
-        ))?;
+        )])?;
         files.finish_writing().await?.transpose()?;
     }
     let paths: BTreeSet<PathBuf> = deltas.into_iter().map(|delta| delta.path).collect();
-    let warn = |path| format!("{path} is too large for checkpoints, and stays as it is");
+    let warn = |path| {
+        format!("{path} is too large for checkpoints or left out of them, and stays as it is")
+    };
     Ok(Restoration {
         applied,
         paths: names(&paths, MAX_PATHS),

@@ -1,17 +1,21 @@
 //! One turn of a top session and of all under it: what its agents share.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use stell_gateway::Route;
+use stell_gateway::{Reply, Route};
 use stell_permissions::Rule;
 use stell_proto::Problem;
-use tokio::sync::Semaphore;
+use tokio::sync::{OnceCell, Semaphore};
+use tokio::time::timeout;
 
 use crate::lock;
-use crate::session::Session;
+use crate::session::{Session, Spent};
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
+
+const DISCOVERY: Duration = Duration::from_secs(3);
 
 #[derive(Debug)]
 pub(crate) struct Run {
@@ -23,7 +27,9 @@ pub(crate) struct Run {
     pub(crate) slots: Arc<Semaphore>,
     /// Held while the user's repository is written to, so that no two agents meet at its locks.
     pub(crate) repository: tokio::sync::Mutex<()>,
-    tokens: AtomicU64,
+    spent: Mutex<Spent>,
+    /// What the provider says of the model's window, once it has been asked.
+    discovered_window: OnceCell<Option<u32>>,
     subagents: AtomicUsize,
     grants: Mutex<Vec<Rule>>,
 }
@@ -43,7 +49,8 @@ impl Run {
             setup: Arc::new(setup),
             routes,
             repository: tokio::sync::Mutex::default(),
-            tokens: AtomicU64::new(0),
+            spent: Mutex::default(),
+            discovered_window: OnceCell::new(),
             subagents: AtomicUsize::new(0),
             grants: Mutex::default(),
         };
@@ -51,7 +58,7 @@ impl Run {
         run.grant(&hosts.map(|host| format!("host({host})")).collect::<Vec<_>>());
         for session in &family {
             session.read(|state| {
-                run.spend(state.turn.tokens);
+                lock(&run.spent).add(state.turn.spent.tokens, state.turn.spent.cost);
                 run.grant(&state.grants);
                 run.subagents.fetch_add(state.turn.children.len(), Relaxed);
             });
@@ -59,12 +66,39 @@ impl Run {
         Arc::new(run)
     }
 
-    pub(crate) fn tokens(&self) -> u64 {
-        self.tokens.load(Relaxed)
+    pub(crate) fn spent(&self) -> Spent {
+        *lock(&self.spent)
     }
 
-    pub(crate) fn spend(&self, tokens: u64) {
-        self.tokens.update(Relaxed, Relaxed, |spent| spent.saturating_add(tokens));
+    /// Counts a reply against the run's limits, and returns its cost if that is known.
+    pub(crate) fn charge(&self, reply: &Reply) -> Option<f64> {
+        let route = self.routes.iter().find(|route| route.name() == reply.model);
+        let cost = route.and_then(|route| route.cost(&reply.usage));
+        lock(&self.spent).add(reply.usage.total_tokens(), cost.unwrap_or(0.0));
+        cost
+    }
+
+    /// The model's context window in tokens, or zero if it is not known.
+    pub(crate) fn window(&self) -> u64 {
+        let stated = self.routes.first().and_then(Route::context_window);
+        stated.or_else(|| *self.discovered_window.get()?).map_or(0, u64::from)
+    }
+
+    /// Asks the provider for the window, once, if the settings do not give it.
+    pub(crate) async fn discover_window(&self) {
+        let Some(route) = self.routes.first().filter(|route| route.context_window().is_none())
+        else {
+            return;
+        };
+        let discover = async || {
+            let models =
+                timeout(DISCOVERY, self.supervisor.gateway.models(route)).await.ok()?.ok()?;
+            // A server with one model serves it under any name.
+            let named =
+                models.iter().find(|model| model.name == route.model() || models.len() == 1);
+            named?.context_window
+        };
+        self.discovered_window.get_or_init(discover).await;
     }
 
     /// Counts subagents that are about to start: all of them, or none.

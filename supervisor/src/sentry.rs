@@ -1,10 +1,12 @@
 //! Guarding the protected paths that the kernel cannot: any in the Landlock tier, and in the full
 //! tier those that do not exist yet. They are recorded before a command and put back after it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use stell_proto::Problem;
 use stell_sandbox::{Level, Policy, Tier, Tripwire};
 use tokio::task::block_in_place;
@@ -18,6 +20,13 @@ pub(crate) struct Sentry {
     record: PathBuf,
     /// Takes what is displaced, which could have been the user's own change.
     quarantine: PathBuf,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    wires: Vec<Tripwire>,
+    /// What the user has approved of changing, in the midst of those.
+    spared: Vec<PathBuf>,
 }
 
 impl Sentry {
@@ -49,42 +58,69 @@ impl Sentry {
                 }
             }
             if !wires.is_empty() {
-                let json = serde_json::to_vec(&wires).map_err(Problem::failed)?;
-                fs::write(&self.record, json).map_err(|error| self.cannot("write", error))?;
+                self.write(&Record { wires, spared: Vec::new() })?;
             }
             Ok(warnings)
         })
     }
 
+    /// Lets these paths change, if it is armed.
+    pub(crate) fn spare(&self, paths: &[PathBuf]) -> Result<(), Problem> {
+        match (!paths.is_empty()).then(|| self.read()).transpose()?.flatten() {
+            Some(record) => self.write(&Record { spared: paths.to_vec(), ..record }),
+            None => Ok(()),
+        }
+    }
+
     /// Puts back what has changed since `arm`, if it is armed, and returns a warning if anything had.
     pub(crate) fn check(&self) -> Result<Option<String>, Problem> {
-        let json = match fs::read(&self.record) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            json => json.map_err(|error| self.cannot("read", error))?,
-        };
-        // A record is cut short only by a crash before its command had started.
-        let wires: Vec<Tripwire> = serde_json::from_slice(&json).unwrap_or_default();
-        let quarantine = self.quarantine.join(stell_proto::millis(stell_proto::now()).to_string());
-        let mut changed = Vec::new();
-        for wire in wires {
-            let restored = block_in_place(|| wire.restore_keeping(&quarantine));
-            changed.extend(restored.map_err(|error| {
-                Problem::failed(format!(
-                    "a protected file was changed and cannot be put back: {error}"
-                ))
-            })?);
-        }
+        let Some(Record { wires, spared }) = self.read()? else { return Ok(None) };
+        let (quarantine, mut changed) = (self.quarantine(), BTreeSet::new());
+        block_in_place(|| {
+            let approved = Tripwire::arm(&spared)?;
+            for wire in wires {
+                changed.extend(wire.restore_keeping(&quarantine)?);
+            }
+            approved.restore()
+        })
+        .map_err(|error| {
+            Problem::failed(format!("a protected file was changed and cannot be put back: {error}"))
+        })?;
         fs::remove_file(&self.record).map_err(|error| self.cannot("remove", error))?;
-        Ok((!changed.is_empty()).then(|| {
-            format!(
-                "{} is protected, and was changed during a command. It has been put back; the changed version is in {}",
-                some_of(changed.iter().map(|path| path.display()), 5),
-                quarantine.display()
-            )
-        }))
+        changed.retain(|path| {
+            !spared.iter().any(|approved| approved.starts_with(path) || path.starts_with(approved))
+        });
+        Ok((!changed.is_empty()).then(|| report(&changed, &quarantine)))
+    }
+
+    /// A new folder for what is about to be displaced.
+    pub(crate) fn quarantine(&self) -> PathBuf {
+        self.quarantine.join(stell_proto::millis(stell_proto::now()).to_string())
+    }
+
+    fn read(&self) -> Result<Option<Record>, Problem> {
+        match fs::read(&self.record) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(self.cannot("read", error)),
+            // A record is cut short only by a crash before its command had started.
+            Ok(json) => Ok(Some(serde_json::from_slice(&json).unwrap_or_default())),
+        }
+    }
+
+    fn write(&self, record: &Record) -> Result<(), Problem> {
+        let json = serde_json::to_vec(record).map_err(Problem::failed)?;
+        fs::write(&self.record, json).map_err(|error| self.cannot("write", error))
     }
 
     fn cannot(&self, action: &str, error: std::io::Error) -> Problem {
         Problem::failed(format!("cannot {action} {}: {error}", self.record.display()))
     }
+}
+
+pub(crate) fn report(changed: &BTreeSet<PathBuf>, quarantine: &Path) -> String {
+    format!(
+        "{} is protected, and was changed during a command. It has been put back; the changed version is in {}",
+        some_of(changed.iter().map(|path| path.display()), 5),
+        quarantine.display()
+    )
 }

@@ -4,6 +4,7 @@
 
 mod registry;
 mod state;
+mod turn;
 
 use std::iter;
 use std::sync::{Arc, Mutex};
@@ -17,7 +18,8 @@ use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::registry::Sessions;
-pub(crate) use self::state::{Call, State, Task, Writing};
+pub(crate) use self::state::{State, Writing};
+pub(crate) use self::turn::{Call, Spent, Task};
 use crate::catalog::Catalog;
 use crate::lock;
 

@@ -24,6 +24,8 @@ pub(crate) struct Site {
     pub(crate) workspace: PathBuf,
     pub(crate) directory: PathBuf,
     pub(crate) temp: PathBuf,
+    /// The folders with results that were too long for its conversation.
+    pub(crate) results: Vec<PathBuf>,
     /// The workspaces and git directories of the agents above, from which this one borrows.
     above: Vec<PathBuf>,
     /// Without `STELL_HOME`, which is hidden too but for the agent's own folders in it.
@@ -86,6 +88,7 @@ impl Site {
             secrets,
             protected,
             guarded: OnceLock::new(),
+            results: Vec::new(),
         })
     }
 
@@ -130,7 +133,12 @@ impl Site {
     }
 
     fn readable(&self) -> Vec<PathBuf> {
-        [self.granted(&self.setup.settings.sandbox.allow_read), self.above.clone()].concat()
+        [
+            self.granted(&self.setup.settings.sandbox.allow_read),
+            self.above.clone(),
+            self.results.clone(),
+        ]
+        .concat()
     }
 
     pub(crate) fn policy(&self, level: Level) -> Policy {

@@ -2,9 +2,12 @@
 //!
 //! Most are the toolbox's and run in the worker. Those that only the supervisor can run are here.
 
+mod ask_user;
+mod deferred;
 mod exit_plan_mode;
 mod jobs;
 pub(crate) mod task;
+mod update_plan;
 mod web;
 
 use std::collections::BTreeMap;
@@ -17,6 +20,7 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{Image, ToolCompleted, ToolFailed, ToolFailure, ToolSpec};
 use stell_toolbox::{Error, Risk};
 
+pub(crate) use self::deferred::unwrap;
 use crate::agent::Agent;
 use crate::session::Call;
 use crate::shift::Shift;
@@ -25,7 +29,12 @@ pub(crate) const INTERRUPTED: &str = "The call was interrupted before it had a r
     been run again. It may have done part or all of its work: look before you repeat it.";
 pub(crate) const NEVER_STARTED: &str = "The turn was interrupted before this call started.";
 
-const OWN: [&[Tool]; 3] = [&[task::TOOL, exit_plan_mode::TOOL], jobs::TOOLS, web::TOOLS];
+const OWN: &[&[Tool]] = &[
+    &[task::TOOL, update_plan::TOOL, ask_user::TOOL, exit_plan_mode::TOOL],
+    web::TOOLS,
+    jobs::TOOLS,
+    deferred::TOOLS,
+];
 
 /// A tool of the supervisor's own.
 pub(crate) struct Tool {
@@ -58,25 +67,48 @@ pub(crate) fn nature(name: &str) -> Nature {
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    let own = OWN.into_iter().flatten().map(|tool| tool.name);
+    let own = OWN.iter().copied().flatten().map(|tool| tool.name);
     stell_toolbox::specs().iter().map(|tool| tool.name).chain(own)
 }
 
 pub(crate) fn own(name: &str) -> Option<&'static Tool> {
-    OWN.into_iter().flatten().find(|tool| tool.name == name)
+    OWN.iter().copied().flatten().find(|tool| tool.name == name)
 }
 
-/// The same for a session's whole life, so that each request extends the last.
-pub(crate) fn offered(agent: &Agent) -> Vec<ToolSpec> {
+fn is_usable(agent: &Agent, name: &str) -> bool {
+    let is_disabled = agent.run.setup.settings.tools.disabled.iter().any(|tool| tool.0 == name);
+    let is_known = || stell_toolbox::specs().iter().any(|tool| tool.name == name);
+    !is_disabled && own(name).map_or_else(is_known, |tool| (tool.is_offered)(agent))
+}
+
+fn specs(agent: &Agent, listed: bool) -> Vec<ToolSpec> {
     let spec = |name: &str, description: &str, schema: String| ToolSpec {
         name: name.to_owned(),
         description: description.trim().to_owned(),
         schema,
     };
-    let listed = stell_toolbox::specs().iter().filter(|tool| tool.listed);
-    let own = OWN.into_iter().flatten().filter(|tool| tool.listed && (tool.is_offered)(agent));
-    let listed = listed.map(|tool| spec(tool.name, tool.description, tool.schema.clone()));
-    listed.chain(own.map(|tool| spec(tool.name, tool.description, (tool.schema)()))).collect()
+    let toolbox = stell_toolbox::specs().iter().filter(|tool| tool.listed == listed);
+    let toolbox = toolbox.map(|tool| spec(tool.name, tool.description, tool.schema.clone()));
+    let own = OWN.iter().copied().flatten().filter(|tool| tool.listed == listed);
+    let own = own.map(|tool| spec(tool.name, tool.description, (tool.schema)()));
+    toolbox.chain(own).filter(|tool| is_usable(agent, &tool.name)).collect()
+}
+
+fn unlisted(agent: &Agent) -> Vec<ToolSpec> {
+    specs(agent, false)
+}
+
+fn name_list(tools: &[ToolSpec]) -> String {
+    tools.iter().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// The list that the model is sent. It depends on the settings alone, so each request extends the last.
+pub(crate) fn offered(agent: &Agent) -> Vec<ToolSpec> {
+    let mut tools = specs(agent, true);
+    if let Some(search) = tools.iter_mut().find(|tool| tool.name == deferred::SEARCH) {
+        search.description += &format!(" {}.", name_list(&unlisted(agent)));
+    }
+    tools
 }
 
 /// Whether a call of this tool can change the workspace while a worker runs it.
@@ -98,12 +130,22 @@ pub(crate) fn effect(
     agent: &Agent,
     call: &Call,
     targets: &BTreeMap<String, String>,
-) -> Result<Effect, String> {
+) -> Result<Effect, (ToolFailure, String)> {
     let (name, arguments) = (&call.request.tool, &call.request.arguments);
+    if !is_usable(agent, name) {
+        let (name, tools) = (crate::shorten(name, 80), name_list(&specs(agent, true)));
+        let why = match name.as_str() {
+            task::NAME if agent.session.parent.is_some() => {
+                ", at this depth of subagents (agents.max_depth)"
+            }
+            _ => "",
+        };
+        let output = format!("There is no tool {name:?} here{why}. The tools are: {tools}.");
+        return Err((ToolFailure::UnknownTool, output));
+    }
+    let invalid = |error: Error| (ToolFailure::Invalid, error.to_string());
     if let Some(tool) = own(name) {
-        return (tool.inspect)(arguments)
-            .map(|(_, effect)| effect)
-            .map_err(|error| error.to_string());
+        return (tool.inspect)(arguments).map(|(_, effect)| effect).map_err(invalid);
     }
     let target = |path: String| {
         let given =
@@ -115,15 +157,7 @@ pub(crate) fn effect(
         Ok(Risk::Read(paths)) => Ok(Effect::Read(paths.into_iter().map(target).collect())),
         Ok(Risk::Write(paths)) => Ok(Effect::Write(paths.into_iter().map(target).collect())),
         Ok(Risk::Command { line, escalate }) => Ok(Effect::Command { line, escalate }),
-        Err(Error::UnknownTool(name)) => {
-            let names: Vec<_> = offered(agent).into_iter().map(|tool| tool.name).collect();
-            Err(format!(
-                "There is no tool {:?}. The tools are: {}.",
-                crate::shorten(&name, 80),
-                names.join(", ")
-            ))
-        }
-        Err(error) => Err(error.to_string()),
+        Err(error) => Err(invalid(error)),
     }
 }
 
@@ -144,7 +178,14 @@ impl Call {
     pub(crate) fn failed(&self, cause: ToolFailure, output: impl Into<String>) -> Data {
         let (call_id, tool) = (self.request.call_id.clone(), self.request.tool.clone());
         let (output, duration_ms) = (output.into(), self.duration_ms());
-        Data::ToolFailed(ToolFailed { call_id, tool, output, cause: cause.into(), duration_ms })
+        Data::ToolFailed(ToolFailed {
+            call_id,
+            tool,
+            output,
+            cause: cause.into(),
+            duration_ms,
+            file: String::new(),
+        })
     }
 
     fn duration_ms(&self) -> u64 {

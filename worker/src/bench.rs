@@ -34,7 +34,10 @@ struct Sandbox {
 
 impl Walls for Sandbox {
     fn hides(&self, path: &Path) -> bool {
+        // As in the kernel's rules, a grant counts inside a hidden folder.
+        let mut grants = self.policy.readable.iter().chain(&self.policy.writable);
         self.hidden.contains(path)
+            && !grants.any(|grant| path.starts_with(grant) && self.hidden.contains(grant))
     }
 
     fn confine(&self, command: &mut Command) {

@@ -4,10 +4,15 @@
 //! one for each direction in which calls are made.
 
 mod bench;
+mod calls;
+mod compaction;
+mod conversation;
 mod files;
 mod git;
+mod habits;
 mod service;
 mod system;
+mod tokens;
 mod transcript;
 mod turn;
 

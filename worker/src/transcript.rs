@@ -1,184 +1,263 @@
-//! The conversation as a fold over the log, and from it what a worker does next.
+//! A session as a fold over its log, and from that what a worker does next.
 //!
-//! Entries form a tree, because an undo returns to an earlier one and a redo comes back.
+//! The events that an undo has taken back never get here: the supervisor leaves them out.
 
-use std::collections::HashMap;
 use std::{iter, mem};
 
+use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::part::Kind;
 use stell_proto::v1::{
-    Event, Message, ModelCompleted, Part, Role, SessionCreated, Stop, ToolCall, ToolResult,
+    Author, Event, Mode, ModelCompleted, Part, PlanStep, RestoreStarted, SessionCompacted,
+    SessionCreated, Stop, ToolCall, ToolFailure, ToolResult, UserMessage,
 };
 
-const NO_RESULT: &str = "This call has no result here: the conversation was taken back or forked.";
+use crate::compaction;
+use crate::conversation::{Conversation, Entry, Source};
+use crate::habits::{Flaw, Habits, is_call_markup};
+
+const ONE_SIDED: &str = "The user has used undo or redo on the files alone, or on this conversation \
+    alone. The two may no longer match: read a file again before you rely on it.";
 
 #[derive(Debug, Default)]
 pub(crate) struct Transcript {
     pub(crate) session: SessionCreated,
     /// Empty until the first request.
     pub(crate) system: String,
-    entries: Vec<Entry>,
-    /// After which event which entry became the last, in order.
-    heads: Vec<(u64, Option<usize>)>,
+    pub(crate) conversation: Conversation,
     /// Messages that no request has held yet.
-    inbox: Vec<(u64, Vec<Part>)>,
-    arguments: HashMap<String, String>,
-    /// The calls of the last reply that have no result.
-    open: Vec<ToolCall>,
-    /// The last reply, if it was in this turn, held no call and nothing has followed it.
-    answer: Option<(String, Stop)>,
+    pub(crate) inbox: Vec<Entry>,
+    pub(crate) plan: Vec<PlanStep>,
+    /// The messages that make up the current request: those of the last turn that had any.
+    pub(crate) request: Vec<u64>,
+    pub(crate) turn: Turn,
 }
 
-#[derive(Debug)]
-struct Entry {
-    previous: Option<usize>,
-    role: Role,
-    parts: Vec<Part>,
+#[derive(Debug, Default)]
+pub(crate) struct Turn {
+    pub(crate) mode: Mode,
+    /// Compactions since the last reply.
+    pub(crate) compactions: usize,
+    step: Step,
+    habits: Habits,
+    /// The text of replies that were cut off, which the answer continues.
+    begun: String,
+    has_prompt: bool,
+    wants_compaction: bool,
+    /// What a turn that was started only to compact has to say.
+    compaction_report: Option<String>,
+}
+
+#[derive(Debug, Default)]
+enum Step {
+    /// The turn has had no request.
+    #[default]
+    Fresh,
+    /// A request is out, or was when the last worker ended. Calls that only read may already run.
+    Streaming { calls: Vec<ToolCall>, early: Vec<(u64, ToolResult, Option<ToolFailure>)> },
+    /// The calls of the last reply that have no result.
+    Calling(Vec<ToolCall>),
+    /// The last reply held no call.
+    Said { text: String, stop: Stop, flaw: Option<Flaw> },
 }
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Next {
     Generate,
     Run(Vec<ToolCall>),
-    Answer(String, Stop),
-    /// The turn has no prompt.
-    Nothing,
+    Nudge(&'static str),
+    Compact,
+    End(Result<String, Problem>),
 }
 
 impl Transcript {
     pub(crate) fn apply(&mut self, Event { seq, data, .. }: Event) {
         match data {
             Some(Data::SessionCreated(created)) => {
-                // In a fork, the events so far were its origin's, with numbers of their own.
-                self.heads = vec![(seq, self.head())];
-                self.session = created;
-                self.inbox.clear();
+                // In a fork, the events so far were its origin's. Their numbers must not meet its own.
+                let shift = |seq: &mut u64| *seq += 1 << 48;
+                self.conversation
+                    .entries
+                    .iter_mut()
+                    .map(|entry| &mut entry.seq)
+                    .chain(&mut self.request)
+                    .for_each(shift);
+                (self.session, self.inbox) = (created, Vec::new());
             }
-            Some(Data::TurnStarted(_)) => (self.open, self.answer) = (Vec::new(), None),
-            Some(Data::UserMessage(message)) => {
-                let images = message.images.into_iter().map(Kind::Image);
-                let parts = iter::once(Kind::Text(message.text)).chain(images).map(Part::from);
-                self.inbox.push((seq, parts.collect()));
+            Some(Data::TurnStarted(started)) => {
+                self.turn = Turn { mode: started.mode(), ..Turn::default() }
             }
+            Some(Data::ModeChanged(change)) => self.turn.mode = change.mode(),
+            Some(Data::PlanUpdated(plan)) => self.plan = plan.steps,
+            Some(Data::UserMessage(message)) => self.take_message(seq, message),
+            Some(Data::RestoreStarted(restore)) => self.take_restore(seq, &restore),
+            Some(Data::CompactionRequested(_)) => self.turn.wants_compaction = true,
+            Some(Data::SessionCompacted(compacted)) => self.take_compaction(seq, &compacted),
             Some(Data::ContextBuilt(context)) => {
                 if !context.system.is_empty() {
                     self.system = context.system;
                 }
-                let held = self.inbox.partition_point(|(seq, _)| *seq <= context.through_seq);
-                let parts: Vec<_> = self.inbox.drain(..held).flat_map(|(_, parts)| parts).collect();
-                self.push(seq, Role::User, parts);
-                self.answer = None;
+                let held = self.inbox.partition_point(|entry| entry.seq <= context.through_seq);
+                self.inbox.drain(..held).for_each(|entry| self.conversation.push(entry));
+                self.turn.step = Step::Streaming { calls: Vec::new(), early: Vec::new() };
             }
             Some(Data::ModelToolCallRequested(call)) => {
-                self.arguments.insert(call.call_id, call.arguments);
+                if let Step::Streaming { calls, early } = &mut self.turn.step {
+                    early.retain(|(_, result, _)| result.call_id != call.call_id);
+                    calls.push(ToolCall {
+                        id: call.call_id,
+                        tool: call.tool,
+                        arguments: call.arguments,
+                    });
+                }
             }
             Some(Data::ModelCompleted(reply)) => self.take_reply(seq, reply),
             Some(Data::ToolCompleted(done)) => {
-                let (call_id, tool, output, images) =
-                    (done.call_id, done.tool, done.output, done.images);
-                self.take_result(seq, ToolResult { call_id, tool, output, images, failed: false });
+                let (call_id, output, images) = (done.call_id, done.output, done.images);
+                self.take_result(
+                    seq,
+                    ToolResult { call_id, output, images, ..Default::default() },
+                    None,
+                );
             }
             Some(Data::ToolFailed(done)) => {
-                let (call_id, tool, output, images) =
-                    (done.call_id, done.tool, done.output, vec![]);
-                self.take_result(seq, ToolResult { call_id, tool, output, images, failed: true });
+                let (cause, call_id, output) = (done.cause(), done.call_id, done.output);
+                self.take_result(
+                    seq,
+                    ToolResult { call_id, output, failed: true, ..Default::default() },
+                    Some(cause),
+                );
             }
-            Some(Data::RestoreStarted(restore)) => {
-                if let Some(target) = restore.conversation_seq {
-                    let before = self.heads.partition_point(|(seq, _)| *seq <= target);
-                    self.heads.push((seq, self.heads[..before].last().and_then(|(_, head)| *head)));
-                    self.inbox.clear();
+            _ => {}
+        }
+    }
+
+    fn take_message(&mut self, seq: u64, message: UserMessage) {
+        let (author, turn) = (message.author(), &mut self.turn);
+        if author == Author::Stell {
+            turn.habits.note_nudge(&message.text);
+        } else {
+            if !mem::replace(&mut turn.has_prompt, true) {
+                self.request.clear();
+            }
+            self.request.push(seq);
+            (turn.habits, turn.begun) = Default::default();
+        }
+        let images = message.images.into_iter().map(Kind::Image);
+        let parts = iter::once(Kind::Text(message.text)).chain(images).map(Part::from);
+        self.inbox.push(Entry::new(seq, Source::Message(author), parts.collect()));
+    }
+
+    fn take_restore(&mut self, seq: u64, restore: &RestoreStarted) {
+        if restore.conversation_seq.is_some() {
+            self.inbox.clear();
+        }
+        if restore.conversation_seq.is_some() != restore.files_seq.is_some() {
+            self.inbox.push(Entry::of_text(seq, Source::Message(Author::Stell), ONE_SIDED.into()));
+        }
+    }
+
+    fn take_compaction(&mut self, seq: u64, compacted: &SessionCompacted) {
+        if !compacted.summary.is_empty() {
+            self.conversation.replace(compaction::outcome(self, seq, compacted));
+            self.turn.compactions += 1;
+        }
+        if mem::take(&mut self.turn.wants_compaction) && matches!(self.turn.step, Step::Fresh) {
+            self.turn.compaction_report = Some(compaction::report(compacted));
+        }
+    }
+
+    fn take_reply(&mut self, seq: u64, mut reply: ModelCompleted) {
+        let (calls, early) = match mem::take(&mut self.turn.step) {
+            Step::Streaming { calls, early } => (calls, early),
+            _ => Default::default(),
+        };
+        // A stream that was retried has announced calls that are not in its reply, or twice.
+        let mut open = Vec::new();
+        for part in &mut reply.parts {
+            let Some(Kind::Call(call)) = &mut part.kind else { continue };
+            let Some(announced) = calls.iter().rfind(|announced| announced.id == call.id) else {
+                continue;
+            };
+            if call.arguments.is_empty() {
+                call.arguments.clone_from(&announced.arguments);
+            }
+            open.push(announced.clone());
+        }
+        let turn = &mut self.turn;
+        (turn.compactions, turn.compaction_report) = (0, None);
+        turn.habits.begin_step();
+        turn.step = match open.is_empty() {
+            true => turn.said(reply.parts.iter().filter_map(Part::as_text).collect(), reply.stop()),
+            false => Step::Calling(open),
+        };
+        self.conversation.push(Entry::new(seq, Source::Reply, reply.parts));
+        if let Some(usage) = reply.usage.filter(|usage| usage.input_tokens > 0) {
+            self.conversation.anchor(usage.total_tokens());
+        }
+        for (seq, result, failure) in early {
+            self.take_result(seq, result, failure);
+        }
+    }
+
+    fn take_result(&mut self, seq: u64, result: ToolResult, failure: Option<ToolFailure>) {
+        match &mut self.turn.step {
+            Step::Streaming { early, .. } => early.push((seq, result, failure)),
+            Step::Calling(open) => {
+                let Some(at) = open.iter().position(|call| call.id == result.call_id) else {
+                    return;
+                };
+                let call = open.remove(at);
+                self.turn.habits.note_result(&call, &result.output, failure);
+                self.conversation.push(Entry::of_result(seq, &call, result));
+                if open.is_empty() {
+                    self.turn.habits.end_step();
+                    self.turn.begun.clear();
                 }
             }
             _ => {}
         }
     }
 
-    fn take_reply(&mut self, seq: u64, mut reply: ModelCompleted) {
-        let mut arguments = mem::take(&mut self.arguments);
-        for part in &mut reply.parts {
-            if let Some(Kind::Call(call)) = &mut part.kind {
-                call.arguments = arguments.remove(&call.id).unwrap_or_default();
-            }
-        }
-        self.open = reply.parts.iter().filter_map(Part::as_call).cloned().collect();
-        let text = reply.parts.iter().filter_map(Part::as_text).collect();
-        self.answer = self.open.is_empty().then_some((text, reply.stop()));
-        self.push(seq, Role::Assistant, reply.parts);
-    }
-
-    fn take_result(&mut self, seq: u64, result: ToolResult) {
-        self.open.retain(|call| call.id != result.call_id);
-        self.push(seq, Role::User, vec![Kind::Result(result).into()]);
-    }
-
-    fn head(&self) -> Option<usize> {
-        self.heads.last().and_then(|(_, head)| *head)
-    }
-
-    fn push(&mut self, seq: u64, role: Role, parts: Vec<Part>) {
-        if !parts.is_empty() {
-            self.entries.push(Entry { previous: self.head(), role, parts });
-            self.heads.push((seq, Some(self.entries.len() - 1)));
-        }
-    }
-
     pub(crate) fn next(&self) -> Next {
-        let is_users_word = self.head().is_some_and(|head| self.entries[head].role == Role::User);
-        match &self.answer {
-            _ if !self.open.is_empty() => Next::Run(self.open.clone()),
+        let turn = &self.turn;
+        let flaw = match &turn.step {
+            Step::Calling(open) if !open.is_empty() => return Next::Run(open.clone()),
+            Step::Said { flaw, .. } => *flaw,
+            _ => None,
+        };
+        match (turn.habits.advice(flaw), &turn.step) {
+            _ if turn.wants_compaction => Next::Compact,
+            (Err(problem), _) => Next::End(Err(problem)),
+            (Ok(Some(nudge)), _) => Next::Nudge(nudge),
+            _ if let Some(report) = turn.compaction_report.clone().filter(|_| !turn.has_prompt) => {
+                Next::End(Ok(report))
+            }
             _ if !self.inbox.is_empty() => Next::Generate,
-            Some((text, stop)) => Next::Answer(text.clone(), *stop),
-            None if is_users_word => Next::Generate,
-            None => Next::Nothing,
+            (_, Step::Said { text, stop: Stop::Refused, .. }) => Next::End(Err(Problem::failed(
+                format!("the model refused to answer. {text}").trim_end(),
+            ))),
+            (_, Step::Said { text, .. }) => Next::End(Ok(text.clone())),
+            _ if self.conversation.awaits_reply() => Next::Generate,
+            _ => Next::End(Err(Problem::failed("the turn has no prompt to answer")
+                .hint("send one with `stell exec --session`"))),
         }
-    }
-
-    /// The messages of the next request. Whatever the log has been through, roles alternate, and
-    /// each call has exactly one result, in the order of the calls.
-    pub(crate) fn messages(&self) -> Vec<Message> {
-        let lineage = iter::successors(self.head(), |&at| self.entries[at].previous);
-        let lineage: Vec<_> = lineage.map(|at| &self.entries[at]).collect();
-        let said = lineage.into_iter().rev().map(|entry| (entry.role, &entry.parts));
-        let waiting = self.inbox.iter().map(|(_, parts)| (Role::User, parts));
-
-        let mut messages: Vec<Message> = Vec::new();
-        for (role, parts) in said.chain(waiting) {
-            match messages.last_mut() {
-                Some(last) if last.role() == role => last.parts.extend_from_slice(parts),
-                _ => messages.push(Message { role: role.into(), parts: parts.clone() }),
-            }
-        }
-        let mut calls = Vec::new();
-        for message in &mut messages {
-            if message.role() == Role::User {
-                pair_results(&calls, &mut message.parts);
-            }
-            let asked = message.parts.iter().filter_map(Part::as_call);
-            calls = asked.map(|call| (call.id.clone(), call.tool.clone())).collect();
-        }
-        messages.retain(|message| !message.parts.is_empty());
-        messages
     }
 }
 
-fn pair_results(calls: &[(String, String)], parts: &mut Vec<Part>) {
-    let mut results = HashMap::new();
-    let mut words = Vec::new();
-    for part in parts.drain(..) {
-        match part.kind {
-            Some(Kind::Result(result)) => drop(results.insert(result.call_id.clone(), result)),
-            _ => words.push(part),
+impl Turn {
+    fn said(&mut self, text: String, stop: Stop) -> Step {
+        let flaw = match stop {
+            Stop::Truncated => Some(Flaw::CutOff),
+            _ => is_call_markup(&text).then_some(Flaw::Markup),
+        };
+        let text = mem::take(&mut self.begun) + &text;
+        if flaw == Some(Flaw::CutOff) {
+            self.begun.clone_from(&text);
         }
+        flaw.inspect(|_| self.habits.note_flaw());
+        Step::Said { text, stop, flaw }
     }
-    for (call_id, tool) in calls.iter().cloned() {
-        let missing =
-            || ToolResult { failed: true, output: NO_RESULT.into(), ..Default::default() };
-        let result = results.remove(&call_id).unwrap_or_else(missing);
-        parts.push(Kind::Result(ToolResult { call_id, tool, ..result }).into());
-    }
-    parts.append(&mut words);
 }
 
 #[cfg(test)]

@@ -1,39 +1,55 @@
 //! The turn loop. It keeps no state but the transcript, so any worker can take over from any event.
 
-use futures::stream::{self, StreamExt, TryStreamExt};
+use futures::stream::{FuturesUnordered, StreamExt};
 use stell_proto::Problem;
-use stell_proto::v1::{ContextBuilt, Event, ModelRequest, Stop, ToolCall, ToolSpec, TurnCompleted};
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{
+    CompactionCause, ContextBuilt, ContextSize, Event, ModelRequest, SessionCompacted, ToolCall,
+    ToolSpec, TurnCompleted,
+};
 use stell_proto::worker::v1::turn_end::Outcome;
-use stell_proto::worker::v1::{ContinueRequest, DispatchRequest, Empty, GenerateRequest, TurnEnd};
+use stell_proto::worker::v1::{
+    ContinueRequest, Empty, GenerateRequest, GenerateResponse, Nudge, TurnEnd,
+};
 use tonic::{Status, Streaming};
 
 use crate::bench::Bench;
+use crate::calls::Calls;
+use crate::compaction::{self, summary};
+use crate::conversation::Conversation;
 use crate::transcript::{Next, Transcript};
-use crate::{Kernel, system};
+use crate::{Kernel, system, tokens};
 
-const MAX_CONCURRENT_CALLS: usize = 32;
+/// Stands in for a window that is not known, when the user asks for a compaction.
+const ASSUMED_WINDOW: u64 = 100_000;
 
 #[derive(Debug)]
 pub(crate) struct Turn<'a> {
     kernel: Kernel,
     bench: &'a Bench,
+    calls: Calls<'a>,
     session: String,
     tools: Vec<ToolSpec>,
     events: Streaming<Event>,
     transcript: Transcript,
     /// The last event of this session in the transcript.
     seq: u64,
+    /// The model's, or zero. An overflow lowers it.
+    window: u64,
 }
 
 impl<'a> Turn<'a> {
     pub(crate) async fn follow(
         mut kernel: Kernel,
         bench: &'a Bench,
-        ContinueRequest { session, seq, tools }: ContinueRequest,
+        request: ContinueRequest,
     ) -> Result<Self, Status> {
+        let ContinueRequest { session, seq, tools, readers, window } = request;
         let events = kernel.follow(Empty {}).await?.into_inner();
-        let transcript = Transcript::default();
-        let mut turn = Self { kernel, bench, session, tools, events, transcript, seq: 0 };
+        let (calls, transcript) =
+            (Calls::new(kernel.clone(), bench, readers), Transcript::default());
+        let mut turn =
+            Self { kernel, bench, calls, session, tools, events, transcript, seq: 0, window };
         turn.catch_up(seq).await?;
         Ok(turn)
     }
@@ -49,25 +65,18 @@ impl<'a> Turn<'a> {
     async fn answer(&mut self) -> Result<String, Problem> {
         loop {
             let seq = match self.transcript.next() {
-                Next::Generate => {
-                    let request = self.request();
-                    self.kernel.generate(request).await?.into_inner().seq
+                Next::Generate => self.step().await?,
+                Next::Run(calls) => self.calls.run_next(calls).await?,
+                Next::Nudge(text) => {
+                    self.kernel.note(Nudge { text: text.to_owned() }).await?.into_inner().seq
                 }
-                Next::Run(calls) => run_calls(&self.kernel, self.bench, calls).await?,
-                Next::Answer(_, Stop::Truncated) => {
-                    return Err(Problem::failed(
-                        "the model's reply was cut off at its output limit",
-                    )
-                    .hint("raise the provider's max_output_tokens, and tell it to go on"));
-                }
-                Next::Answer(text, Stop::Refused) => {
-                    return Err(Problem::failed(format!("the model refused to answer. {text}")));
-                }
-                Next::Answer(text, _) => return Ok(text),
-                Next::Nothing => {
-                    return Err(Problem::failed("the turn has no prompt to answer")
-                        .hint("send one with `stell exec --session`"));
-                }
+                Next::Compact => match self.compact(CompactionCause::Requested).await? {
+                    Some(seq) => seq,
+                    None => {
+                        self.kernel.compact(SessionCompacted::default()).await?.into_inner().seq
+                    }
+                },
+                Next::End(outcome) => return outcome,
             };
             self.catch_up(seq).await?;
         }
@@ -76,21 +85,67 @@ impl<'a> Turn<'a> {
     async fn catch_up(&mut self, seq: u64) -> Result<(), Status> {
         while self.seq < seq {
             let event = self.events.message().await?;
-            let event = event.ok_or_else(|| Status::unavailable("the log has ended early"))?;
-            if event.session == self.session {
-                self.seq = event.seq;
-            }
-            self.transcript.apply(event);
+            self.take(event)?;
         }
         Ok(())
     }
 
+    fn take(&mut self, event: Option<Event>) -> Result<(), Status> {
+        let event = event.ok_or_else(|| Status::unavailable("the log has ended early"))?;
+        if event.session == self.session {
+            self.seq = event.seq;
+        }
+        self.transcript.apply(event);
+        Ok(())
+    }
+
+    /// Asks the model, unless room must be made first.
+    async fn step(&mut self) -> Result<u64, Problem> {
+        let request = self.request();
+        let size = request.context.as_ref().and_then(|context| context.size).unwrap_or_default();
+        if compaction::is_full(&size) {
+            if !compaction::has_attempts_left(&self.transcript) {
+                return Err(compaction::too_large(&size));
+            } else if let Some(seq) = self.compact(CompactionCause::Full).await? {
+                return Ok(seq);
+            }
+        }
+        let GenerateResponse { seq, overflowed, window } = self.generate(request).await?;
+        self.narrow_window(window);
+        if !overflowed {
+            return Ok(seq);
+        }
+        self.narrow_window(size.total);
+        self.catch_up(seq).await?;
+        let compacted = match compaction::has_attempts_left(&self.transcript) {
+            true => self.compact(CompactionCause::Overflow).await?,
+            false => None,
+        };
+        compacted.ok_or_else(|| compaction::too_large(&ContextSize { window: self.window, ..size }))
+    }
+
+    fn narrow_window(&mut self, window: u64) {
+        self.window =
+            [self.window, window].into_iter().filter(|known| *known > 0).min().unwrap_or(0);
+    }
+
+    fn measure(&self, system: &str, conversation: &Conversation) -> ContextSize {
+        let tools =
+            self.tools.iter().flat_map(|tool| [&tool.name, &tool.description, &tool.schema]);
+        let (system, tools) =
+            (tokens::in_text(system), tools.map(|text| tokens::in_text(text)).sum());
+        conversation.measure(
+            &self.transcript.inbox,
+            ContextSize { system, tools, window: self.window, ..Default::default() },
+        )
+    }
+
     fn request(&self) -> GenerateRequest {
-        let Transcript { session, system, .. } = &self.transcript;
+        let Transcript { session, system, conversation, inbox, .. } = &self.transcript;
         let new = system.is_empty().then(|| system::build(session, &self.bench.hidden));
         let request = ModelRequest {
             system: new.clone().unwrap_or_else(|| system.clone()),
-            messages: self.transcript.messages(),
+            messages: conversation.messages(inbox),
             tools: self.tools.clone(),
             ..Default::default()
         };
@@ -98,34 +153,62 @@ impl<'a> Turn<'a> {
             through_seq: self.seq,
             system: new.unwrap_or_default(),
             messages: request.messages.len() as u32,
-            size: None,
+            size: Some(self.measure(&request.system, conversation)),
         };
         GenerateRequest { context: Some(context), request: Some(request) }
     }
-}
 
-/// Runs the first call, together with those right after it that cannot get in its way.
-async fn run_calls(kernel: &Kernel, bench: &Bench, calls: Vec<ToolCall>) -> Result<u64, Status> {
-    let batch = calls.chunk_by(may_overlap).next().unwrap_or_default().to_vec();
-    let runs = stream::iter(batch).map(|call| run_call(kernel.clone(), bench, call));
-    let runs = runs.buffer_unordered(MAX_CONCURRENT_CALLS);
-    runs.try_fold(0, async |last, seq| Ok(seq.max(last))).await
-}
-
-fn may_overlap(a: &ToolCall, b: &ToolCall) -> bool {
-    let reads = |call: &ToolCall| {
-        stell_toolbox::specs().iter().any(|spec| spec.read_only && spec.name == call.tool)
-    };
-    (reads(a) && reads(b)) || (a.tool == "task" && b.tool == "task")
-}
-
-async fn run_call(mut kernel: Kernel, bench: &Bench, call: ToolCall) -> Result<u64, Status> {
-    let targets = bench.tools.targets(&call.tool, &call.arguments);
-    let named = targets.iter().map(|(given, real)| (given.clone(), real.display().to_string()));
-    let request = DispatchRequest { call_id: call.id.clone(), targets: named.collect() };
-    let dispatched = kernel.dispatch(request).await?.into_inner();
-    if !dispatched.handed_back {
-        return Ok(dispatched.seq);
+    /// Waits for the reply, and meanwhile runs the calls at its start that only read.
+    async fn generate(&mut self, request: GenerateRequest) -> Result<GenerateResponse, Status> {
+        let (mut kernel, calls) = (self.kernel.clone(), self.calls.clone());
+        let mut reply = std::pin::pin!(kernel.generate(request));
+        let (mut early, mut only_reads) = (FuturesUnordered::new(), true);
+        let mut response = loop {
+            tokio::select! {
+                response = &mut reply => break response?.into_inner(),
+                Some(result) = early.next() => drop(result?),
+                event = self.events.message() => {
+                    let event = event?;
+                    if let Some(Data::ModelToolCallRequested(call)) = event.as_ref().and_then(|event| event.data.as_ref()) {
+                        only_reads &= calls.may_start_early(&call.tool, early.len());
+                        let call = ToolCall { id: call.call_id.clone(), tool: call.tool.clone(), arguments: call.arguments.clone() };
+                        early.extend(only_reads.then(|| calls.run(call)));
+                    }
+                    self.take(event)?;
+                }
+            }
+        };
+        while let Some(seq) = early.next().await {
+            response.seq = response.seq.max(seq?);
+        }
+        Ok(response)
     }
-    Ok(kernel.record(bench.run(&call, &targets).await).await?.into_inner().seq)
+
+    /// `None` if nothing can go.
+    async fn compact(&mut self, cause: CompactionCause) -> Result<Option<u64>, Problem> {
+        let Transcript { system, conversation, .. } = &self.transcript;
+        let size = self.measure(system, conversation);
+        let window = if self.window > 0 { self.window } else { ASSUMED_WINDOW };
+        let Some(cut) =
+            compaction::choose(&self.transcript, window.saturating_sub(size.system + size.tools))
+        else {
+            return Ok(None);
+        };
+        let summary =
+            summary::write(&mut self.kernel, &conversation.entries[..cut.dropped], window).await?;
+        let mut compacted = SessionCompacted {
+            summary: summary.text,
+            kept_from_seq: cut.kept_from_seq,
+            recalled_seqs: cut.recalled_seqs,
+            cause: cause.into(),
+            tokens_before: size.total,
+            tokens_after: 0,
+            usage: summary.usage,
+            cost: summary.cost,
+        };
+        let mut after = Conversation::default();
+        after.replace(compaction::outcome(&self.transcript, 0, &compacted));
+        compacted.tokens_after = self.measure(system, &after).total;
+        Ok(Some(self.kernel.compact(compacted).await?.into_inner().seq))
+    }
 }

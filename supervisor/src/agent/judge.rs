@@ -163,7 +163,7 @@ impl Agent {
             _ if verdict.allowed => Ok(()),
             Decider::User if verdict.reason.is_empty() => Err("The user said no.".to_owned()),
             Decider::User => Err(format!("The user said no, and why: {}", verdict.reason)),
-            _ => Err(format!("{} {}", decision.reason, verdict.reason)),
+            _ => Err(format!("{}. {}", decision.reason.trim_end_matches('.'), verdict.reason)),
         })
     }
 }

@@ -9,7 +9,9 @@ use std::iter;
 
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Change, Checkpoint, CheckpointCreated, Event, RestoreStarted, UndoScope};
+use stell_proto::v1::{
+    Author, Change, Checkpoint, CheckpointCreated, Event, RestoreStarted, UndoScope,
+};
 
 /// From one tree to the next.
 pub(crate) type Step = (String, String);
@@ -24,6 +26,8 @@ pub(crate) struct Timeline {
     /// Where each undo since the last turn came from.
     undone: Vec<Target>,
     tree: String,
+    /// The last `turn.started`, and the last that had a prompt.
+    started_seq: u64,
     turn_seq: u64,
     /// The summaries of running calls and tasks, by id.
     summaries: HashMap<String, String>,
@@ -83,10 +87,16 @@ impl Timeline {
     pub(crate) fn apply(&mut self, event: &Event) {
         match &event.data {
             Some(Data::TurnStarted(_)) => {
-                self.files.push(event.seq, None);
-                self.conversation.push(event.seq, None);
-                self.turn_seq = event.seq;
+                self.started_seq = event.seq;
                 self.undone.clear();
+            }
+            // A turn with no words of its own resumes the one before it.
+            Some(Data::UserMessage(words))
+                if event.seq == self.started_seq + 1 && words.author() != Author::Stell =>
+            {
+                self.turn_seq = self.started_seq;
+                self.files.push(self.turn_seq, None);
+                self.conversation.push(self.turn_seq, None);
             }
             Some(Data::ToolStarted(call)) => {
                 self.summaries
@@ -236,6 +246,7 @@ mod tests {
 
         fn turn(&mut self) -> &mut Self {
             self.add(Data::TurnStarted(TurnStarted::default()))
+                .add(Data::UserMessage(Default::default()))
         }
 
         fn point(&mut self, cause: Change, tree: &str) -> &mut Self {
@@ -297,19 +308,19 @@ mod tests {
     fn a_checkpoint_takes_the_conversation_to_its_calls_result() {
         let log = two_turns();
         assert_eq!(
-            log.timeline.checkpoint(3).unwrap(),
-            Target { files: Some(3), conversation: Some(4) }
+            log.timeline.checkpoint(4).unwrap(),
+            Target { files: Some(4), conversation: Some(5) }
         );
-        assert!(log.timeline.checkpoint(4).is_err());
+        assert!(log.timeline.checkpoint(5).is_err());
     }
 
     #[test]
     fn a_checkpoint_that_was_undone_can_still_be_reached_after_new_work() {
         let mut log = two_turns();
-        log.undo(3, UndoScope::Unspecified);
+        log.undo(4, UndoScope::Unspecified);
         log.turn().call("x");
         assert!(log.timeline.redo().is_err());
-        assert_eq!(log.undo(5, UndoScope::Unspecified), "x>c");
+        assert_eq!(log.undo(6, UndoScope::Unspecified), "x>c");
     }
 
     #[test]
@@ -318,6 +329,6 @@ mod tests {
         log.undo(0, UndoScope::Files);
         log.undo(0, UndoScope::Files);
         let target = log.timeline.undo(0, UndoScope::Unspecified).unwrap();
-        assert_eq!(target, Target { files: None, conversation: Some(6) });
+        assert_eq!(target, Target { files: None, conversation: Some(7) });
     }
 }

@@ -105,6 +105,23 @@ impl Sessions {
             .collect()
     }
 
+    /// The sessions that this one is a fork of, oldest first, each with its last event that counts.
+    pub(crate) fn origins(&self, session: &Session) -> Result<Vec<(Arc<Session>, u64)>, Problem> {
+        let (mut origins, mut created) = (Vec::new(), session.created());
+        while !created.forked_from.is_empty() {
+            let origin = self.find(&created.forked_from).map_err(|problem| {
+                Problem::failed(format!(
+                    "session {} is a fork, and {}",
+                    session.id, problem.message
+                ))
+            })?;
+            let last = created.forked_seq;
+            created = origin.created();
+            origins.insert(0, (origin, last));
+        }
+        Ok(origins)
+    }
+
     /// How many sessions are being worked on.
     pub(crate) fn occupied(&self) -> usize {
         let slots: Vec<_> = lock(&self.slots).values().cloned().collect();

@@ -4,15 +4,16 @@ use std::future;
 
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{self, Change, ToolFailure, WorkerStarted};
+use stell_proto::v1::{self, ToolFailure, WorkerStarted};
 use stell_proto::worker::v1::ContinueRequest;
 use stell_proto::worker::v1::turn_end::Outcome;
 
 use super::Shift;
+use crate::lock;
 use crate::session::State;
 use crate::site::Kind;
 use crate::tasks::worktree;
-use crate::{lock, tools};
+use crate::tools::{self, Nature};
 
 #[derive(Debug)]
 pub(crate) enum Ended {
@@ -51,6 +52,11 @@ impl Shift {
                 session: session.id.to_string(),
                 seq: session.seq(),
                 tools: tools::offered(agent),
+                readers: tools::names()
+                    .filter(|name| tools::nature(name) == Nature::Reads)
+                    .map(Into::into)
+                    .collect(),
+                window: agent.run.window(),
             };
             let mut client = self.worker.client();
             let end = tokio::select! {
@@ -100,7 +106,7 @@ impl Shift {
     }
 
     /// Finishes a merge or an undo that was under way, and answers each call that was running. Such
-    /// a call is never run again, but for `task`, which only waits and is rejoined.
+    /// a call is never run again, but for one that only waits, which is rejoined.
     pub(crate) async fn tie_up_loose_ends(&self) -> Result<(), Problem> {
         let (agent, session) = (&self.agent, &self.agent.session);
         self.relieve_sentry()?;
@@ -110,11 +116,15 @@ impl Shift {
                 "a merge or an undo was cut off and could not be finished: {problem}"
             ))?;
         }
-        let mut running = session.read(|state| state.turn.calls.clone());
-        running.retain(|call| call.started.is_some() && call.request.tool != tools::task::NAME);
+        let (mut running, is_void) =
+            session.read(|state| (state.turn.calls.clone(), state.turn.is_streaming));
+        running.retain(|call| {
+            is_void
+                || (call.started.is_some() && tools::nature(&call.request.tool) != Nature::Waits)
+        });
         for call in running {
             let points = match tools::changes_files(&call.request.tool) {
-                true => files.checkpoint(Change::Call, &call.request.call_id).await?,
+                true => files.checkpoint(&call.request.call_id, false).await?.0,
                 false => Vec::new(),
             };
             agent.log_result(

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use stell_permissions::{Effect, Reach};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Change, Image, ToolFailure, ToolStarted};
+use stell_proto::v1::{Image, ToolFailure, ToolStarted};
 use stell_proto::worker::v1::{CallResult, DispatchRequest};
 use stell_sandbox::{Level, Tier};
 use tokio::task::block_in_place;
@@ -13,12 +13,18 @@ use tokio::task::block_in_place;
 use super::Shift;
 use crate::agent::Ruling;
 use crate::session::Call;
-use crate::{shorten, tools};
+use crate::shorten;
+use crate::site::Kind;
+use crate::tools::{self, Nature};
 
 /// The toolbox stays far below this. It bounds what a subverted worker can put into the log.
 const MAX_OUTPUT_BYTES: usize = 256 << 10;
 const CUT_OFF: &str = "Your reply was cut off at the output limit, so this call was not run. \
     Send it again, in smaller pieces if it is large.";
+const NO_WIDER: &str =
+    "This tool runs only inside the sandbox, and the call needs more. Use run_shell.";
+const GIT_ALONE: &str =
+    "git add, commit, switch and their kin work when they have a command line to themselves";
 
 impl Shift {
     /// Returns whether the worker is to run the call. If not, its result is in the log.
@@ -27,19 +33,26 @@ impl Shift {
         let call = self.open_call(&request.call_id)?;
         let tool = call.request.tool.as_str();
         if call.started.is_some() {
-            return match tool {
-                tools::task::NAME => self.run_own(&call).await.map(|()| false),
+            return match tools::nature(tool) {
+                Nature::Waits => self.run_own(&call).await.map(|()| false),
                 _ => Err(Problem::failed("the worker asked to start a call twice")),
             };
         }
         let refuse = |before, cause, why: String| {
             agent.log_result(&call, before, call.failed(cause, why)).map(|()| false)
         };
+        let (is_early, is_cut_off) =
+            session.read(|state| (state.turn.is_streaming, state.turn.cut_offs > 0));
         let effect = match tools::effect(agent, &call, &request.targets) {
-            _ if session.read(|state| state.turn.truncated) => {
+            _ if is_early && tools::nature(tool) != Nature::Reads => {
+                return Err(Problem::failed(
+                    "the worker asked to start a call of an unfinished reply",
+                ));
+            }
+            _ if is_cut_off && !is_early => {
                 return refuse(vec![], ToolFailure::Invalid, CUT_OFF.into());
             }
-            Err(mistake) => return refuse(vec![], ToolFailure::Invalid, mistake),
+            Err((cause, mistake)) => return refuse(vec![], cause, mistake),
             Ok(effect) => effect,
         };
         let Ruling { unlogged, outcome } =
@@ -58,6 +71,9 @@ impl Shift {
             {
                 Reach::Sandbox
             }
+            Ok(reach) if reach != Reach::Sandbox && tools::own(tool).is_some() => {
+                return refuse(Vec::from_iter(unlogged), ToolFailure::Denied, NO_WIDER.into());
+            }
             Ok(reach) => reach,
         };
 
@@ -75,7 +91,7 @@ impl Shift {
             Reach::Sandbox => return Ok(true),
             wider => {
                 let result = self.run_one_shot(&call, request.targets, wider, &effect).await?;
-                self.conclude(&call, result).await?;
+                self.conclude(&call, result, false).await?;
             }
         }
         Ok(false)
@@ -92,8 +108,7 @@ impl Shift {
     }
 
     async fn prepare_for_change(&self, effect: &Effect, reach: &Reach) -> Result<(), Problem> {
-        // What others have changed until now must not be taken for this call's work.
-        self.files().await.log_checkpoint(Change::Outside).await?;
+        self.files().await.note_others().await?;
         let is_command = matches!(effect, Effect::Command { .. });
         if is_command && matches!(self.policy.level, Level::Workspace | Level::FullAccess) {
             let stock = async || {
@@ -103,41 +118,58 @@ impl Shift {
             self.stocked.get_or_try_init(stock).await?;
         }
         self.relieve_sentry()?;
-        if is_command { self.post_sentry(reach) } else { self.post_sentry_for_strays(reach) }
+        let (reach, approved) = match reach {
+            Reach::Paths(approved) => (&Reach::Sandbox, &approved[..]),
+            reach => (reach, &[][..]),
+        };
+        if is_command { self.post_sentry(reach) } else { self.post_sentry_for_strays(reach) }?;
+        self.agent.sentry.spare(approved)
     }
 
     pub(super) async fn record(&self, result: CallResult) -> Result<(), Problem> {
         match self.open_call(&result.call_id)? {
             call if call.started.is_some() && tools::own(&call.request.tool).is_none() => {
                 result.strays.inspect(|strays| self.has_strays.store(*strays, Relaxed));
-                self.conclude(&call, result).await
+                let is_guarded =
+                    self.agent.site.kind == Kind::Checkout && self.pen.tier() != Tier::None;
+                self.conclude(&call, result, is_guarded).await
             }
             _ => Err(Problem::failed("the worker has a result for a call that it was not given")),
         }
     }
 
-    async fn conclude(&self, call: &Call, result: CallResult) -> Result<(), Problem> {
-        let mut output = shorten(&result.output, MAX_OUTPUT_BYTES);
-        let changes_files = tools::changes_files(&call.request.tool);
-        if changes_files {
-            output.extend(self.relieve_sentry()?.map(|warning| format!("\n[stell: {warning}]")));
-            self.post_sentry_for_strays(&Reach::Sandbox)?;
-        }
+    async fn conclude(
+        &self,
+        call: &Call,
+        result: CallResult,
+        is_guarded: bool,
+    ) -> Result<(), Problem> {
         let store = &self.agent.supervisor().store;
         let keep = |image: Image| {
             Ok(Image { blob: store.save_blob(&image.data)?, data: Vec::new(), ..image })
         };
         let images =
             block_in_place(|| result.images.into_iter().map(keep).collect::<Result<_, Problem>>())?;
+        let (mut output, mut points) = (shorten(&result.output, MAX_OUTPUT_BYTES), Vec::new());
+        // Held until the checkpoint is in the log.
+        let mut files = None;
+        if tools::changes_files(&call.request.tool) {
+            let restored = self.relieve_sentry()?;
+            self.post_sentry_for_strays(&Reach::Sandbox)?;
+            let put_back;
+            (points, put_back) = files
+                .insert(self.files().await)
+                .checkpoint(&call.request.call_id, is_guarded)
+                .await?;
+            let met_git =
+                is_guarded && output.contains(".git/") && output.contains("Read-only file system");
+            let notes = [restored, put_back, met_git.then(|| GIT_ALONE.to_owned())];
+            output.extend(notes.into_iter().flatten().map(|note| format!("\n[stell: {note}]")));
+        }
         let result = match result.failed {
             true => call.failed(ToolFailure::Error, output),
             false => call.completed(output, images),
         };
-        if !changes_files {
-            return self.agent.log_result(call, Vec::new(), result);
-        }
-        let mut files = self.files().await;
-        let points = files.checkpoint(Change::Call, &call.request.call_id).await?;
         self.agent.log_result(call, points, result)
     }
 }

@@ -1,26 +1,23 @@
 //! An agent's files as trees. The worker reads and writes them; the supervisor only keeps count.
 
+mod write;
+
 use std::collections::BTreeSet;
-use std::mem;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Change, CheckpointCreated};
-use stell_proto::worker::v1::file_change::Content;
 use stell_proto::worker::v1::{FileBatch, FileKind, ScanRequest};
 use stell_workspace::{Delta, Edit, TreeId, Trees};
 use tokio::sync::MutexGuard;
 use tokio::task::block_in_place;
 
 use super::Shift;
-use crate::session::Writing;
 use crate::site::Kind;
 use crate::some_of;
 use crate::worker::is_loss;
-
-const BATCH_BYTES: usize = 1 << 20;
 
 /// What this shift's worker has reported so far.
 #[derive(Debug, Default)]
@@ -50,6 +47,12 @@ struct Reported {
     changed: Vec<Edit>,
     /// Files for which the worker named a blob that is not to be had.
     unusable: Vec<PathBuf>,
+}
+
+struct Survey {
+    surfaced: Option<Data>,
+    from: Option<TreeId>,
+    now: TreeId,
 }
 
 impl Shift {
@@ -149,36 +152,51 @@ impl Files<'_> {
         Ok(tree)
     }
 
-    /// The checkpoints to log for what has changed. A workspace that is too large has none.
-    pub(super) async fn checkpoint(
-        &mut self,
-        cause: Change,
-        call_id: &str,
-    ) -> Result<Vec<Data>, Problem> {
+    /// Scans, and returns the checkpoint for files that have surfaced, the tree that it leads to, and
+    /// the files as they are. A workspace that is too large has no checkpoints.
+    async fn survey(&mut self) -> Result<Option<Survey>, Problem> {
         if self.shift.agent.site.kind == Kind::Shared {
-            return Ok(Vec::new());
+            return Ok(None);
         }
-        let (tree, surfaced) = match self.scan_fully(Vec::new()).await {
+        let (now, surfaced) = match self.scan_fully(Vec::new()).await {
             Err(problem) if !is_loss(&problem) => {
                 let warning =
                     format!("{}. From here on, changes cannot be undone", problem.message);
-                return self.shift.agent.session.warn(warning).map(|()| Vec::new());
+                return self.shift.agent.session.warn(warning).map(|()| None);
             }
             scanned => scanned?,
         };
-        let (mut from, mut points) = (self.logged()?, Vec::new());
-        if let Some(logged) = from {
-            let between = self.trees(|trees| trees.update(logged, surfaced))?;
-            points.extend(self.point(from, between, Change::Outside, "")?);
-            from = Some(between);
-        }
-        points.extend(self.point(from, tree, cause, call_id)?);
-        Ok(points)
+        let Some(logged) = self.logged()? else {
+            return Ok(Some(Survey { surfaced: None, from: None, now }));
+        };
+        let from = self.trees(|trees| trees.update(logged, surfaced))?;
+        let surfaced = self.point(Some(logged), from, Change::Outside, "")?;
+        Ok(Some(Survey { surfaced, from: Some(from), now }))
     }
 
-    pub(super) async fn log_checkpoint(&mut self, cause: Change) -> Result<(), Problem> {
-        let points = self.checkpoint(cause, "").await?;
-        self.shift.agent.session.append(points)
+    /// Logs what others have changed, so that it is not taken for the next call's work.
+    pub(super) async fn note_others(&mut self) -> Result<(), Problem> {
+        let Some(Survey { surfaced, from, now }) = self.survey().await? else { return Ok(()) };
+        let point = self.point(from, now, Change::Outside, "")?;
+        self.shift.agent.session.append(surfaced.into_iter().chain(point))
+    }
+
+    /// The checkpoints to log for a call. If `is_guarded`, what it did to protected paths is put back
+    /// first, and there is a note on that.
+    pub(super) async fn checkpoint(
+        &mut self,
+        call_id: &str,
+        is_guarded: bool,
+    ) -> Result<(Vec<Data>, Option<String>), Problem> {
+        let Some(Survey { surfaced, from, now }) = self.survey().await? else {
+            return Ok(Default::default());
+        };
+        let (now, note) = match from.filter(|_| is_guarded) {
+            Some(from) => self.put_back_protected(from, now).await?,
+            None => (now, None),
+        };
+        let point = self.point(from, now, Change::Call, call_id)?;
+        Ok((surfaced.into_iter().chain(point).collect(), note))
     }
 
     /// The event for going from one tree to another, if they differ. The first is the start.
@@ -224,76 +242,16 @@ impl Files<'_> {
         match some_of(fresh.map(|delta| delta.path.display()), 3) {
             paths if paths.is_empty() || self.shift.agent.site.kind != Kind::Checkout => Ok(()),
             paths => self.shift.agent.session.warn(format!(
-                "too large or unreadable for checkpoints, so changes cannot be undone: {paths}"
+                "checkpoints leave out {paths}, so changes there cannot be undone (they hold no file that is over 16 MiB or unreadable, and no repository's own data)"
             )),
-        }
-    }
-
-    /// Has the worker make the files go from one tree to the other, and returns what they then are.
-    pub(crate) async fn write(&mut self, from: TreeId, to: TreeId) -> Result<TreeId, Problem> {
-        let mut deltas = self.trees(|trees| trees.deltas(from, to))?;
-        deltas.retain(Delta::is_covered);
-        // Removals first: a file may give way to a folder, or the reverse.
-        deltas.sort_by_key(|delta| delta.new.is_some());
-        let (mut batch, mut bytes) = (FileBatch::default(), 0);
-        for (done, delta) in (1..).zip(&deltas) {
-            let change = self.trees(|trees| trees.change(delta))?;
-            bytes += change.path.len()
-                + if let Some(Content::Data(data)) = &change.content { data.len() } else { 0 };
-            batch.changes.push(change);
-            if bytes >= BATCH_BYTES || done == deltas.len() {
-                self.shift.worker.client().apply(mem::take(&mut batch)).await?;
-                bytes = 0;
-            }
-        }
-        self.scan(added(&deltas)).await
-    }
-
-    /// Carries out the merge or undo that the log announces, if there is one, and logs its end. The
-    /// inner error says why not all of it could be written.
-    pub(crate) async fn finish_writing(&mut self) -> Result<Option<Result<(), Problem>>, Problem> {
-        let session = &self.shift.agent.session;
-        let Some(Writing { from, to, child }) = session.read(|state| state.writing.clone()) else {
-            return Ok(None);
-        };
-        let written = if from == to { Ok(()) } else { self.carry_over(&from, &to).await };
-        let tree = match &written {
-            Ok(()) => to,
-            Err(problem) if is_loss(problem) => return Err(problem.clone()),
-            Err(_) => {
-                self.scan(Vec::new()).await.map_or_else(|_| from.clone(), |tree| tree.to_string())
-            }
-        };
-        let changed = self
-            .trees(|trees| trees.deltas(from.parse()?, tree.parse()?))
-            .map_or(0, |deltas| deltas.len() as u32);
-        let cause = if child.is_some() { Change::Merge } else { Change::Restore };
-        let point =
-            CheckpointCreated { tree, cause: cause.into(), call_id: String::new(), changed };
-        session.append([Data::CheckpointCreated(point)])?;
-        Ok(Some(written))
-    }
-
-    /// Three-way, because after a crash part of it is done, and the user may have edited since.
-    async fn carry_over(&mut self, from: &str, to: &str) -> Result<(), Problem> {
-        let (from, to) = (from.parse()?, to.parse()?);
-        let include = self.trees(|trees| Ok(added(&trees.deltas(from, to)?)))?;
-        let now = self.scan(include).await?;
-        let replay = self.trees(|trees| trees.replay(now, from, to))?;
-        self.write(now, replay.tree).await?;
-        match replay.conflicts.is_empty() {
-            true => Ok(()),
-            false => Err(Problem::failed(format!(
-                "{} changed meanwhile",
-                names(&replay.conflicts, 5).join(", ")
-            ))),
         }
     }
 }
 
 /// The files that come into being. Each may exist already, among those that git ignores.
 pub(crate) fn added(deltas: &[Delta]) -> Vec<PathBuf> {
-    deltas.iter().filter(|delta| delta.old.is_none()).map(|delta| delta.path.clone()).collect()
+    let added = deltas.iter().filter(|delta| delta.old.is_none() && delta.is_covered());
+    added.map(|delta| delta.path.clone()).collect()
 }
 
 pub(crate) fn names(paths: &BTreeSet<PathBuf>, limit: usize) -> Vec<String> {

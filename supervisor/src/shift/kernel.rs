@@ -1,5 +1,6 @@
 //! What a worker may ask of the supervisor. Nothing that it says is taken on trust.
 
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Weak};
 
 use futures::FutureExt;
@@ -7,10 +8,11 @@ use futures::stream::{BoxStream, StreamExt};
 use stell_proto::Problem;
 use stell_proto::channel::{self, MAX_MESSAGE_BYTES};
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Event, ToolDelta};
+use stell_proto::v1::{Author, Event, ModelRequest, SessionCompacted, ToolDelta};
 use stell_proto::worker::v1::kernel_server::{self, KernelServer};
 use stell_proto::worker::v1::{
-    CallResult, DispatchRequest, DispatchResponse, Empty, GenerateRequest, Receipt,
+    CallResult, DispatchRequest, DispatchResponse, Empty, GenerateRequest, GenerateResponse, Nudge,
+    Receipt, Summary,
 };
 use stell_store::{Line, Reader};
 use tokio::net::UnixStream;
@@ -23,6 +25,7 @@ use tonic::{Request, Response, Status};
 
 use super::Shift;
 use crate::shorten;
+use crate::turns::message;
 
 const MAX_DELTA_BYTES: usize = 16 << 10;
 
@@ -74,35 +77,41 @@ impl Shift {
     /// Sends the logs that this session was forked from, and then its own as it grows.
     async fn send_log(&self, events: &Events) -> Result<(), Problem> {
         let (supervisor, session) = (self.agent.supervisor(), &self.agent.session);
-        let mut origins = Vec::new();
-        let mut created = session.created();
-        while !created.forked_from.is_empty() {
-            let origin = supervisor.sessions.find(&created.forked_from)?;
-            origins.push((origin.id.clone(), created.forked_seq));
-            created = origin.created();
+        for (origin, last) in supervisor.sessions.origins(session)? {
+            let (standing, length) =
+                (origin.read(|state| state.standing(last)), *origin.length().borrow());
+            send(&mut supervisor.store.reader(&origin.id), length, &standing, events).await?;
         }
-        for (id, last) in origins.into_iter().rev() {
-            send(&mut supervisor.store.reader(&id), supervisor.sessions.length(&id), last, events)
-                .await?;
-        }
+        // No undo comes while a worker has the turn.
+        let standing = session.read(|state| state.standing(u64::MAX));
         let (mut reader, mut length) = (supervisor.store.reader(&session.id), session.length());
         loop {
             let known = *length.borrow_and_update();
-            send(&mut reader, known, u64::MAX, events).await?;
+            send(&mut reader, known, &standing, events).await?;
             let _ = length.changed().await;
         }
     }
+
+    async fn log(&self, event: Data) -> Reply<Receipt> {
+        self.handle(async { self.agent.session.append([event]) }).await?;
+        Ok(self.receipt())
+    }
 }
 
-async fn send(reader: &mut Reader, length: u64, last: u64, events: &Events) -> Result<(), Problem> {
-    while reader.seq() < last {
+async fn send(
+    reader: &mut Reader,
+    length: u64,
+    wanted: &[RangeInclusive<u64>],
+    events: &Events,
+) -> Result<(), Problem> {
+    while reader.offset() < length {
         let lines = block_in_place(|| reader.read(length))?;
         if lines.is_empty() {
             break;
         }
         for line in lines {
             if let Line::Event(event) = line
-                && event.seq <= last
+                && wanted.iter().any(|range| range.contains(&event.seq))
             {
                 events.send(Ok(*event)).await.map_err(Problem::failed)?;
             }
@@ -126,10 +135,24 @@ impl kernel_server::Kernel for Kernel {
         Ok(Response::new(ReceiverStream::new(stream).boxed()))
     }
 
-    async fn generate(&self, request: Request<GenerateRequest>) -> Reply<Receipt> {
+    async fn generate(&self, request: Request<GenerateRequest>) -> Reply<GenerateResponse> {
         let shift = self.shift()?;
-        shift.handle(shift.generate(request.into_inner())).await?;
-        Ok(shift.receipt())
+        let overflowed = shift.handle(shift.generate(request.into_inner())).await?;
+        let (seq, window) = (shift.agent.session.seq(), shift.agent.run.window());
+        Ok(GenerateResponse { seq, overflowed, window }.into())
+    }
+
+    async fn summarise(&self, request: Request<ModelRequest>) -> Reply<Summary> {
+        let shift = self.shift()?;
+        Ok(shift.handle(shift.summarise(request.into_inner())).await?.into())
+    }
+
+    async fn compact(&self, request: Request<SessionCompacted>) -> Reply<Receipt> {
+        self.shift()?.log(Data::SessionCompacted(request.into_inner())).await
+    }
+
+    async fn note(&self, request: Request<Nudge>) -> Reply<Receipt> {
+        self.shift()?.log(message(Author::Stell, &request.into_inner().text)).await
     }
 
     async fn dispatch(&self, request: Request<DispatchRequest>) -> Reply<DispatchResponse> {

@@ -56,7 +56,7 @@ impl Shift {
                 policy.read_only.extend(site.git_controls());
             }
             Reach::Paths(paths) => {
-                let grants = paths.iter().map(|path| grant(path, effect));
+                let grants = paths.iter().map(|path| grant(path, effect, &self.policy));
                 policy.writable.extend(grants.collect::<Result<Vec<_>, _>>()?);
                 policy.read_only.retain(|guarded| !paths.contains(guarded));
             }
@@ -91,7 +91,7 @@ impl Shift {
 }
 
 /// What must be writable for an approved path to be written.
-fn grant(path: &Path, effect: &Effect) -> Result<PathBuf, Problem> {
+fn grant(path: &Path, effect: &Effect, policy: &Policy) -> Result<PathBuf, Problem> {
     let cannot = |error: std::io::Error| Problem::failed(format!("{}: {error}", path.display()));
     let present = |at: &&Path| at.symlink_metadata().is_ok();
     let nearest = path.ancestors().find(present).unwrap_or(path);
@@ -108,6 +108,16 @@ fn grant(path: &Path, effect: &Effect) -> Result<PathBuf, Problem> {
             File::create_new(path).map(|_| path.to_owned()).map_err(cannot)
         }
         Effect::Command { .. } => Ok(path.to_owned()),
+        // Landlock cannot let anything be made beside a secret, so that is done here.
+        _ if nearest != path && policy.hidden.iter().any(|hidden| hidden.starts_with(nearest)) => {
+            let first = path.ancestors().take_while(|at| *at != nearest).last().unwrap_or(path);
+            let made = if first == path {
+                File::create_new(path).map(drop)
+            } else {
+                std::fs::create_dir(first)
+            };
+            made.map(|()| first.to_owned()).map_err(cannot)
+        }
         // A file tool touches only its target, which it replaces by renaming.
         _ => Ok(path.ancestors().skip(1).find(present).unwrap_or(path).to_owned()),
     }

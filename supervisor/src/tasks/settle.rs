@@ -140,7 +140,10 @@ async fn merge(
     if !protected.is_empty() {
         return refuse("protected paths, which only the user may merge", &protected);
     } else if !replay.uncovered.is_empty() {
-        return refuse("files that are too large to merge", &replay.uncovered);
+        return refuse(
+            "files that are too large to merge, or a nested repository",
+            &replay.uncovered,
+        );
     } else if !replay.conflicts.is_empty() {
         return Ok(Fate::Conflict(replay.conflicts));
     }

@@ -17,6 +17,8 @@ use crate::shift::Shift;
 use crate::supervisor::Supervisor;
 use crate::worker::text;
 
+const BUNDLE_ATTEMPTS: u32 = 4;
+
 /// It keeps the project's name, from which some tools take their own.
 pub(super) fn place(parent: &Agent, child: &SessionId) -> PathBuf {
     let name = parent.site.workspace.file_name().unwrap_or("project".as_ref());
@@ -76,7 +78,8 @@ pub(crate) async fn fill(shift: &Shift) -> Result<(), Problem> {
     });
     if !missing.is_empty() {
         let paths = crate::some_of(missing.iter().map(|delta| delta.path.display()), 5);
-        let notice = format!("These files are too large to be copied to your worktree: {paths}.");
+        let notice =
+            format!("These are not in your worktree, being too large or git's own data: {paths}.");
         agent.session.append([crate::turns::message(stell_proto::v1::Author::Stell, &notice)])?;
     }
     files.sync(Vec::new()).await.map(drop)
@@ -88,10 +91,18 @@ pub(super) async fn keep_work(
     files_are_safe: bool,
 ) -> Result<Vec<String>, (Vec<String>, Problem)> {
     let bundle = child.supervisor().store.folder(&child.session.id).join("work.bundle");
-    let target = bundle.clone();
-    let bundled =
-        Shift::errand(child, async move |shift| write_bundle(&shift, files_are_safe, target).await)
-            .await;
+    let mut bundled = Ok(());
+    // Its worker may be killed like any other, and all that it does can be done again.
+    for _ in 0..BUNDLE_ATTEMPTS {
+        let target = bundle.clone();
+        bundled = Shift::errand(child, async move |shift| {
+            write_bundle(&shift, files_are_safe, target).await
+        })
+        .await;
+        if bundled.is_ok() {
+            break;
+        }
+    }
     let mut branches = Ok(Vec::new());
     if fs::metadata(&bundle).is_ok_and(|file| file.len() > 0) {
         let (setup, _writing) = (&child.run.setup, child.run.repository.lock().await);

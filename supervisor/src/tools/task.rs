@@ -5,15 +5,11 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use stell_permissions::Effect;
-use stell_proto::Problem;
-use stell_proto::v1::event::Data;
-use stell_proto::v1::{TaskEnded, TaskOutcome, ToolFailure};
+use stell_proto::v1::{TaskEnded, TaskOutcome};
 use stell_toolbox::Error;
 
 use super::{Nature, Tool};
 use crate::agent::Agent;
-use crate::session::Call;
-use crate::shift::Shift;
 use crate::{shorten, some_of, tasks, turns};
 
 pub(crate) const NAME: &str = "task";
@@ -35,7 +31,7 @@ pub(super) const TOOL: Tool = Tool {
         };
         Ok((summary, Effect::Delegate))
     },
-    run: |shift, call| Box::pin(run(shift, call)),
+    run: |shift, call| Box::pin(tasks::delegate(shift, call)),
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -66,15 +62,6 @@ pub(crate) fn prompts(arguments: &str) -> Result<Vec<String>, Error> {
 
 fn may_delegate(agent: &Agent) -> bool {
     agent.session.created().depth < agent.run.setup.settings.agents.max_depth.into()
-}
-
-async fn run(shift: &Shift, call: &Call) -> Result<Data, Problem> {
-    if !may_delegate(&shift.agent) {
-        let refusal =
-            "You are at the greatest depth of subagents (agents.max_depth). Do this yourself.";
-        return Ok(call.failed(ToolFailure::Denied, refusal));
-    }
-    tasks::delegate(shift, call).await
 }
 
 pub(crate) fn report(tasks: &[TaskEnded]) -> String {

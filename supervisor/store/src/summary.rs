@@ -1,7 +1,9 @@
 //! A session at a glance, as a fold over its events.
 
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Change, Event, Session, SessionState, TurnFailure};
+use stell_proto::v1::{
+    Change, Event, Session, SessionState, ToolFailed, TurnFailure, Usage, UserAnswered,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
@@ -41,8 +43,19 @@ impl Summary {
                 _ => SessionState::Failed,
             }),
             Some(Data::ModelCompleted(reply)) => {
-                *session.usage.get_or_insert_default() += reply.usage.unwrap_or_default();
+                charge(session, reply.usage.unwrap_or_default(), reply.cost)
             }
+            Some(Data::SessionCompacted(compacted)) => {
+                compacted
+                    .usage
+                    .into_iter()
+                    .for_each(|usage| charge(session, usage, compacted.cost));
+            }
+            Some(Data::UserAsked(asked)) => self.questions.push(asked.call_id.clone()),
+            Some(
+                Data::UserAnswered(UserAnswered { call_id, .. })
+                | Data::ToolFailed(ToolFailed { call_id, .. }),
+            ) => self.questions.retain(|question| question != call_id),
             Some(Data::PermissionRequested(asked)) => {
                 self.questions.push(asked.question.clone());
             }
@@ -60,4 +73,10 @@ impl Summary {
             session.set_state(if waiting { SessionState::Waiting } else { SessionState::Running });
         }
     }
+}
+
+fn charge(session: &mut Session, usage: Usage, cost: Option<f64>) {
+    let so_far = if session.usage.is_none() { Some(0.0) } else { session.cost };
+    session.cost = so_far.zip(cost).map(|(so_far, cost)| so_far + cost);
+    *session.usage.get_or_insert_default() += usage;
 }

@@ -1,7 +1,7 @@
 //! The one merge: carrying the change between two trees over to a third. A subagent's work goes
 //! forward this way, and an undo backward.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -28,10 +28,16 @@ impl Trees {
         let ours = self.deltas(from, onto)?;
 
         // libgit2 visits every file, so it is shown only those that either side has changed.
-        let base = ours.iter().chain(&theirs).map(|delta| (delta.path.clone(), delta.old));
+        let base = ours
+            .iter()
+            .chain(&theirs)
+            .map(|delta| (masked(&delta.path), delta.old.map(Entry::as_in_git)));
         let base = self.update(self.empty()?, base)?;
         let side = |deltas: &[Delta]| {
-            self.update(base, deltas.iter().map(|delta| (delta.path.clone(), delta.new)))
+            self.update(
+                base,
+                deltas.iter().map(|delta| (masked(&delta.path), delta.new.map(Entry::as_in_git))),
+            )
         };
         let (our_side, their_side) = (side(&ours)?, side(&theirs)?);
         for delta in ours.iter().chain(&theirs) {
@@ -44,14 +50,27 @@ impl Trees {
         let mut conflicts = BTreeSet::new();
         let mut edits = BTreeMap::new();
         for delta in self.deltas(our_side, self.empty()?)? {
-            edits.insert(delta.path, None);
+            edits.insert(unmasked(&delta.path), None);
         }
+        // libgit2 has not seen the permissions. Theirs count where they changed them.
+        let (mut modes, mode) =
+            (HashMap::new(), |entry: Option<Entry>| entry.map(|entry| entry.mode));
+        modes.extend(theirs.iter().map(|delta| (&delta.path, mode(delta.new))));
+        modes.extend(ours.iter().map(|delta| (&delta.path, mode(delta.new))));
+        let changed = theirs.iter().filter(|delta| mode(delta.old) != mode(delta.new));
+        modes.extend(changed.map(|delta| (&delta.path, mode(delta.new))));
         for entry in index.iter() {
-            let path = PathBuf::from(OsStr::from_bytes(&entry.path));
+            let path = unmasked(OsStr::from_bytes(&entry.path).as_ref());
             if is_conflict(&entry) {
                 conflicts.insert(path);
             } else {
-                edits.insert(path, Some(Entry { mode: entry.mode as i32, id: entry.id }));
+                let merged = Entry { mode: entry.mode as i32, id: entry.id };
+                let exact =
+                    modes.get(&path).copied().flatten().map(|mode| Entry { mode, ..merged });
+                edits.insert(
+                    path,
+                    exact.filter(|exact| exact.as_in_git() == merged).or(Some(merged)),
+                );
             }
         }
         edits.retain(|path, _| !overlaps(&conflicts, path));
@@ -68,6 +87,15 @@ impl Trees {
         let edits = paths.iter().map(|path| Ok((path.clone(), self.file(source, path)?)));
         self.update(tree, edits.collect::<Result<Vec<_>, Error>>()?)
     }
+}
+
+/// libgit2's index refuses names that could pass for `.git` on Windows, such as `git~1`.
+fn masked(path: &Path) -> PathBuf {
+    path.iter().map(|name| [OsStr::new("_"), name].join(OsStr::new(""))).collect()
+}
+
+fn unmasked(path: &Path) -> PathBuf {
+    path.iter().map(|name| OsStr::from_bytes(&name.as_bytes()[1..])).collect()
 }
 
 fn is_conflict(entry: &IndexEntry) -> bool {
@@ -133,6 +161,23 @@ mod tests {
     fn a_folder_does_not_replace_our_file_nor_a_file_our_folder() {
         check(&[], &[("a", "file")], &[("a/b", "inner")], &[("a", "file")], &["a"]);
         check(&[], &[("a/b", "inner")], &[("a", "file")], &[("a/b", "inner")], &["a"]);
+    }
+
+    #[test]
+    fn one_sides_permissions_merge_with_the_others_edit() {
+        let (_folder, trees) = scratch();
+        let private = |text| {
+            let (path, entry) = file(&trees, "git~1", FileKind::Regular, text);
+            trees
+                .update(
+                    trees.empty().unwrap(),
+                    [(path, Some(Entry { mode: 0o100600, ..entry.unwrap() }))],
+                )
+                .unwrap()
+        };
+        let (base, edited) = (tree(&trees, &[("git~1", "old")]), tree(&trees, &[("git~1", "new")]));
+        assert_eq!(trees.replay(edited, base, private("old")).unwrap().tree, private("new"));
+        assert_eq!(trees.replay(private("old"), base, edited).unwrap().tree, private("new"));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use git2::{DiffFormat, DiffOptions};
 
-use crate::{Delta, Error, TreeId, Trees};
+use crate::{Delta, Entry, Error, TreeId, Trees};
 
 impl Trees {
     /// Hands the patch to `write` line by line, for as long as that returns true.
@@ -17,8 +17,14 @@ impl Trees {
         for delta in &deltas {
             delta.old.iter().chain(&delta.new).try_for_each(|entry| self.adopt(*entry))?;
         }
-        let old = self.update(self.empty()?, deltas.iter().map(|d| (d.path.clone(), d.old)))?;
-        let new = self.update(self.empty()?, deltas.into_iter().map(|d| (d.path, d.new)))?;
+        let old = self.update(
+            self.empty()?,
+            deltas.iter().map(|d| (d.path.clone(), d.old.map(Entry::as_in_git))),
+        )?;
+        let new = self.update(
+            self.empty()?,
+            deltas.into_iter().map(|d| (d.path, d.new.map(Entry::as_in_git))),
+        )?;
         let (old, new) = (self.own.find_tree(old.0)?, self.own.find_tree(new.0)?);
 
         // The prefixes are given because the user's git configuration could change them.

@@ -19,6 +19,8 @@ use crate::Error;
 /// Trees are built and compared by recursion.
 const MAX_DEPTH: usize = 200;
 
+const FILE: i32 = 0o100000;
+
 pub struct Trees {
     pub(crate) own: Repository,
     /// Never an alternate of `own`: a write would skip an object that the user may later prune.
@@ -29,7 +31,7 @@ pub struct Trees {
 pub struct TreeId(pub(crate) Oid);
 
 /// A file in a tree. One that checkpoints leave out is held as a fingerprint, in a gitlink, so that
-/// a change to it can be seen though not undone.
+/// a change to it can be seen though not undone. Unlike in git, a mode may have any permissions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub(crate) mode: i32,
@@ -58,12 +60,18 @@ type Folder = BTreeMap<Vec<u8>, Entry>;
 
 impl Entry {
     fn of(found: &TreeEntry<'_>) -> Self {
-        Self { mode: found.filemode(), id: found.id() }
+        Self { mode: found.filemode_raw(), id: found.id() }
     }
 
     pub fn kind(self) -> FileKind {
-        let known = MODES.into_iter().find(|(_, mode)| i32::from(*mode) == self.mode);
+        let known = MODES.into_iter().find(|(_, mode)| i32::from(*mode) == self.as_in_git().mode);
         known.map_or(FileKind::Unspecified, |(kind, _)| kind)
+    }
+
+    /// With no more of its permissions than git knows.
+    pub(crate) fn as_in_git(self) -> Self {
+        let usual = if self.mode & 0o100 == 0 { FileMode::Blob } else { FileMode::BlobExecutable };
+        Self { mode: if self.mode & !0o777 == FILE { usual.into() } else { self.mode }, ..self }
     }
 
     fn is_folder(self) -> bool {
@@ -125,7 +133,10 @@ impl Trees {
                 }
             }
         };
-        Ok(Some((path, Some(Entry { mode: mode.into(), id }))))
+        let exact =
+            change.mode.filter(|_| matches!(kind, FileKind::Regular | FileKind::Executable));
+        let mode = exact.map_or(mode.into(), |exact| FILE | (exact & 0o777) as i32);
+        Ok(Some((path, Some(Entry { mode, id }))))
     }
 
     /// The message that makes a worker write the new side of a covered delta.
@@ -134,7 +145,14 @@ impl Trees {
         let Some(entry) = delta.new else { return Ok(FileChange { path, ..Default::default() }) };
         self.adopt(entry)?;
         let content = Content::Data(self.own.find_blob(entry.id)?.content().to_vec());
-        Ok(FileChange { path, kind: entry.kind().into(), content: Some(content), surfaced: false })
+        let mode = (entry != entry.as_in_git()).then_some(entry.mode as u32 & 0o777);
+        Ok(FileChange {
+            path,
+            kind: entry.kind().into(),
+            content: Some(content),
+            mode,
+            surfaced: false,
+        })
     }
 
     /// Copies a borrowed blob into the store.
@@ -284,7 +302,8 @@ pub(crate) mod tests {
 
     pub(crate) fn file(trees: &Trees, path: &str, kind: FileKind, text: &str) -> Edit {
         let content = Some(Content::Data(text.into()));
-        let change = FileChange { path: path.into(), kind: kind.into(), content, surfaced: false };
+        let change =
+            FileChange { path: path.into(), kind: kind.into(), content, ..Default::default() };
         trees.admit(change).unwrap().unwrap()
     }
 
@@ -324,7 +343,9 @@ pub(crate) mod tests {
         let claim = |size| {
             let content = Some(Content::GitBlob(GitBlob { id: id.clone(), size }));
             let kind = FileKind::Regular.into();
-            trees.admit(FileChange { path: "a".into(), kind, content, surfaced: false }).unwrap()
+            trees
+                .admit(FileChange { path: "a".into(), kind, content, ..Default::default() })
+                .unwrap()
         };
         assert_eq!(claim(3), None);
         let (path, new) = claim(2).unwrap();

@@ -107,7 +107,10 @@ fn a_wrong_call_is_explained_to_the_model_and_the_turn_goes_on() {
     }
     let failures = world.session("fumble").all("tool.failed");
     let causes: Vec<_> = failures.iter().map(|failure| failure.text("cause")).collect();
-    assert_eq!(causes, ["invalid"].repeat(wrong.len()));
+    assert_eq!(
+        causes,
+        [["unknown_tool"].as_slice(), &["invalid"].repeat(wrong.len() - 1)].concat()
+    );
     assert!(!world.exists("wrong") && world.exists("right"));
 }
 

@@ -9,7 +9,7 @@ use stell_proto::Problem;
 use stell_proto::worker::v1::file_change::Content;
 use stell_proto::worker::v1::{FileChange, FileKind};
 
-use super::{UNFINISHED, path_of};
+use super::{UNFINISHED, path_of, unusual};
 
 /// Folders that become empty are removed, but for `directory`, where commands start.
 pub(crate) fn apply(root: &Path, directory: &Path, change: FileChange) -> Result<(), Problem> {
@@ -20,7 +20,7 @@ pub(crate) fn apply(root: &Path, directory: &Path, change: FileChange) -> Result
         _ if folders.clone().any(Path::is_symlink) => {
             Err(io::Error::other("a folder on the way is a symbolic link"))
         }
-        Some(Content::Data(data)) => write(&path, kind, data),
+        Some(Content::Data(data)) => write(&path, kind, change.mode, data),
         _ => remove(&path).map(|()| {
             folders.find(|folder| *folder == directory || fs::remove_dir(folder).is_err());
         }),
@@ -35,7 +35,7 @@ fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-fn write(path: &Path, kind: FileKind, data: Vec<u8>) -> io::Result<()> {
+fn write(path: &Path, kind: FileKind, mode: Option<u32>, data: Vec<u8>) -> io::Result<()> {
     let unfinished = path.with_file_name(UNFINISHED);
     fs::create_dir_all(path.with_file_name(""))?;
     remove(&unfinished)?;
@@ -47,22 +47,24 @@ fn write(path: &Path, kind: FileKind, data: Vec<u8>) -> io::Result<()> {
         symlink(path_of(data), &unfinished)
     } else {
         let old_mode = old.filter(fs::Metadata::is_file).map(|old| old.mode());
-        create(&unfinished, &data, kind == FileKind::Executable, old_mode)
+        create(&unfinished, &data, kind == FileKind::Executable, mode, old_mode)
     };
     written.and_then(|()| fs::rename(&unfinished, path)).inspect_err(|_| drop(remove(&unfinished)))
 }
 
-/// A tree knows only whether a file is executable. The other bits stay as they were.
-fn create(path: &Path, data: &[u8], executable: bool, old_mode: Option<u32>) -> io::Result<()> {
-    let fresh = if executable { 0o777 } else { 0o666 };
-    let mut file = OpenOptions::new().write(true).create_new(true).mode(fresh).open(path)?;
-    if let Some(old) = old_mode {
-        let mode = match (executable, old & 0o100 != 0) {
-            (true, false) => old | (old & 0o444) >> 2,
-            (false, true) => old & !0o111,
-            _ => old,
-        };
-        file.set_permissions(Permissions::from_mode(mode))?;
-    }
+/// With no `mode`, the old file or else the umask decides whether the group may write.
+fn create(
+    path: &Path,
+    data: &[u8],
+    executable: bool,
+    mode: Option<u32>,
+    old_mode: Option<u32>,
+) -> io::Result<()> {
+    let mut file =
+        OpenOptions::new().write(true).create_new(true).mode(mode.unwrap_or(0o666)).open(path)?;
+    let group =
+        old_mode.filter(|old| unusual(*old).is_none()).unwrap_or(file.metadata()?.mode()) & 0o020;
+    let usual = group | if executable { 0o755 } else { 0o644 };
+    file.set_permissions(Permissions::from_mode(mode.unwrap_or(usual)))?;
     file.write_all(data)
 }

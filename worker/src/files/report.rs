@@ -31,7 +31,13 @@ impl<'a, F: FnMut(FileBatch)> Report<'a, F> {
     }
 
     pub(super) fn removed(&mut self, path: &Path) {
-        self.push(FileChange { path: path.as_os_str().as_bytes().into(), ..Default::default() });
+        self.push(FileChange { path: name_in_tree(path), ..Default::default() });
+    }
+
+    /// A nested repository's own data is in no checkpoint, but that it is there is.
+    pub(super) fn repository(&mut self, path: &Path, surfaced: bool) {
+        let (path, kind) = (name_in_tree(path), FileKind::Uncovered.into());
+        self.push(FileChange { path, kind, surfaced, ..Default::default() });
     }
 
     /// `blob` is what git says the file is, which saves reading it.
@@ -61,8 +67,9 @@ impl<'a, F: FnMut(FileBatch)> Report<'a, F> {
             let fingerprint = format!("{size} {}.{}", file.mtime(), file.mtime_nsec());
             (FileKind::Uncovered, Content::Data(fingerprint.into()))
         });
+        let mode = super::unusual(file.mode()).filter(|_| file.is_file());
         let path = path.as_os_str().as_bytes().into();
-        self.push(FileChange { path, kind: kind.into(), content: Some(content), surfaced });
+        self.push(FileChange { path, kind: kind.into(), content: Some(content), surfaced, mode });
     }
 
     fn push(&mut self, change: FileChange) {
@@ -93,4 +100,10 @@ fn read(path: &Path, kind: FileKind) -> io::Result<Vec<u8>> {
         ..=MAX_FILE_BYTES => Ok(data),
         _ => Err(io::ErrorKind::FileTooLarge.into()),
     }
+}
+
+/// No tree can hold the name `.git`.
+fn name_in_tree(path: &Path) -> Vec<u8> {
+    let suffix = if super::is_git_name(path) { " (repository)" } else { "" };
+    [path.as_os_str().as_bytes(), suffix.as_bytes()].concat()
 }

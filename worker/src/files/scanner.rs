@@ -13,10 +13,10 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use stell_proto::worker::v1::FileBatch;
 use stell_sandbox::PathSet;
 
-use super::UNFINISHED;
 use super::report::Report;
 use super::rules::{self, Rules};
 use super::watcher::Watcher;
+use super::{UNFINISHED, is_git_name};
 use crate::git::Index;
 
 const MAX_FILES: usize = 250_000;
@@ -100,7 +100,10 @@ impl Scanner {
         let mut blobs = self.index.take().map(Index::unchanged_blobs).unwrap_or_default();
         found.removed.iter().for_each(|path| report.removed(path));
         for (path, file, surfaced) in &found.changed {
-            report.changed(path, file, blobs.remove(path), *surfaced);
+            match is_git_name(path) {
+                true => report.repository(path, *surfaced),
+                false => report.changed(path, file, blobs.remove(path), *surfaced),
+            }
         }
         report.finish(String::new());
     }
@@ -131,8 +134,9 @@ impl Scanner {
                 ));
             }
             let absolute = self.root.join(&path);
-            let is_left_out = path.ends_with(".git") || path.ends_with(UNFINISHED);
             let Ok(file) = absolute.symlink_metadata() else { continue };
+            let is_pointer = path.ends_with(".git") && !file.is_dir();
+            let is_left_out = path == Path::new(".git") || is_pointer || path.ends_with(UNFINISHED);
             if is_left_out || self.hidden.contains(&absolute) {
                 continue;
             }
@@ -144,7 +148,7 @@ impl Scanner {
             if ignored && under(&known, &path).next().is_none() {
                 continue;
             }
-            if file.is_dir() {
+            if file.is_dir() && !is_git_name(&path) {
                 self.watcher.watch(&self.root, &path);
                 self.rules.enter(&path);
                 match fs::read_dir(&absolute) {
@@ -155,7 +159,7 @@ impl Scanner {
                     // Files that cannot be listed have not been removed.
                     Err(_) => self.files.extend(take_under(&mut known, &path)),
                 }
-            } else if file.is_file() || file.is_symlink() {
+            } else if file.is_file() || file.is_symlink() || file.is_dir() {
                 let (old, new) = (known.remove(&path), Stamp::of(&file));
                 if new.is_none() || old != Some(new) {
                     let surfaced = old.is_none() && holds_ancestor(&was_ignored, &path);

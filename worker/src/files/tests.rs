@@ -50,12 +50,12 @@ impl Project {
 }
 
 #[test]
-fn the_first_scan_has_all_but_git_directories_and_hidden_ignored_and_special_files() {
+fn the_first_scan_has_all_but_gits_own_data_and_hidden_ignored_and_special_files() {
     let (_, first) = Project::new(
         "mkdir -p .git inner/.git out; touch .git/a inner/.git/a inner/a out/a hidden
          printf '\\357\\273\\277out/\\r\\n' > .gitignore; mkfifo pipe; ln -s /etc link",
     );
-    assert_eq!(first, ".gitignore=\u{feff}out/ inner/a= link=/etc");
+    assert_eq!(first, ".gitignore=\u{feff}out/ inner/.git (repository)! inner/a= link=/etc");
 }
 
 #[test]
@@ -110,19 +110,21 @@ fn more_changes_than_the_watcher_can_queue_are_all_seen() {
 
 fn write(root: &Path, path: &str, kind: FileKind, text: Option<&str>) -> Result<(), String> {
     let content = text.map(|text| Content::Data(text.into()));
-    let change = FileChange { path: path.into(), kind: kind.into(), content, surfaced: false };
+    let change = FileChange { path: path.into(), kind: kind.into(), content, ..Default::default() };
     apply(root, &root.join("start"), change).map_err(|problem| problem.message)
 }
 
 #[test]
-fn a_written_file_keeps_its_private_mode() {
+fn a_file_gets_its_own_permissions_or_else_keeps_the_groups() {
     let root = tempfile::tempdir().unwrap();
-    sh(root.path(), "touch a; chmod 640 a");
+    sh(root.path(), "touch a; chmod 664 a");
     let mode = || fs::metadata(root.path().join("a")).unwrap().mode() & 0o777;
     write(root.path(), "a", FileKind::Executable, Some("1")).unwrap();
-    assert_eq!(mode(), 0o750);
-    write(root.path(), "a", FileKind::Regular, Some("2")).unwrap();
-    assert_eq!(mode(), 0o640);
+    assert_eq!(mode(), 0o775);
+    let content = Some(Content::Data(Vec::new()));
+    let private = FileChange { path: "a".into(), mode: Some(0o600), content, ..Default::default() };
+    apply(root.path(), root.path(), private).unwrap();
+    assert_eq!(mode(), 0o600);
 }
 
 #[test]

@@ -11,8 +11,8 @@ keep() {
 head=$(git rev-parse --quiet --verify HEAD || true)
 
 if [ -n "$message" ]; then
-    # Whatever held the lock has been killed.
-    rm -f "$(git rev-parse --git-path index.lock)"
+    # Whatever held a lock has been killed.
+    find "$(git rev-parse --git-dir)" -name "*.lock" -delete
     git add --all --sparse
     tree=$(git write-tree)
     commit=$(git commit-tree --no-gpg-sign ${head:+-p "$head"} -m "$message" "$tree")

@@ -1,0 +1,104 @@
+//! `tool_search` and `call_tool`, by which rare tools stay out of every request.
+
+use std::cmp::Reverse;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use stell_permissions::Effect;
+use stell_proto::Problem;
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{ToolCall, ToolFailure, ToolSpec};
+use stell_toolbox::Error;
+
+use super::{Nature, Tool};
+use crate::session::Call;
+use crate::shift::Shift;
+use crate::turns::title_of;
+
+pub(super) const SEARCH: &str = "tool_search";
+const CALL: &str = "call_tool";
+const MAX_MATCHES: usize = 6;
+
+pub(super) const TOOLS: &[Tool] = &[
+    Tool {
+        name: SEARCH,
+        description: "Gives the schemas of more tools, by name or keywords. They are:",
+        schema: stell_toolbox::schema_of::<Search>,
+        listed: true,
+        nature: Nature::Reads,
+        is_offered: |_| true,
+        inspect: |arguments| {
+            let Search { query } = stell_toolbox::parse_arguments(SEARCH, arguments)?;
+            Ok((title_of(&query), Effect::Internal))
+        },
+        run: |shift, call| Box::pin(search(shift, call)),
+    },
+    // A call that is well formed never gets here: it is logged as one of the tool that it names.
+    Tool {
+        name: CALL,
+        description: "Runs a tool that tool_search has found.",
+        schema: || {
+            r#"{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object"}},"required":["name","arguments"]}"#.into()
+        },
+        listed: true,
+        nature: Nature::Acts,
+        is_offered: |_| true,
+        inspect: |_| Err(Error::Arguments { tool: CALL.into(), problem: MALFORMED.into() }),
+        run: |_, call| Box::pin(async { Ok(call.failed(ToolFailure::Invalid, MALFORMED)) }),
+    },
+];
+
+const MALFORMED: &str = "give another tool's `name`, and its `arguments` as an object";
+
+#[derive(Deserialize, JsonSchema)]
+struct Search {
+    query: String,
+}
+
+/// The tool and the arguments that a `call_tool` stands for.
+pub(crate) fn unwrap(call: &ToolCall) -> Option<(String, String)> {
+    let json: Value = serde_json::from_str(&call.arguments).ok().filter(|_| call.tool == CALL)?;
+    let arguments = match &json["arguments"] {
+        Value::Null => "{}".to_owned(),
+        // Some providers can pass an object of free form only as text.
+        Value::String(text) => text.clone(),
+        object => object.to_string(),
+    };
+    Some((json["name"].as_str()?.to_owned(), arguments))
+}
+
+async fn search(shift: &Shift, call: &Call) -> Result<Data, Problem> {
+    let Search { query } =
+        stell_toolbox::parse_arguments(SEARCH, &call.request.arguments).map_err(Problem::failed)?;
+    let tools = super::unlisted(&shift.agent);
+    let show = |tool: &ToolSpec| format!("## {}\n{}\n{}", tool.name, tool.description, tool.schema);
+    let found: Vec<_> = matches(&tools, &query).into_iter().map(show).collect();
+    let output = match found.is_empty() {
+        true => format!("Nothing matches. There are: {}.", super::name_list(&tools)),
+        false => format!("Run these with {CALL}.\n\n{}", found.join("\n\n")),
+    };
+    Ok(call.completed(output, Vec::new()))
+}
+
+/// The best first. A word counts for more in a name than in a description.
+fn matches<'a>(tools: &'a [ToolSpec], query: &str) -> Vec<&'a ToolSpec> {
+    let query = query.to_lowercase();
+    let words: Vec<_> = query
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| word.len() > 1)
+        .collect();
+    let score = |tool: &ToolSpec| {
+        let description = tool.description.to_lowercase();
+        let of_word = |word: &&str| match word {
+            _ if tool.name == *word => 20,
+            _ if tool.name.contains(word) => 5,
+            _ => usize::from(word.len() > 3 && description.contains(word)),
+        };
+        words.iter().map(of_word).sum::<usize>()
+    };
+    let mut scored: Vec<_> =
+        tools.iter().map(|tool| (score(tool), tool)).filter(|(score, _)| *score > 0).collect();
+    scored.sort_by_key(|(score, _)| Reverse(*score));
+    scored.into_iter().take(MAX_MATCHES).map(|(_, tool)| tool).collect()
+}
