@@ -1,4 +1,4 @@
-//! From a destination to an open connection: ask, resolve once, check, dial.
+//! From a destination to an open connection: ask, find the route, dial.
 
 use std::io;
 use std::net::SocketAddr;
@@ -10,11 +10,10 @@ use futures::stream::FuturesUnordered;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-use crate::address::Restricted;
-use crate::destination::{Destination, Host};
+use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::upstream::{Hop, Transport};
-use crate::{Gate, Resolver, Upstream};
+use crate::{Gate, Resolver, Route, Router, Upstream};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// The head start of each address over the next, so that a dead IPv6 route costs only a moment.
@@ -41,65 +40,20 @@ impl Dialer {
         let host = destination.host.to_string();
         self.gate.admit(&host, destination.port).await.map_err(Failure::Refused)?;
 
-        let resolved = self.resolve(destination).await;
-        // To another proxy, loopback would mean its own machine.
-        let is_local = resolved.as_ref().is_ok_and(|addresses| {
-            addresses.iter().all(|address| address.ip().to_canonical().is_loopback())
-        });
-        let hop = if is_local { None } else { self.upstream.hop(destination, transport)? };
-
-        let stream = match &hop {
-            None => connect(destination, &self.permitted(destination, resolved?)?).await?,
-            Some(Hop { proxy, .. }) => {
-                // That proxy picks the address, so all must pass. A name that does not resolve
-                // here is left to it: behind a proxy, outside names often do not.
-                for address in resolved.unwrap_or_default() {
-                    self.check(destination, address)?;
-                }
-                connect(proxy, &self.resolve(proxy).await?).await?
-            }
+        let router = Router {
+            resolver: &*self.resolver,
+            upstream: &self.upstream,
+            grants_address: &|address| self.gate.grants_address(address),
         };
-        Ok(Link { stream, hop })
-    }
-
-    /// At least one address.
-    async fn resolve(&self, destination: &Destination) -> Result<Vec<SocketAddr>, Failure> {
-        let addresses = match &destination.host {
-            Host::Address(address) => vec![*address],
-            Host::Name(name) => match self.resolver.resolve(name).await {
-                Ok(addresses) if !addresses.is_empty() => addresses,
-                failed => {
-                    let cause = failed.err().unwrap_or_else(|| io::Error::other("no address"));
-                    return Err(Failure::Unresolved(name.clone(), cause));
-                }
-            },
-        };
-        Ok(addresses.into_iter().map(|ip| SocketAddr::new(ip, destination.port)).collect())
-    }
-
-    /// The addresses that pass, or the refusal of the first if none does.
-    fn permitted(
-        &self,
-        destination: &Destination,
-        addresses: Vec<SocketAddr>,
-    ) -> Result<Vec<SocketAddr>, Failure> {
-        let (mut permitted, mut refusal) = (Vec::new(), None);
-        for address in addresses {
-            match self.check(destination, address) {
-                Ok(()) => permitted.push(address),
-                Err(failure) => refusal = refusal.or(Some(failure)),
+        Ok(match router.route_to(destination, transport).await? {
+            Route::Direct(addresses) => {
+                Link { stream: connect(destination, &addresses).await?, hop: None }
             }
-        }
-        refusal.filter(|_| permitted.is_empty()).map_or(Ok(permitted), Err)
-    }
-
-    fn check(&self, destination: &Destination, address: SocketAddr) -> Result<(), Failure> {
-        match Restricted::of(address.ip()) {
-            Some(kind) if !self.gate.grants_address(address) => {
-                Err(Failure::Restricted { destination: destination.clone(), address, kind })
+            Route::Through(hop) => {
+                let addresses = router.resolve(&hop.proxy).await?;
+                Link { stream: connect(&hop.proxy, &addresses).await?, hop: Some(hop) }
             }
-            _ => Ok(()),
-        }
+        })
     }
 }
 

@@ -30,6 +30,18 @@ pub(crate) enum Failure {
     UpstreamRefused { proxy: Destination, destination: Destination, status: StatusCode },
 }
 
+/// Why a [`Router`](crate::Router) found no way to a host.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct NoRoute(#[from] Failure);
+
+impl NoRoute {
+    /// Whether the policy stands in the way, and not the network.
+    pub fn is_refusal(&self) -> bool {
+        self.0.status() == StatusCode::FORBIDDEN
+    }
+}
+
 impl Failure {
     pub(crate) fn status(&self) -> StatusCode {
         match self {

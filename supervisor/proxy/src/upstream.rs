@@ -17,16 +17,26 @@ pub struct Upstream(Option<Arc<Matcher>>);
 
 /// How a client's traffic travels.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Transport {
+pub enum Transport {
+    /// `http://`, which goes by `HTTP_PROXY`.
     Plain,
+    /// Anything else, which goes by `HTTPS_PROXY`.
     Tunnel,
 }
 
 /// The next proxy on a request's way.
 #[derive(Debug)]
-pub(crate) struct Hop {
+pub struct Hop {
     pub(crate) proxy: Destination,
-    pub(crate) credentials: Option<HeaderValue>,
+    /// For `Proxy-Authorization`.
+    pub credentials: Option<HeaderValue>,
+}
+
+impl Hop {
+    /// The proxy's address, without the credentials.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.proxy)
+    }
 }
 
 impl Upstream {
