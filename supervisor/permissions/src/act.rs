@@ -35,6 +35,11 @@ pub(crate) enum Act<'a> {
         host: &'a str,
         port: u16,
     },
+    /// A request that may change something at a host, apart from the connection that it needs.
+    Submit {
+        method: &'a str,
+        host: &'a str,
+    },
     External(&'a str),
     LeavePlan,
 }
@@ -61,6 +66,9 @@ pub(crate) fn acts<'a>(call: &'a Call<'a>, script: &'a Script) -> Vec<Act<'a>> {
             acts.extend(script.obscurity.map(Act::Obscure));
         }
         Effect::Connect { host, port } => acts.push(Act::Connect { host, port: *port }),
+        Effect::Submit { method, host, port } => {
+            acts.extend([Act::Connect { host, port: *port }, Act::Submit { method, host }]);
+        }
         Effect::Named(names) => acts.extend(names.iter().map(|name| Act::Named { tool, name })),
         Effect::LeavePlan { .. } => acts.push(Act::LeavePlan),
         Effect::External => acts.push(Act::External(tool)),
@@ -95,6 +103,7 @@ impl fmt::Display for Act<'_> {
             Self::Connect { host, port } => {
                 write!(f, "connecting to {}", excerpt(format_args!("{host}:{port}")))
             }
+            Self::Submit { method, host } => write!(f, "a {method} request to {}", excerpt(host)),
             Self::LeavePlan => f.write_str("leaving plan mode"),
         }
     }

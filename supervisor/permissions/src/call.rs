@@ -34,6 +34,12 @@ pub enum Effect {
         host: String,
         port: u16,
     },
+    /// Connects, to make a request that may change something there, such as a `POST`.
+    Submit {
+        method: String,
+        host: String,
+        port: u16,
+    },
     /// Starts subagents, whose own calls are judged in their turn.
     Delegate,
     /// Like `Delegate` or `Internal`, with the names of the agents or skills that the call uses,

@@ -62,6 +62,11 @@ pub(crate) enum Match {
 }
 
 impl Rule {
+    /// `host(*)`: the grant that goes with a sandbox whose commands reach every host anyway.
+    pub fn every_host() -> Self {
+        "host(*)".parse().expect("this is a rule")
+    }
+
     pub(crate) fn restricts(&self, act: &Act<'_>, scope: &Scope<'_>) -> Match {
         let applies = match (&self.subject, act) {
             (Subject::Read(Some(paths)), Act::Read(file))

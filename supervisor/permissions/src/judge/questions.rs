@@ -127,6 +127,8 @@ impl<'a> Case<'a> {
                 (unvouched(), Rule::for_running(invocation).or_else(whole_line))
             }
             Act::Obscure(_) => (unvouched(), whole_line()),
+            // The only rule that covers it names the tool, and would open every host.
+            Act::Submit { .. } => (unvouched(), None),
             _ => return None,
         };
         let stake = match act {

@@ -62,6 +62,7 @@ pub(super) fn may_change_something(act: &Act<'_>) -> bool {
         | Act::Obscure(_)
         | Act::Unread(_)
         | Act::Escalate { .. }
+        | Act::Submit { .. }
         | Act::External(_) => true,
         Act::Tool(_)
         | Act::Named { .. }

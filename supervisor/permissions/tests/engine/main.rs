@@ -9,5 +9,6 @@ mod offers;
 mod properties;
 mod read_only;
 mod redirects;
+mod requests;
 mod rules;
 mod world;
