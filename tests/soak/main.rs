@@ -55,6 +55,7 @@ fn main() -> ExitCode {
         if panic::catch_unwind(AssertUnwindSafe(|| run(&world, &plan, &mut tally))).is_err() {
             tally.unsound += 1;
             println!("run {} was unsound: {plan:?}", tally.runs);
+            eprintln!("still running: {:#?}", world.processes());
             world.sessions().iter().for_each(|session| eprint!("{}", world.read(&session.log)));
         }
     }
