@@ -23,6 +23,9 @@ pub enum Error {
     #[error("cannot start a process in the sandbox: {0}")]
     Launch(String),
 
+    #[error("cannot forward port {port}: {reason}")]
+    Forward { port: u16, reason: String },
+
     #[error("cannot reach the keeper: {0}; check that stell-worker was installed with this stell")]
     Keeper(#[from] io::Error),
 }

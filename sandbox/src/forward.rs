@@ -1,17 +1,21 @@
-//! Carries a granted port from a pen's private loopback to the machine's own.
+//! Carries ports between a pen's private loopback and the machine's own: a granted port inwards,
+//! and a job's port outwards.
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
 
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
+
+use crate::wire::{Line, Order};
 
 /// Each connection costs the supervisor two descriptors, and an agent decides how many there are.
 const MAX_CONNECTIONS: usize = 128;
 
-/// The ports being forwarded. Dropping this ends their connections.
+/// The granted ports being forwarded. Dropping this ends their connections.
 #[derive(Debug, Default)]
 pub(crate) struct Forwards(Mutex<BTreeMap<u16, JoinSet<io::Result<()>>>>);
 
@@ -25,15 +29,70 @@ impl Forwards {
     ) {
         let mut forwards = self.0.lock().await;
         if !forwards.contains_key(&port)
-            && loopbacks(port).iter().any(may_be_served)
+            && is_served(port)
             && let Ok(listener) = listen_inside.await
         {
-            forwards.entry(port).or_default().spawn(relay(listener, port));
+            let connect = move || async move { TcpStream::connect(&loopbacks(port)[..]).await };
+            forwards.entry(port).or_default().spawn(relay(listener, connect));
         }
+    }
+
+    /// Keeps an [`Outlet`] from being taken for a server of the machine's, which would make a loop.
+    pub(crate) async fn exempt(&self, port: u16) {
+        self.0.lock().await.entry(port).or_default();
     }
 
     pub(crate) async fn stop(&self) {
         self.0.lock().await.clear();
+    }
+}
+
+/// A job's port on the machine's loopback. Dropping this ends its connections.
+#[derive(Debug)]
+pub(crate) struct Outlet {
+    pub(crate) host_port: u16,
+    relay: JoinSet<io::Result<()>>,
+}
+
+impl Outlet {
+    /// For a pen that shares the machine's network, where the port is reachable as it is.
+    pub(crate) fn direct(port: u16) -> Self {
+        Self { host_port: port, relay: JoinSet::new() }
+    }
+
+    pub(crate) fn relayed(
+        listener: std::net::TcpListener,
+        keeper: Arc<Line>,
+        port: u16,
+    ) -> io::Result<Self> {
+        let mut outlet = Self::direct(listener.local_addr()?.port());
+        outlet.relay.spawn(relay(listener, move || connect_inside(keeper.clone(), port)));
+        Ok(outlet)
+    }
+
+    pub(crate) async fn close(mut self) {
+        self.relay.shutdown().await;
+    }
+}
+
+/// Listens on the machine's 127.0.0.1: at `port` if that is free, and otherwise at any.
+pub(crate) fn listen_outside(port: u16) -> io::Result<std::net::TcpListener> {
+    let listen = |port| std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+    if is_served(port) { listen(0) } else { listen(port).or_else(|_| listen(0)) }
+}
+
+/// A socket stays in the network in which it was made, whoever connects it.
+async fn connect_inside(keeper: Arc<Line>, port: u16) -> io::Result<TcpStream> {
+    let connect = async |address: SocketAddr| {
+        let socket = keeper.fetch(&Order::Socket { ipv6: address.is_ipv6() }).await?;
+        let socket = std::net::TcpStream::from(socket);
+        socket.set_nonblocking(true)?;
+        TcpSocket::from_std_stream(socket).connect(address).await
+    };
+    let [ipv4, ipv6] = loopbacks(port);
+    match connect(ipv4).await {
+        Err(_) => connect(ipv6).await,
+        connected => connected,
     }
 }
 
@@ -42,13 +101,19 @@ fn loopbacks(port: u16) -> [SocketAddr; 2] {
 }
 
 /// Asks by binding, because a server would see a connection and might act on it.
-fn may_be_served(address: &SocketAddr) -> bool {
-    std::net::TcpListener::bind(address).is_err_and(|error| {
-        matches!(error.kind(), ErrorKind::AddrInUse | ErrorKind::PermissionDenied)
+fn is_served(port: u16) -> bool {
+    let mut refusals = loopbacks(port).into_iter().map(std::net::TcpListener::bind);
+    refusals.any(|bound| {
+        bound.is_err_and(|error| {
+            matches!(error.kind(), ErrorKind::AddrInUse | ErrorKind::PermissionDenied)
+        })
     })
 }
 
-async fn relay(listener: std::net::TcpListener, port: u16) -> io::Result<()> {
+async fn relay<F>(listener: std::net::TcpListener, connect: impl Fn() -> F) -> io::Result<()>
+where
+    F: Future<Output = io::Result<TcpStream>> + Send + 'static,
+{
     listener.set_nonblocking(true)?;
     let listener = TcpListener::from_std(listener)?;
     let mut connections = JoinSet::new();
@@ -56,15 +121,18 @@ async fn relay(listener: std::net::TcpListener, port: u16) -> io::Result<()> {
         tokio::select! {
             Some(_) = connections.join_next() => {}
             accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => {
-                connections.spawn(splice(accepted?.0, port));
+                connections.spawn(splice(accepted?.0, connect()));
             }
         }
     }
 }
 
-async fn splice(mut inside: TcpStream, port: u16) -> io::Result<()> {
-    let mut outside = TcpStream::connect(loopbacks(port).as_slice()).await?;
-    inside.set_nodelay(true)?;
-    outside.set_nodelay(true)?;
-    tokio::io::copy_bidirectional(&mut inside, &mut outside).await.map(drop)
+async fn splice(
+    mut client: TcpStream,
+    server: impl Future<Output = io::Result<TcpStream>>,
+) -> io::Result<()> {
+    let mut server = server.await?;
+    client.set_nodelay(true)?;
+    server.set_nodelay(true)?;
+    tokio::io::copy_bidirectional(&mut client, &mut server).await.map(drop)
 }

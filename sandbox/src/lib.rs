@@ -2,6 +2,7 @@
 //!
 //! A [`Policy`] says what a process may touch. A [`Pen`] is the supervisor's handle on a
 //! [`keeper`], which starts processes under such policies and leaves none of them behind.
+//! A [`Job`] is such a process that can outlive the supervisor.
 //! docs/sandbox.md lists what each [`Tier`] stops and what it leaves open.
 
 #![allow(unsafe_code, reason = "this crate makes the system calls that nothing wraps safely")]
@@ -10,6 +11,7 @@ mod builtin;
 mod error;
 mod explain;
 mod forward;
+mod job;
 pub mod keeper;
 mod layout;
 mod level;
@@ -24,11 +26,13 @@ mod probe;
 mod process;
 pub mod seatbelt;
 mod settings;
+mod spool;
 mod tripwire;
 mod wire;
 
 pub use builtin::{git_control_files, is_secret_variable, protected, secrets};
 pub use error::Error;
+pub use job::{Input, Job, JobLaunch};
 pub use level::{Level, Tier, TierChoice};
 pub use limits::{Enforcer, Limits};
 pub use paths::{Expansion, PathSet, Pattern, absolute};
@@ -38,4 +42,5 @@ pub use policy::Policy;
 pub use probe::{Finding, Status, apparmor_profile, probe};
 pub use process::{Launch, Process, Program};
 pub use settings::Settings;
+pub use spool::{Excerpt, Spool};
 pub use tripwire::Tripwire;

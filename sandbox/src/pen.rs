@@ -1,16 +1,20 @@
 //! The supervisor's handle on one keeper.
 
+mod succession;
+
 use std::fs::File;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use tokio::process::{Child, Command};
 use tokio::sync::Mutex;
 
-use crate::forward::Forwards;
+use crate::forward::{Forwards, Outlet};
 use crate::wire::{Assignment, Line, Opened, Order, Role, Setup};
 use crate::{
     Enforcer, Error, Launch, Level, Limits, Policy, Process, Program, Tier, TierChoice, keeper,
@@ -18,7 +22,7 @@ use crate::{
 };
 
 /// What holds for every process in a pen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PenOptions {
     pub tier: TierChoice,
     pub max_landlock_abi: Option<u8>,
@@ -29,19 +33,28 @@ pub struct PenOptions {
     pub proxy: bool,
 }
 
-/// One agent's processes. Closing or dropping the pen ends them all, and so does our own death.
+/// One agent's processes. Closing the pen ends them all. Dropping it, or our own death, ends all
+/// but the jobs that have been [entrusted](crate::Job::entrust) to the keeper.
 #[derive(Debug)]
 pub struct Pen {
-    control: Line,
-    keeper: Mutex<Child>,
+    control: Arc<Line>,
+    facts: Facts,
+    proxy_listener: Option<TcpListener>,
+    forwards: Forwards,
+    /// An inherited pen has neither: its keeper is not our child, and a later pen removes its cgroup.
+    keeper: Option<Mutex<Child>>,
+    _cgroup: Option<platform::Cgroup>,
+}
+
+/// What is settled when a pen is opened.
+#[derive(Debug, Serialize, Deserialize)]
+struct Facts {
+    options: PenOptions,
     setup: Setup,
-    limits: Limits,
     landlock_abi: Option<u8>,
     fallback_reason: Option<String>,
-    proxy_listener: Option<TcpListener>,
     proxy_port: Option<u16>,
-    forwards: Forwards,
-    cgroup: Option<platform::Cgroup>,
+    enforcer: Enforcer,
 }
 
 impl Pen {
@@ -57,7 +70,7 @@ impl Pen {
             TierChoice::Auto => match start(Tier::Full).await {
                 Err(Error::Tier { reason, .. }) => {
                     let mut pen = start(Tier::Landlock).await?;
-                    pen.fallback_reason = Some(reason);
+                    pen.facts.fallback_reason = Some(reason);
                     pen
                 }
                 outcome => outcome?,
@@ -65,7 +78,7 @@ impl Pen {
         };
         if options.proxy && !options.level.has_network() {
             let listener = pen.listen(0).await?;
-            pen.proxy_port = Some(listener.local_addr()?.port());
+            pen.facts.proxy_port = Some(listener.local_addr()?.port());
             pen.proxy_listener = Some(listener);
         }
         Ok(pen)
@@ -89,35 +102,46 @@ impl Pen {
             _ => None,
         };
         let opened = control.receive::<Opened>().await?.ok_or_else(keeper_gone)?;
-        Ok(Self {
-            landlock_abi: opened.message.map_err(|reason| Error::Tier { tier, reason })?,
-            control,
-            keeper: Mutex::new(keeper),
+        let facts = Facts {
+            options,
             setup,
-            limits,
+            landlock_abi: opened.message.map_err(|reason| Error::Tier { tier, reason })?,
             fallback_reason: None,
-            proxy_listener: None,
             proxy_port: None,
-            forwards: Forwards::default(),
-            cgroup,
-        })
+            enforcer: if cgroup.is_some() { Enforcer::Cgroup } else { Enforcer::Rlimits },
+        };
+        Ok(Self { keeper: Some(Mutex::new(keeper)), _cgroup: cgroup, ..Self::new(control, facts) })
+    }
+
+    fn new(control: Line, facts: Facts) -> Self {
+        let (control, forwards) = (Arc::new(control), Forwards::default());
+        Self { control, facts, proxy_listener: None, forwards, keeper: None, _cgroup: None }
+    }
+
+    pub fn options(&self) -> PenOptions {
+        self.facts.options
     }
 
     pub fn tier(&self) -> Tier {
-        self.setup.tier
+        self.facts.setup.tier
     }
 
     /// Why [`TierChoice::Auto`] did not get the full tier.
     pub fn fallback_reason(&self) -> Option<&str> {
-        self.fallback_reason.as_deref()
+        self.facts.fallback_reason.as_deref()
     }
 
     pub fn landlock_abi(&self) -> Option<u8> {
-        self.landlock_abi
+        self.facts.landlock_abi
     }
 
     pub fn enforcer(&self) -> Enforcer {
-        if self.cgroup.is_some() { Enforcer::Cgroup } else { Enforcer::Rlimits }
+        self.facts.enforcer
+    }
+
+    /// Whether its processes have a loopback of their own.
+    pub fn has_private_network(&self) -> bool {
+        self.facts.setup.has_private_network()
     }
 
     /// What `TMPDIR` must be for a process under `policy`.
@@ -125,14 +149,14 @@ impl Pen {
         if policy.covers_tmp(self.tier()) { "/tmp".into() } else { policy.temp.clone() }
     }
 
-    /// The listener at which the pen's connections to [`Pen::proxy_port`] arrive. It blocks.
-    pub fn take_proxy_listener(&mut self) -> Option<TcpListener> {
-        self.proxy_listener.take()
+    /// The listener at which the pen's connections to [`Pen::proxy_port`] arrive.
+    pub fn proxy_listener(&self) -> Option<&TcpListener> {
+        self.proxy_listener.as_ref()
     }
 
     /// The proxy's port on 127.0.0.1, as processes in the pen see it.
     pub fn proxy_port(&self) -> Option<u16> {
-        self.proxy_port
+        self.facts.proxy_port
     }
 
     /// Starts a process, and returns once it is confined.
@@ -152,8 +176,8 @@ impl Pen {
             policy,
             directory,
             environment: Default::default(),
-            proxy_port: self.proxy_port,
-            limits: self.limits,
+            proxy_port: self.facts.proxy_port,
+            limits: self.facts.options.limits,
             enforcer: self.enforcer(),
         }
     }
@@ -163,42 +187,75 @@ impl Pen {
         assignment: Assignment,
         stdio: [OwnedFd; 3],
     ) -> Result<Process, Error> {
-        let (pen, policy) = (self.setup.level, assignment.policy.level);
+        let fds = stdio.each_ref().map(AsFd::as_fd);
+        let leash = self.launch(Order::Launch, &assignment, &fds).await?;
+        drop(stdio);
+        Process::started(leash).await
+    }
+
+    /// Has a warden forked and given its assignment, and returns its leash.
+    pub(crate) async fn launch(
+        &self,
+        order: Order,
+        assignment: &Assignment,
+        fds: &[BorrowedFd<'_>],
+    ) -> Result<Line, Error> {
+        let (pen, policy) = (self.facts.setup.level, assignment.policy.level);
         if policy != pen && (pen == Level::Unrestricted || policy > pen.max(Level::Workspace)) {
             return Err(Error::Level { pen, policy });
         }
-        if self.setup.has_private_network() {
-            for &port in &assignment.policy.ports {
-                self.forwards.ensure(port, self.listen(port)).await;
-            }
+        self.forward_grants(&assignment.policy).await;
+        let leash = self.control.order(&order, fds).await?;
+        leash.send(assignment, &[]).await?;
+        Ok(leash)
+    }
+
+    /// Brings the ports that `policy` grants into a private network. Each launch does this itself.
+    pub async fn forward_grants(&self, policy: &Policy) {
+        for &port in policy.ports.iter().filter(|_| self.has_private_network()) {
+            self.forwards.ensure(port, self.listen(port)).await;
         }
-        let (leash, far_end) = Line::pair()?;
-        let [stdin, stdout, stderr] = stdio.each_ref().map(AsFd::as_fd);
-        self.control.send(&Order::Launch, &[far_end.as_fd(), stdin, stdout, stderr]).await?;
-        drop((far_end, stdio));
-        leash.send(&assignment, &[]).await?;
-        Process::started(leash).await
+    }
+
+    /// Leads the connections at `listener`, if the pen needs one, to `port` on its loopback.
+    pub(crate) async fn outlet(
+        &self,
+        port: u16,
+        listener: Option<TcpListener>,
+    ) -> io::Result<Outlet> {
+        let Some(listener) = listener else { return Ok(Outlet::direct(port)) };
+        let outlet = Outlet::relayed(listener, self.control.clone(), port)?;
+        self.forwards.exempt(outlet.host_port).await;
+        Ok(outlet)
     }
 
     /// Listens on the loopback that the pen's processes see.
     async fn listen(&self, port: u16) -> io::Result<TcpListener> {
-        if !self.setup.has_private_network() {
+        if !self.has_private_network() {
             return TcpListener::bind((Ipv4Addr::LOCALHOST, port));
         }
-        let (line, far_end) = Line::pair()?;
-        self.control.send(&Order::Listen { port }, &[far_end.as_fd()]).await?;
-        drop(far_end);
-        let mut answer = line.receive::<Result<(), String>>().await?.ok_or_else(keeper_gone)?;
-        answer.message.map_err(io::Error::other)?;
-        answer.descriptors.pop().map(TcpListener::from).ok_or_else(keeper_gone)
+        self.control.fetch(&Order::Listen { port }).await.map(TcpListener::from)
+    }
+
+    /// Gives an order, and waits until it has been carried out.
+    pub(crate) async fn tell(&self, order: Order, fds: &[BorrowedFd<'_>]) -> io::Result<()> {
+        self.control.ask(&order, fds).await.map(drop)
+    }
+
+    /// Ends every process but the jobs, and returns when they are gone.
+    pub async fn clear(&self) -> Result<(), Error> {
+        Ok(self.tell(Order::Clear, &[]).await?)
     }
 
     /// Ends every process in the pen, and returns when they are gone.
     pub async fn close(&self) {
-        self.control.hang_up();
+        // A keeper that cannot be told has ended already.
+        let _ = self.control.order(&Order::Close, &[]).await;
         // Wardens hold the keeper's socket too, so this outlasts a keeper that was killed.
         let _ = self.control.receive::<Opened>().await;
-        let _ = self.keeper.lock().await.wait().await;
+        if let Some(keeper) = &self.keeper {
+            let _ = keeper.lock().await.wait().await;
+        }
         self.forwards.stop().await;
     }
 }

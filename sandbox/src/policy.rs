@@ -40,6 +40,22 @@ impl Policy {
         }
     }
 
+    /// Whether this allows nothing that `other` does not. In doubt, it does.
+    pub fn is_within(&self, other: &Self) -> bool {
+        fn among<T: PartialEq>(some: &[T], all: &[T]) -> bool {
+            some.iter().all(|item| all.contains(item))
+        }
+        let Self { level, home, workspace, temp, writable, readable, read_only, hidden, ports } =
+            self;
+        *level <= other.level
+            && (home, workspace, temp) == (&other.home, &other.workspace, &other.temp)
+            && among(writable, &other.writable)
+            && among(readable, &other.readable)
+            && among(ports, &other.ports)
+            && among(&other.read_only, read_only)
+            && among(&other.hidden, hidden)
+    }
+
     /// Whether `temp` takes the place of `/tmp`, as it does unless `/tmp` itself is granted.
     pub(crate) fn covers_tmp(&self, tier: Tier) -> bool {
         let mut granted =

@@ -44,19 +44,8 @@ pub struct Process {
 
 impl Process {
     pub(crate) async fn started(leash: Line) -> Result<Self, Error> {
-        let mut born = None;
-        loop {
-            let Received { message, sender, .. } =
-                leash.receive().await?.ok_or_else(keeper_gone)?;
-            match (message, born) {
-                (Report::Born { pid }, _) => born = sender.or(Some(pid)),
-                (Report::Confined, Some(pid)) => {
-                    return Ok(Self { pid, leash, status: OnceCell::new() });
-                }
-                (Report::Failed(reason), _) => return Err(Error::Launch(reason)),
-                (Report::Confined | Report::Ended { .. }, _) => return Err(keeper_gone().into()),
-            }
-        }
+        let (pid, _) = await_start(&leash).await?;
+        Ok(Self { pid, leash, status: OnceCell::new() })
     }
 
     /// The process id outside the pen.
@@ -78,5 +67,20 @@ impl Process {
     pub async fn kill(&self) {
         self.leash.hang_up();
         self.wait().await;
+    }
+}
+
+/// Waits until a launch is confined. Gives its pid and, for a job with a terminal, the keyboard.
+pub(crate) async fn await_start(leash: &Line) -> Result<(u32, Option<OwnedFd>), Error> {
+    let mut born = None;
+    loop {
+        let Received { message, sender, mut descriptors } =
+            leash.receive().await?.ok_or_else(keeper_gone)?;
+        match (message, born) {
+            (Report::Born { pid }, _) => born = sender.or(Some(pid)),
+            (Report::Confined, Some(pid)) => return Ok((pid, descriptors.pop())),
+            (Report::Failed(reason), _) => return Err(Error::Launch(reason)),
+            (Report::Confined | Report::Ended { .. }, _) => return Err(keeper_gone().into()),
+        }
     }
 }

@@ -9,6 +9,7 @@ use std::io::{self, ErrorKind, IoSlice, IoSliceMut, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use nix::sys::socket::{self, ControlMessage, ControlMessageOwned, MsgFlags, Shutdown};
 use serde::de::DeserializeOwned;
@@ -16,8 +17,11 @@ use serde::{Deserialize, Serialize};
 use tokio::io::Interest;
 use tokio::sync::Mutex;
 
+use crate::pen::keeper_gone;
 use crate::probe::Attempt;
-use crate::{Enforcer, Level, Limits, Policy, Tier};
+use crate::{Enforcer, Input, Level, Limits, Policy, Tier};
+
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The supervisor's first words to a keeper, which answers with [`Opened`].
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -44,6 +48,50 @@ pub(crate) enum Order {
     Launch,
     /// Listen on the pen's loopback, and pass the listener out.
     Listen { port: u16 },
+    /// Make a TCP socket in the pen's network, and pass it out.
+    Socket { ipv6: bool },
+    /// As `Launch`, but the one more descriptor is a spool.
+    Job,
+    /// End all but the jobs.
+    Clear,
+    /// End everything.
+    Close,
+    /// When this supervisor is gone, await a [`Claim`] at the listener that comes with this.
+    Bequeath { key: String, patience: Duration },
+    /// Hold the descriptor that comes with this, for the next supervisor.
+    Keep(Keepsake),
+    /// Let go of what is held for a job.
+    Forget { job: String },
+}
+
+/// The answer to an order that starts no process. It may bring a descriptor.
+pub(crate) type Answer = Result<(), String>;
+
+/// A descriptor that must outlive a supervisor. A job's leash sorts before its other ones.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Keepsake {
+    Proxy,
+    Leash(String),
+    Keyboard(String),
+    /// The listener on the machine for a job's port.
+    Outlet(String, u16),
+}
+
+impl Keepsake {
+    pub(crate) fn job(&self) -> Option<&str> {
+        match self {
+            Self::Proxy => None,
+            Self::Leash(job) | Self::Keyboard(job) | Self::Outlet(job, _) => Some(job),
+        }
+    }
+}
+
+/// A supervisor's first words to a keeper that has lost its own. Every version must read them.
+/// The keeper answers with `Some` of each [`Keepsake`], and then `None`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Claim {
+    pub(crate) key: String,
+    pub(crate) version: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -61,6 +109,7 @@ pub(crate) struct Assignment {
 pub(crate) enum Role {
     Worker,
     Command(Vec<OsString>),
+    Job(Vec<OsString>, Input),
     Probe(Attempt),
 }
 
@@ -71,6 +120,7 @@ pub(crate) enum Report {
     Born {
         pid: u32,
     },
+    /// A job's keyboard comes with this.
     Confined,
     Failed(String),
     /// It and all that it started are gone. The status is as `waitpid` gives it.
@@ -133,9 +183,36 @@ impl Line {
         let (near, far) = UnixStream::pair()?;
         #[cfg(target_os = "linux")]
         socket::setsockopt(&near, socket::sockopt::PassCred, &true)?;
-        near.set_nonblocking(true)?;
-        let socket = tokio::net::UnixStream::from_std(near)?;
-        Ok((Self { socket, inbox: Mutex::default() }, far.into()))
+        Ok((Self::new(near)?, far.into()))
+    }
+
+    pub(crate) fn new(socket: UnixStream) -> io::Result<Self> {
+        socket.set_nonblocking(true)?;
+        Ok(Self { socket: tokio::net::UnixStream::from_std(socket)?, inbox: Mutex::default() })
+    }
+
+    /// Gives an order, and returns the line on which the rest is said.
+    pub(crate) async fn order(&self, order: &Order, fds: &[BorrowedFd<'_>]) -> io::Result<Self> {
+        let (line, far_end) = Self::pair()?;
+        self.send(order, &[&[far_end.as_fd()], fds].concat()).await?;
+        Ok(line)
+    }
+
+    /// Gives an order and waits for its [`Answer`].
+    pub(crate) async fn ask(
+        &self,
+        order: &Order,
+        fds: &[BorrowedFd<'_>],
+    ) -> io::Result<Option<OwnedFd>> {
+        let line = self.order(order, fds).await?;
+        let mut answer = line.receive::<Answer>().await?.ok_or_else(keeper_gone)?;
+        answer.message.map_err(io::Error::other)?;
+        Ok(answer.descriptors.pop())
+    }
+
+    /// Orders a descriptor.
+    pub(crate) async fn fetch(&self, order: &Order) -> io::Result<OwnedFd> {
+        self.ask(order, &[]).await?.ok_or_else(keeper_gone)
     }
 
     /// An [`Order`] is short enough to go in one piece, so tasks may send orders at the same time.
@@ -167,6 +244,12 @@ impl Line {
     pub(crate) fn hang_up(&self) {
         // This fails only if the other end is gone already.
         let _ = socket::shutdown(self.socket.as_raw_fd(), Shutdown::Write);
+    }
+}
+
+impl AsFd for Line {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
     }
 }
 

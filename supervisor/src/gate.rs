@@ -26,7 +26,8 @@ pub(crate) fn open(
     setup: &Setup,
     agent: Weak<Agent>,
 ) -> Result<Option<AbortOnDropHandle<()>>, Problem> {
-    let Some(listener) = pen.take_proxy_listener() else { return Ok(None) };
+    let Some(listener) = pen.proxy_listener() else { return Ok(None) };
+    let listener = listener.try_clone().map_err(Problem::failed)?;
     let listener = listener.set_nonblocking(true).and_then(|()| TcpListener::from_std(listener));
     let gate = Arc::new(Gate { allowed: setup.settings.allowed_hosts(), agent });
     let upstream = Upstream::from_environment(setup.variables());

@@ -1,11 +1,13 @@
-//! Waiting for sockets and for children at once, in one thread and with no timer.
+//! Waiting for sockets and for children at once, in one thread and without polling.
 
 use std::io;
 use std::os::fd::BorrowedFd;
+use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::sys::select::{FdSet, pselect};
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
+use nix::sys::time::TimeSpec;
 use nix::unistd::Pid;
 
 /// What a terminal or a `pkill` sends to a whole group. A keeper that these could stop or end
@@ -39,11 +41,13 @@ pub(super) fn reset_signals() -> io::Result<()> {
     Ok(SigSet::empty().thread_set_mask()?)
 }
 
-/// Sleeps until one of `sources` is readable, and gives the first such, or until a child ends.
-pub(super) fn pause(sources: &[BorrowedFd]) -> io::Result<Option<usize>> {
+/// Sleeps until one of `sources` is readable, and gives the first such, or until a child ends
+/// or the time is up.
+pub(super) fn pause(sources: &[BorrowedFd], limit: Option<Duration>) -> io::Result<Option<usize>> {
+    let limit = limit.map(TimeSpec::from);
     let mut readable = FdSet::new();
     sources.iter().for_each(|&source| readable.insert(source));
-    match pselect(None, &mut readable, None, None, None, &SigSet::from_iter(DEAF_TO)) {
+    match pselect(None, &mut readable, None, None, limit.as_ref(), &SigSet::from_iter(DEAF_TO)) {
         Ok(_) => Ok(sources.iter().position(|&source| readable.contains(source))),
         Err(Errno::EINTR) => Ok(None),
         Err(errno) => Err(errno.into()),

@@ -2,17 +2,18 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
+use nix::errno::Errno;
 use nix::unistd::{dup2_stderr, dup2_stdin, dup2_stdout, setsid};
 
 use super::children::reset_signals;
-use crate::Tier;
 use crate::error::Doing;
 use crate::platform::{self, Walls};
 use crate::wire::{Assignment, Channel, Report, Role};
+use crate::{Input, Tier};
 
 pub(super) struct Inmate {
     pub(super) tier: Tier,
@@ -27,7 +28,7 @@ impl Inmate {
     pub(super) fn run(mut self, worker: fn() -> ExitCode) -> io::Result<ExitCode> {
         let error = match (self.settle(), self.assignment.role) {
             (Err(error), _) => error,
-            (Ok(()), Role::Command(words)) => execute(&words),
+            (Ok(()), Role::Command(words) | Role::Job(words, _)) => execute(&words),
             (Ok(()), Role::Worker) => {
                 drop(self.warden);
                 return Ok(worker());
@@ -70,7 +71,11 @@ impl Inmate {
     fn take_stdio(&mut self) -> io::Result<()> {
         let stdio = <[OwnedFd; 3]>::try_from(std::mem::take(&mut self.stdio));
         let stdio = stdio.map_err(|_| io::Error::other("its stdio did not arrive"))?;
-        if !stdio.iter().any(IsTerminal::is_terminal) {
+        if let Role::Job(_, Input::Terminal) = self.assignment.role {
+            setsid()?;
+            // SAFETY: TIOCSCTTY takes only a number.
+            Errno::result(unsafe { libc::ioctl(stdio[0].as_raw_fd(), libc::TIOCSCTTY as _, 0) })?;
+        } else if !stdio.iter().any(IsTerminal::is_terminal) {
             setsid()?;
         }
         let [stdin, stdout, stderr] = stdio;

@@ -9,6 +9,7 @@ use nix::unistd::{ForkResult, Pid, fork, setsid};
 
 use super::children::{pause, reap, wait_for};
 use super::inmate::Inmate;
+use super::recorder::Recorder;
 use crate::error::Doing;
 use crate::platform::{self, Referee, Walls};
 use crate::wire::{Assignment, Channel, Received, Report, Role, Setup};
@@ -20,7 +21,8 @@ pub(super) struct Warden {
     pub(super) lifeline: PipeReader,
     /// The supervisor's socket for this launch. Closing it is the order to kill.
     pub(super) leash: Channel,
-    pub(super) stdio: Vec<OwnedFd>,
+    /// The inmate's stdio, or a job's spool.
+    pub(super) descriptors: Vec<OwnedFd>,
 }
 
 impl Warden {
@@ -33,10 +35,14 @@ impl Warden {
         let (from_inmate, to_warden) = UnixStream::pair()?;
         // SAFETY: this process has one thread.
         let fork = || unsafe { fork() }.doing("fork");
-        let last_word = match self.build(&assignment).and_then(|walls| Ok((walls, fork()?))) {
-            Ok((walls, ForkResult::Child)) => {
+        let prepared = self.build(&assignment).and_then(|walls| {
+            let recorder = self.record(&assignment.role)?;
+            Ok((walls, recorder, fork()?))
+        });
+        let last_word = match prepared {
+            Ok((walls, _, ForkResult::Child)) => {
                 self.leash.send(&Report::Born { pid: std::process::id() }, &[])?;
-                let (stdio, warden) = (self.stdio, Channel::new(to_warden));
+                let (stdio, warden) = (self.descriptors, Channel::new(to_warden));
                 return Ok(Some(Inmate {
                     tier: self.setup.tier,
                     assignment,
@@ -45,15 +51,17 @@ impl Warden {
                     warden,
                 }));
             }
-            Ok((walls, ForkResult::Parent { child })) => {
-                drop((to_warden, std::mem::take(&mut self.stdio)));
+            Ok((walls, mut recorder, ForkResult::Parent { child })) => {
+                drop((to_warden, std::mem::take(&mut self.descriptors)));
                 let worker = matches!(assignment.role, Role::Worker).then_some(child);
-                let watched = self.watch(child, Channel::new(from_inmate), |listener| {
-                    Referee::new(listener, walls, worker)
-                });
+                let referee = |listener| Referee::new(listener, walls, worker);
+                let watched = self.watch(child, Channel::new(from_inmate), &mut recorder, referee);
                 // Where there is no subreaper, the group is all that can be found.
                 let _ = killpg(child, Signal::SIGKILL);
                 platform::kill_descendants(&[]);
+                if let (Some(recorder), Ok(status)) = (recorder, &watched) {
+                    recorder.finish(*status);
+                }
                 watched.map(|status| Report::Ended { status })
             }
             Err(error) => Err(error),
@@ -74,33 +82,47 @@ impl Warden {
         Walls::build(self.setup, self.landlock_abi, assignment).map(Some)
     }
 
+    /// For a job, trades the spool for the stdio that leads to it.
+    fn record(&mut self, role: &Role) -> io::Result<Option<Recorder>> {
+        let Role::Job(_, input) = role else { return Ok(None) };
+        let spool = self.descriptors.pop().ok_or(io::ErrorKind::InvalidData)?;
+        let recorder = Recorder::new(*input, spool)?;
+        self.descriptors = recorder.stdio()?;
+        Ok(Some(recorder))
+    }
+
     /// Stays with `inmate` until it ends or has to, and gives its status.
     fn watch(
         &self,
         inmate: Pid,
         from_inmate: Channel,
+        recorder: &mut Option<Recorder>,
         referee: impl FnOnce(OwnedFd) -> Option<Referee>,
     ) -> io::Result<i32> {
         // Out of the keeper's group, one signal cannot kill both.
         setsid()?;
         let referee = await_confinement(from_inmate)?.and_then(referee);
-        self.leash.send(&Report::Confined, &[])?;
-        let mut sources = vec![self.leash.as_fd(), self.lifeline.as_fd()];
-        let appeals = sources.len();
-        sources.extend(referee.as_ref().map(AsFd::as_fd));
+        let keyboard = recorder.as_ref().and_then(Recorder::keyboard);
+        self.leash.send(&Report::Confined, keyboard.as_slice())?;
         loop {
             while let Ok(Some((child, status))) = reap() {
                 if child == inmate {
                     return Ok(status);
                 }
             }
-            match (pause(&sources)?, &referee) {
+            let mut sources = vec![self.leash.as_fd(), self.lifeline.as_fd()];
+            let appeals = sources.len();
+            sources.extend(referee.as_ref().map(AsFd::as_fd));
+            // Output comes last, or a flood would starve the rest.
+            sources.extend(recorder.as_ref().map(AsFd::as_fd));
+            match (pause(&sources, None)?, &referee) {
                 (None, _) => {}
-                (Some(source), Some(referee)) if source == appeals => referee.rule(),
-                (Some(_), _) => {
+                (Some(source), _) if source < appeals => {
                     kill(inmate, Signal::SIGKILL)?;
                     return Ok(wait_for(inmate));
                 }
+                (Some(source), Some(referee)) if source == appeals => referee.rule(),
+                (Some(_), _) => _ = recorder.as_mut().map(Recorder::copy),
             }
         }
     }

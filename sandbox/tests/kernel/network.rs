@@ -86,9 +86,9 @@ async fn a_narrower_policy_loses_the_network_of_its_pen(mut scene: Scene) {
 
 async fn the_proxy_is_the_one_way_out(mut scene: Scene) {
     scene.options.proxy = true;
-    let mut pen = scene.open().await;
+    let pen = scene.open().await;
     let (_other, other_port) = listener();
-    let proxy = pen.take_proxy_listener().unwrap();
+    let proxy = pen.proxy_listener().unwrap().try_clone().unwrap();
     for (port, expected) in [(pen.proxy_port().unwrap(), true), (other_port, false)] {
         let running = Running::start(&pen, scene.worker(&pen, &format!("tcp {port}"))).await;
         assert_eq!(running.finish().await.succeeded, expected);
