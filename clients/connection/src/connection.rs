@@ -129,8 +129,17 @@ impl Connection {
         })
     }
 
-    /// The session whose id starts with `prefix`.
+    /// The session whose id starts with `prefix`. If this supervisor has gone, the next is asked.
     pub async fn session(&self, prefix: &str) -> Result<Session, Problem> {
+        match self.get_session(prefix).await {
+            Err(problem) if problem.code == Code::Unavailable => {
+                self.connector.connect().await?.get_session(prefix).await
+            }
+            found => found,
+        }
+    }
+
+    async fn get_session(&self, prefix: &str) -> Result<Session, Problem> {
         let request = GetSessionRequest { session: prefix.to_owned() };
         let found = self.sessions().get_session(request).await?.into_inner().session;
         found.ok_or_else(|| Problem::unknown_session(prefix))

@@ -11,7 +11,7 @@ use tonic::Code;
 use crate::launch::Launcher;
 use crate::{Connection, When};
 
-/// A start can be lost to a supervisor that was just leaving, so one is not always enough.
+/// A start can be lost to a supervisor that was just leaving, or to a kill, so one is not always enough.
 const MAX_STARTS: u32 = 3;
 
 /// Makes connections to the supervisor of one `STELL_HOME`.
@@ -46,8 +46,11 @@ impl Connector {
                 return Ok(running);
             }
         }
-        for _ in 0..MAX_STARTS {
-            self.launcher.launch(&self.home).await?;
+        for start in 1..=MAX_STARTS {
+            match self.launcher.launch(&self.home).await {
+                Err(problem) if problem.code == Code::Unavailable && start < MAX_STARTS => {}
+                launched => launched?,
+            }
             if let Some(connection) = self.find().await? {
                 return Ok(connection);
             }

@@ -9,6 +9,7 @@ use std::{env, io};
 use stell_proto::{Home, Problem};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
+use tonic::Code;
 
 /// A supervisor outlives the shell that started it and serves other shells, so it gets no more.
 const INHERITED: [&str; 3] = ["HOME", "PATH", "STELL_LOG"];
@@ -43,7 +44,9 @@ impl Launcher {
         let said = said.trim().trim_start_matches("error: ");
         if said.is_empty() {
             let message = format!("the supervisor ended as it started ({})", output.status);
-            return Err(Problem::failed(message).hint("`stell serve` runs it in the foreground"));
+            // One that was killed says nothing about the next.
+            let code = output.status.code().map_or(Code::Unavailable, |_| Code::FailedPrecondition);
+            return Err(Problem::new(code, message).hint("`stell serve` runs it in the foreground"));
         }
         let message = format!("cannot start the supervisor: {said}");
         // By way of a status, which is where a hint is told from its message.

@@ -53,6 +53,27 @@ async fn a_supervisor_that_cannot_start_has_its_error_and_hint_passed_on() {
 }
 
 #[tokio::test]
+async fn a_supervisor_that_is_killed_as_it_starts_is_started_again_but_not_for_ever() {
+    let fake = Fake::new();
+    assert_eq!(fake.connector("kill -9 $$").connect().await.unwrap_err().code, Code::Unavailable);
+
+    fake.listen("later.sock");
+    let script = r#"cd "$STELL_HOME"; mkdir tried 2>/dev/null && kill -9 $$
+                    mv later.sock supervisor.sock; echo ready"#;
+    fake.connector(script).connect().await.unwrap();
+}
+
+#[tokio::test]
+async fn a_session_is_looked_up_in_the_next_supervisor_if_this_one_has_died() {
+    let fake = Fake::new();
+    fake.listen("supervisor.sock");
+    let connection = fake.connector(NEVER).connect().await.unwrap();
+    fake.die();
+    // Only a supervisor that is alive can refuse.
+    assert_eq!(connection.session("a").await.unwrap_err().code, Code::Unimplemented);
+}
+
+#[tokio::test]
 async fn an_older_supervisor_is_replaced_only_once_it_is_idle() {
     let fake = Fake::new();
     fake.listen("supervisor.sock");
