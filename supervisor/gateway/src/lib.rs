@@ -30,7 +30,7 @@ pub use catalog::Model;
 pub use dialect::Api;
 pub use error::{Error, ErrorKind};
 pub use gateway::Gateway;
-pub use preset::{key_variables, provider_names};
+pub use preset::{key_variables, presets_with_keys, provider_names};
 pub use probe::{Diagnosis, probe};
 pub use reply::{Progress, Reply};
 pub use route::Route;

@@ -49,6 +49,13 @@ pub fn key_variables(providers: &BTreeMap<String, ProviderSettings>) -> Vec<Stri
     sorted(known.chain(providers.values().filter_map(|settings| settings.api_key_env.as_deref())))
 }
 
+/// The well-known providers whose usual variable is set.
+pub fn presets_with_keys(environment: &BTreeMap<String, String>) -> Vec<String> {
+    let is_set = |name: &&str| environment.get(*name).is_some_and(|key| !key.trim().is_empty());
+    let keyed = PRESETS.iter().filter(|preset| preset.variables.iter().any(is_set));
+    sorted(keyed.map(|preset| preset.name))
+}
+
 /// Every provider that a model's name may start with, in order and each once.
 pub fn provider_names(providers: &BTreeMap<String, ProviderSettings>) -> Vec<String> {
     sorted(PRESETS.iter().map(|preset| preset.name).chain(providers.keys().map(String::as_str)))

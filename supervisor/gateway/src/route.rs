@@ -131,11 +131,6 @@ impl Route {
         self.key.lack(&self.provider)
     }
 
-    /// Whether a request would bring a key.
-    pub fn has_key(&self) -> bool {
-        !matches!(self.key, KeySource::None | KeySource::Unset { .. })
-    }
-
     /// The variable or the setting that gives the key. None for a stored key.
     pub fn key_origin(&self) -> Option<&str> {
         self.key.origin()

@@ -43,6 +43,11 @@ pub(crate) fn supply(home: &Home, route: Route) -> Result<Route, Problem> {
     })
 }
 
+/// The providers that have one.
+pub(crate) fn holders(home: &Home) -> Result<Vec<String>, Problem> {
+    Ok(read(home)?.into_keys().collect())
+}
+
 pub(crate) fn store(home: &Home, provider: &str, key: &str) -> Result<(), Problem> {
     let key = key.trim_start_matches('\u{feff}').trim();
     if key.is_empty() {
