@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 
 /// A call that failed. Its `Display` is what the model reads.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +35,8 @@ pub(crate) enum Failure {
     NotPatched(Box<Self>),
     #[error("{cause}\nThese files were already patched and could not be restored: {changed}")]
     PartlyPatched { cause: Box<Self>, changed: String },
+    #[error("git failed ({status}):\n{printed}")]
+    Git { status: ExitStatus, printed: String },
     #[error("the call was cancelled")]
     Cancelled,
 }
@@ -49,7 +52,7 @@ impl Failure {
     pub(crate) fn is_io(&self) -> bool {
         match self {
             Self::NotPatched(cause) | Self::PartlyPatched { cause, .. } => cause.is_io(),
-            other => matches!(other, Self::Io { .. }),
+            other => matches!(other, Self::Io { .. } | Self::Git { .. }),
         }
     }
 

@@ -15,6 +15,7 @@ mod disk;
 mod edit;
 mod error;
 mod files;
+mod git;
 mod notebook;
 mod patch;
 mod schema;

@@ -3,7 +3,7 @@
 mod capture;
 mod process;
 
-pub(crate) use process::{Ending, run};
+pub(crate) use process::{Ending, run, run_program};
 
 /// Variables that keep programs from waiting for a person, or drawing for one.
 pub(crate) const UNATTENDED: &[(&str, &str)] = &[

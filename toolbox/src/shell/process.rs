@@ -34,9 +34,26 @@ pub(crate) async fn run(
     timeout: Duration,
     live: &(dyn Fn(&str) + Send + Sync),
 ) -> io::Result<(Ending, String)> {
+    let shell = |program| {
+        let mut command = bench.command(program);
+        command.args(["-c", "--", line]);
+        run_program(command, timeout, live)
+    };
+    match shell("bash").await {
+        Err(error) if error.kind() == ErrorKind::NotFound => shell("/bin/sh").await,
+        ran => ran,
+    }
+}
+
+/// Like [`run`], with no shell in between.
+pub(crate) async fn run_program(
+    command: std::process::Command,
+    timeout: Duration,
+    live: &(dyn Fn(&str) + Send + Sync),
+) -> io::Result<(Ending, String)> {
     let (reader, writer) = io::pipe()?;
     let mut pipe = Receiver::from_owned_fd(reader.into())?;
-    let mut shell = Shell::start(bench, line, writer)?;
+    let mut shell = Shell::start(command, writer)?;
 
     let mut capture = Capture::default();
     let mut buffer = vec![0; READ_BYTES];
@@ -93,17 +110,9 @@ fn read_what_is_left(pipe: &Receiver, buffer: &mut [u8], capture: &mut Capture) 
 struct Shell(Child);
 
 impl Shell {
-    fn start(bench: &Workbench, line: &str, output: PipeWriter) -> io::Result<Self> {
-        let spawn = |program| {
-            let mut command = bench.command(program);
-            command.args(["-c", "--", line]).process_group(0);
-            command.stdout(output.try_clone()?).stderr(output.try_clone()?);
-            Command::from(command).spawn().map(Self)
-        };
-        match spawn("bash") {
-            Err(error) if error.kind() == ErrorKind::NotFound => spawn("/bin/sh"),
-            started => started,
-        }
+    fn start(mut command: std::process::Command, output: PipeWriter) -> io::Result<Self> {
+        command.process_group(0).stdout(output.try_clone()?).stderr(output);
+        Command::from(command).spawn().map(Self)
     }
 }
 

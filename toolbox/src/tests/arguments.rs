@@ -68,7 +68,10 @@ fn the_listed_tools_are_brief() {
 #[test]
 fn only_tools_that_read_are_read_only() {
     let names: Vec<_> = specs().iter().filter(|it| it.read_only).map(|it| it.name).collect();
-    assert_eq!(names, ["read_file", "list_dir", "glob", "grep", "read_notebook"]);
+    assert_eq!(
+        names.join(" "),
+        "read_file list_dir glob grep read_notebook git_status git_diff git_log"
+    );
 }
 
 #[test]

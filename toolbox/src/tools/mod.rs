@@ -2,6 +2,12 @@
 
 mod apply_patch;
 mod edit_file;
+mod git_add;
+mod git_branch;
+mod git_commit;
+mod git_diff;
+mod git_log;
+mod git_status;
 mod glob;
 mod grep;
 mod list_dir;
@@ -30,6 +36,12 @@ const TOOLS: &[Entry] = &[
     Entry::of::<run_shell::RunShell>(),
     Entry::of::<read_notebook::ReadNotebook>(),
     Entry::of::<notebook_edit::NotebookEdit>(),
+    Entry::of::<git_status::GitStatus>(),
+    Entry::of::<git_diff::GitDiff>(),
+    Entry::of::<git_log::GitLog>(),
+    Entry::of::<git_branch::GitBranch>(),
+    Entry::of::<git_add::GitAdd>(),
+    Entry::of::<git_commit::GitCommit>(),
 ];
 
 /// Every tool, in a fixed order.
