@@ -115,7 +115,7 @@ impl Agent {
                 self.session.tell(News::Stalled(stall));
             }
             self.slot.release();
-            let _ = std::fs::remove_dir(&self.site.temp);
+            crate::jobs::after_turn(&self).await;
             drop(occupation);
             if self.session.parent.is_none() {
                 self.supervisor().catalog.flush();
@@ -133,6 +133,11 @@ impl Agent {
             shift.close().await?;
             match ended {
                 Ok(Ended::Turn) => return Ok(()),
+                Ok(Ended::Answer(end, seen)) => {
+                    if self.end_turn(Data::TurnCompleted(end), seen).await? {
+                        return Ok(());
+                    }
+                }
                 Ok(Ended::Outgrown) => {}
                 Err(loss) if is_loss(&loss) => {
                     self.session
@@ -197,7 +202,10 @@ impl Agent {
         let _logging = crate::lock(&self.logging);
         let result = self.spill(result, self.session.read(|state| state.turn.result_chars))?;
         let logged = self.session.append_with(|state| match state.turn.call(id) {
-            Some(_) => [before, state.turn.withdrawals(Some(id)), vec![result]].concat(),
+            Some(_) => {
+                let news = Vec::from_iter(state.jobs.news(Some(&result)));
+                [before, state.turn.withdrawals(Some(id)), vec![result], news].concat()
+            }
             None => before,
         });
         logged.map(drop)

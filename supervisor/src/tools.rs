@@ -135,7 +135,7 @@ pub(crate) fn effect(
     if !is_usable(agent, name) {
         let (name, tools) = (crate::shorten(name, 80), name_list(&specs(agent, true)));
         let why = match name.as_str() {
-            task::NAME if agent.session.parent.is_some() => {
+            task::NAME if !(task::TOOL.is_offered)(agent) => {
                 ", at this depth of subagents (agents.max_depth)"
             }
             _ => "",

@@ -149,6 +149,7 @@ impl Start {
             unattended: order.unattended,
         }));
         events.extend(order.words);
+        events.extend(session.read(|state| state.jobs.news(None)));
         if mode == Mode::Plan {
             events.push(message(Author::Stell, PLAN_MODE));
         } else if session.read(|state| state.turn.mode == v1::Mode::Plan) {

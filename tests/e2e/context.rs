@@ -1,1 +1,7 @@
-//! End-to-end tests.
+//! Long sessions and stubborn models: compaction, long results, replies that go wrong, rare tools.
+
+mod compaction;
+mod puppet;
+mod replies;
+mod results;
+mod tools;

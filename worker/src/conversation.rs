@@ -68,6 +68,10 @@ impl Entry {
 }
 
 impl Conversation {
+    pub(crate) fn of(entries: Vec<Entry>) -> Self {
+        Self { entries, anchor: None }
+    }
+
     pub(crate) fn push(&mut self, entry: Entry) {
         self.entries.extend((!entry.parts.is_empty()).then_some(entry));
     }
@@ -75,10 +79,6 @@ impl Conversation {
     /// Takes the provider's count of all that is here now.
     pub(crate) fn anchor(&mut self, tokens: u64) {
         self.anchor = Some((self.entries.len(), tokens));
-    }
-
-    pub(crate) fn replace(&mut self, entries: Vec<Entry>) {
-        *self = Self { entries, anchor: None };
     }
 
     pub(crate) fn awaits_reply(&self) -> bool {

@@ -159,7 +159,8 @@ impl Transcript {
 
     fn take_compaction(&mut self, seq: u64, compacted: &SessionCompacted) {
         if !compacted.summary.is_empty() {
-            self.conversation.replace(compaction::outcome(self, seq, compacted));
+            self.conversation = Conversation::of(compaction::outcome(self, seq, compacted));
+            self.conversation.anchor(compacted.tokens_after);
             self.turn.compactions += 1;
         }
         if mem::take(&mut self.turn.wants_compaction) && matches!(self.turn.step, Step::Fresh) {

@@ -206,9 +206,10 @@ impl<'a> Turn<'a> {
             usage: summary.usage,
             cost: summary.cost,
         };
-        let mut after = Conversation::default();
-        after.replace(compaction::outcome(&self.transcript, 0, &compacted));
-        compacted.tokens_after = self.measure(system, &after).total;
+        // What the provider has counted so far shows how far off the estimates are.
+        let estimate = |entries| self.measure(system, &Conversation::of(entries)).total;
+        let after = estimate(compaction::outcome(&self.transcript, 0, &compacted));
+        compacted.tokens_after = after * size.total / estimate(conversation.entries.clone());
         Ok(Some(self.kernel.compact(compacted).await?.into_inner().seq))
     }
 }

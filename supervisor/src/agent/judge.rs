@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use stell_permissions::{
-    Call, Decision, Effect, Place, Places, Reach, Scope, Source, Verdict, decide,
+    Call, Decision, Effect, Place, Places, Reach, Rule, Scope, Source, Verdict, decide,
 };
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
@@ -50,10 +50,12 @@ impl Places for View<'_> {
 impl Agent {
     fn decide(&self, tool: &str, effect: &Effect, tier: Tier) -> Decision {
         let (setup, level) = (&self.run.setup, self.level());
+        let mut grants = self.run.grants();
+        grants.extend((level >= Level::FullAccess).then(Rule::every_host));
         let scope = Scope {
             mode: self.mode(),
             rules: &setup.settings.permissions,
-            grants: &self.run.grants(),
+            grants: &grants,
             workspace: &self.site.workspace,
             directory: &self.site.directory,
             home: &setup.user_home,
@@ -176,6 +178,7 @@ fn subject(tool: &str, effect: &Effect) -> String {
         }
         Effect::Command { line, .. } => line.clone(),
         Effect::Connect { host, port } => format!("{host}:{port}"),
+        Effect::Submit { method, host, port } => format!("{method} to {host}:{port}"),
         Effect::LeavePlan { plan } => plan.clone(),
         _ => tool.to_owned(),
     }

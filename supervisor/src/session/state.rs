@@ -8,6 +8,7 @@ use stell_proto::v1::{Change, CheckpointCreated, Event, SessionCreated};
 use stell_store::Summary;
 
 use super::turn::Turn;
+use crate::jobs::Ledger;
 
 #[derive(Debug, Default)]
 pub(crate) struct State {
@@ -23,6 +24,7 @@ pub(crate) struct State {
     pub(crate) last_tree: Option<String>,
     /// A merge or an undo that has begun and not ended.
     pub(crate) writing: Option<Writing>,
+    pub(crate) jobs: Ledger,
     /// At which event the conversation was taken to which earlier one.
     rewinds: Vec<(u64, u64)>,
 }
@@ -75,6 +77,7 @@ impl State {
             Data::CheckpointCreated(point) => self.take_checkpoint(point),
             _ => {}
         }
+        self.jobs.apply(data);
         self.turn.apply(data, event.millis());
     }
 

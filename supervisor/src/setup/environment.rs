@@ -29,8 +29,15 @@ impl Setup {
         &self.variables
     }
 
+    /// Those that hold the keys of models and of the search service, whatever they are called.
+    fn key_variables(&self) -> Vec<String> {
+        let mut names = stell_gateway::key_variables(&self.settings.providers);
+        names.extend(self.settings.web.key_variable().map(String::from));
+        names
+    }
+
     pub(crate) fn stored_environment(&self) -> Environment {
-        let keys = stell_gateway::key_variables(&self.settings.providers);
+        let keys = self.key_variables();
         let (secrets, variables): (Variables, _) =
             self.variables.clone().into_iter().partition(|(name, value)| {
                 keys.contains(name)
@@ -50,7 +57,7 @@ impl Setup {
 
     /// For a command that the user has let out of the sandbox: all but the models' keys.
     pub(crate) fn escalated_variables(&self) -> Variables {
-        let keys = stell_gateway::key_variables(&self.settings.providers);
+        let keys = self.key_variables();
         let mut variables = self.variables.clone();
         variables.retain(|name, _| !keys.contains(name));
         variables

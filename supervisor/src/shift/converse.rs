@@ -1,10 +1,12 @@
 //! A worker's part in a turn: taking it up where the log stands, and bringing it to its end.
 
 use std::future;
+use std::sync::atomic::Ordering::Relaxed;
 
+use stell_permissions::Reach;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{self, ToolFailure, WorkerStarted};
+use stell_proto::v1::{self, ToolFailure, TurnCompleted, WorkerStarted};
 use stell_proto::worker::v1::ContinueRequest;
 use stell_proto::worker::v1::turn_end::Outcome;
 
@@ -19,6 +21,9 @@ use crate::tools::{self, Nature};
 pub(crate) enum Ended {
     /// The turn's end is in the log.
     Turn,
+    /// The worker has its answer, as of this event. It is logged once the processes that commands
+    /// have left behind are gone, and what they did to protected files is put back.
+    Answer(TurnCompleted, u64),
     /// The agent may now do more than this worker's sandbox allows, and that cannot be loosened.
     Outgrown,
 }
@@ -75,7 +80,9 @@ impl Shift {
             if agent.site.kind == Kind::Worktree {
                 self.files().await.sync(Vec::new()).await?;
             }
-            if agent.end_turn(Data::TurnCompleted(completed), end.seq).await? {
+            if self.has_strays.load(Relaxed) {
+                return Ok(Ended::Answer(completed, end.seq));
+            } else if agent.end_turn(Data::TurnCompleted(completed), end.seq).await? {
                 return Ok(Ended::Turn);
             }
         }
@@ -133,6 +140,6 @@ impl Shift {
                 call.failed(ToolFailure::Interrupted, tools::INTERRUPTED),
             )?;
         }
-        Ok(())
+        self.post_sentry_for_strays(&Reach::Sandbox)
     }
 }

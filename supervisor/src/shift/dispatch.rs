@@ -77,7 +77,7 @@ impl Shift {
             Ok(reach) => reach,
         };
 
-        if tools::changes_files(tool) {
+        if tools::changes_files(tool) || matches!(effect, Effect::Command { .. }) {
             agent.slot.take(session).await?;
             self.prepare_for_change(&effect, &reach).await?;
         }

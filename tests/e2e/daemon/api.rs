@@ -101,7 +101,8 @@ fn reflection_lists_the_public_services_to_those_with_the_token() {
     let mut names: Vec<_> = list.service.into_iter().map(|service| service.name).collect();
     names.retain(|name| name.starts_with("stell."));
     names.sort();
-    let public = ["Checkpoint", "Session", "Supervisor"].map(|it| format!("stell.v1.{it}Service"));
+    let public = ["Checkpoint", "Job", "Provider", "Session", "Supervisor"]
+        .map(|it| format!("stell.v1.{it}Service"));
     assert_eq!(names, public);
 }
 

@@ -28,6 +28,7 @@ mod matrix;
 mod model;
 mod processes;
 mod reply;
+mod terminal;
 mod world;
 
 pub(crate) use serde_json::{Value, json};
@@ -41,4 +42,5 @@ pub(crate) use self::matrix::{Tier, User, can_run, cannot_run, in_every_sandbox}
 pub(crate) use self::model::{Model, TOKENS_PER_REPLY};
 pub(crate) use self::processes::{Process, signal};
 pub(crate) use self::reply::{Gate, Reply, call, error, say, shell, task, tasks, write_file};
+pub(crate) use self::terminal::Terminal;
 pub(crate) use self::world::{KEY, KEY_VARIABLE, World};

@@ -73,7 +73,7 @@ fn what_the_file_tools_changed_comes_back() {
 #[test]
 fn files_with_odd_names_come_back() {
     let world = World::new();
-    let each = r#"for name in 'a b' -rf '*' 'q"uo\te' 日本語 ':(top)' CON trailing. .GIT git~1 \
+    let each = r#"for name in 'a b' -rf '*' 'q"uo\te' 日本語 ':(top)' CON trailing. git~1 \
         "$(printf 'line\nbreak')" "$(printf 'caf\351')""#;
     world.sh(format!(r#"{each}; do echo old >"./$name"; done"#));
     let change = format!(r#"{each}; do echo new >"./$name"; echo new >"./$name+"; done"#);

@@ -1,0 +1,129 @@
+//! An `openai-chat` server for what a fixed script cannot show. It has a window, counts a token for
+//! every four bytes, and lets a function decide each stream.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::DefaultBodyLimit;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use futures::{StreamExt, stream};
+use tokio::net::TcpListener;
+use tokio::runtime::{self, Runtime};
+
+use crate::harness::*;
+
+pub(crate) struct Puppet {
+    heard: Arc<Mutex<Vec<Heard>>>,
+    _runtime: Runtime,
+}
+
+#[derive(Clone)]
+pub(crate) struct Heard {
+    pub(crate) body: String,
+    /// How many requests with tools were answered before it.
+    pub(crate) step: usize,
+    /// It offers no tools.
+    pub(crate) is_aside: bool,
+    pub(crate) is_too_long: bool,
+}
+
+impl Heard {
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap()
+    }
+}
+
+/// A piece of a stream.
+pub(crate) enum Beat {
+    Text(String),
+    Call(&'static str, Value),
+    /// Sends nothing more until this holds.
+    Until(Box<dyn FnMut() -> bool + Send>),
+    Finish(&'static str),
+}
+
+pub(crate) fn words(text: impl Into<String>) -> Vec<Beat> {
+    vec![Beat::Text(text.into()), Beat::Finish("stop")]
+}
+
+pub(crate) fn command(line: impl Into<String>) -> Vec<Beat> {
+    vec![Beat::Call("run_shell", json!({ "command": line.into() })), Beat::Finish("tool_calls")]
+}
+
+impl Puppet {
+    /// Becomes the world's provider. It tells its window in its list of models only if `is_frank`.
+    pub(crate) fn start(
+        world: &World,
+        (window, is_frank): (usize, bool),
+        play: impl Fn(&Heard) -> Vec<Beat> + Send + Sync + 'static,
+    ) -> Self {
+        let runtime =
+            runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+        world.set(
+            "providers.scripted.base_url",
+            format!("http://{}/v1", listener.local_addr().unwrap()),
+        );
+        let (heard, play) = (Arc::<Mutex<Vec<Heard>>>::default(), Arc::new(play));
+        let log = heard.clone();
+        let complete = async move |body: String| {
+            let mut log = log.lock().unwrap();
+            let step = log
+                .last()
+                .map_or(0, |last| last.step + usize::from(!last.is_aside && !last.is_too_long));
+            let (is_aside, is_too_long) = (!body.contains(r#""tools":"#), body.len() / 4 > window);
+            let request = Heard { body, step, is_aside, is_too_long };
+            let response = if is_too_long { overflow() } else { respond(&request, play(&request)) };
+            log.push(request);
+            response
+        };
+        let models =
+            json!({ "data": [{ "id": "model", "context_length": is_frank.then_some(window) }] });
+        let routes = Router::new()
+            .route("/v1/chat/completions", post(complete))
+            .route("/v1/models", get(models.to_string()))
+            .layer(DefaultBodyLimit::disable());
+        let listener = listener.tap_io(|socket| socket.set_nodelay(true).unwrap());
+        runtime.spawn(axum::serve(listener, routes).into_future());
+        Self { heard, _runtime: runtime }
+    }
+
+    pub(crate) fn heard(&self) -> Vec<Heard> {
+        self.heard.lock().unwrap().clone()
+    }
+}
+
+fn overflow() -> Response {
+    let error = json!({ "error": { "code": "context_length_exceeded", "message": "too long" } });
+    (StatusCode::BAD_REQUEST, error.to_string()).into_response()
+}
+
+fn respond(request: &Heard, beats: Vec<Beat>) -> Response {
+    let (step, usage) =
+        (request.step, json!({ "prompt_tokens": request.body.len() / 4, "completion_tokens": 20 }));
+    let frames = stream::iter(beats.into_iter().enumerate()).then(move |(index, beat)| {
+        let usage = usage.clone();
+        async move {
+            let chunk = match beat {
+                Beat::Text(text) => json!({ "choices": [{ "delta": { "content": text } }] }),
+                Beat::Call(name, arguments) => {
+                    let function = json!({ "name": name, "arguments": arguments.to_string() });
+                    let call = json!({ "index": index, "id": format!("call_{step}_{index}"), "function": function });
+                    json!({ "choices": [{ "delta": { "tool_calls": [call] } }] })
+                }
+                Beat::Until(holds) => {
+                    tokio::task::spawn_blocking(|| wait_until("the stream's cue", holds)).await.unwrap();
+                    json!({ "choices": [] })
+                }
+                Beat::Finish(reason) => json!({ "choices": [{ "delta": {}, "finish_reason": reason }], "usage": usage }),
+            };
+            Ok::<_, Infallible>(format!("data: {chunk}\n\n"))
+        }
+    });
+    ([(header::CONTENT_TYPE, "text/event-stream")], Body::from_stream(frames)).into_response()
+}
