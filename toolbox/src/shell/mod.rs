@@ -6,7 +6,7 @@ mod process;
 pub(crate) use process::{Ending, run, run_program};
 
 /// Variables that keep programs from waiting for a person, or drawing for one.
-pub(crate) const UNATTENDED: &[(&str, &str)] = &[
+pub const UNATTENDED: &[(&str, &str)] = &[
     ("TERM", "dumb"),
     ("NO_COLOR", "1"),
     ("PAGER", "cat"),
