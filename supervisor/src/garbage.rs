@@ -31,6 +31,8 @@ pub(crate) fn collect(
         });
         lineage.last().copied()
     };
+    let is_busy =
+        |top: &Session| top.is_active() || top.id.parse().is_ok_and(|id| supervisor.jobs.has(&id));
     let mut report = CollectGarbageResponse::default();
 
     for (id, folder) in folders(&supervisor.worktrees()) {
@@ -44,7 +46,7 @@ pub(crate) fn collect(
         }
     }
     for (id, folder) in folders(&supervisor.temp_folders()) {
-        if top_of(id.as_str()).is_some_and(|top| !top.is_active()) {
+        if top_of(id.as_str()).is_some_and(|top| !is_busy(top)) {
             report.freed_bytes += remove_tree(&folder);
         }
     }
@@ -69,7 +71,7 @@ pub(crate) fn collect(
         age.is_none_or(|age| age < DAY * keep_days.unwrap_or(DEFAULT_KEEP_DAYS))
     };
     // A turn that is running has trees that are in no log yet.
-    projects.retain(|_, sessions| !sessions.iter().any(|(_, top)| top.is_active()));
+    projects.retain(|_, sessions| !sessions.iter().any(|(_, top)| is_busy(top)));
     for (workspace, mut sessions) in projects {
         let project = Project::new(&supervisor.home, Location::at(workspace.as_ref()));
         sessions.retain(|(_, top)| is_recent(top));
