@@ -81,6 +81,8 @@ impl Rule {
                 let each = script.invocations.iter().map(|run| commands.restricts(run, scope.home));
                 return each.fold(commands.restricts_line(line).into(), Match::max);
             }
+            // Whoever restricts the shell means every tool that runs a command line.
+            (Subject::Tool(names), Act::Line(_)) => names.matches("run_shell"),
             _ => self.allows(act, scope),
         };
         applies.into()

@@ -73,6 +73,15 @@ fn bypass_refuses_what_it_cannot_check_against_a_deny_rule() {
 }
 
 #[test]
+fn a_rule_against_the_shell_binds_every_tool_that_runs_a_command() {
+    let job = |world: World| {
+        world.call("bg_start", Effect::Command { line: "make".into(), escalate: None }).verdict
+    };
+    assert_eq!(job(World::new(Mode::Auto)), Allow);
+    assert_eq!(job(World::new(Mode::Auto).deny("run_shell")), Deny);
+}
+
+#[test]
 fn catastrophes_are_denied_whatever_is_allowed() {
     for mode in [Mode::Auto, Mode::Bypass] {
         let world = World::new(mode).allow("run_shell");
