@@ -32,8 +32,8 @@ pub async fn run_confined(
     let site = Site::of_checkout(setup.clone(), scratch.path().join("tmp"))?;
 
     let level = setup.settings.sandbox.level;
-    let mut pen = pen::open(&supervisor.executable, &site, level).await?;
-    let _proxy = gate::open(&mut pen, &setup, Weak::new())?;
+    let pen = pen::open(&supervisor.executable, &site, level).await?;
+    let _proxy = gate::open(&pen, &setup, Weak::new())?;
     let policy = site.policy(level);
     let environment = pen::variables(&pen, &policy, &site);
     let mut warnings = [setup.warnings.clone(), pen::gaps(&pen, &policy, &site)?].concat();

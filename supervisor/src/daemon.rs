@@ -18,7 +18,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::timeout;
 
 use crate::supervisor::Supervisor;
-use crate::{api, turns};
+use crate::{api, jobs, turns};
 
 /// How long a supervisor that is starting or leaving may hold the lock without listening.
 const HANDOVER: Duration = Duration::from_secs(20);
@@ -57,6 +57,7 @@ pub fn serve(home: Home, on_demand: bool, idle_exit: Option<Duration>) -> Result
         } else {
             eprintln!("listening on {}", home.socket().display());
         }
+        jobs::inherit_all(&supervisor).await;
         tokio::spawn(api::serve(supervisor.clone(), listener, token));
         tokio::spawn(turns::recover_all(supervisor.clone()));
         until_stopped(&supervisor, idle_exit).await.map_err(Problem::failed)?;
@@ -135,7 +136,7 @@ async fn until_stopped(supervisor: &Supervisor, idle_exit: Option<Duration>) -> 
     Ok(())
 }
 
-/// Ends the workers. Their turns stay open in the logs, for the next supervisor.
+/// Ends the workers and the jobs. Turns stay open in the logs, for the next supervisor.
 async fn wind_down(supervisor: &Arc<Supervisor>) {
     supervisor.stopping.cancel();
     if timeout(WIND_DOWN, supervisor.idle_for(Duration::from_millis(5))).await.is_err() {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::net::SocketAddr;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use stell_permissions::Effect;
 use stell_proto::Problem;
@@ -12,44 +12,67 @@ use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::agent::Agent;
+use crate::lock;
 use crate::setup::Setup;
 
-struct Gate {
+/// A pen's proxy, which is served until this is dropped.
+#[derive(Debug)]
+pub(crate) struct Proxy {
+    gate: Arc<Gate>,
+    _server: AbortOnDropHandle<()>,
+}
+
+#[derive(Debug)]
+struct Gate(Mutex<Rules>);
+
+#[derive(Debug)]
+struct Rules {
     allowed: Vec<HostPattern>,
     /// Who is asked about any other host. `stell sandbox` has nobody.
     agent: Weak<Agent>,
 }
 
-/// Serves the pen's proxy, if it has one, until the result is dropped.
+impl Proxy {
+    /// Passes to the agent of a later turn, and keeps the connections that jobs have open.
+    pub(crate) fn answer_to(&self, agent: &Arc<Agent>) {
+        let allowed = agent.run.setup.settings.allowed_hosts();
+        *lock(&self.gate.0) = Rules { allowed, agent: Arc::downgrade(agent) };
+    }
+}
+
+/// Serves the pen's proxy, if it has one.
 pub(crate) fn open(
-    pen: &mut Pen,
+    pen: &Pen,
     setup: &Setup,
     agent: Weak<Agent>,
-) -> Result<Option<AbortOnDropHandle<()>>, Problem> {
+) -> Result<Option<Arc<Proxy>>, Problem> {
     let Some(listener) = pen.proxy_listener() else { return Ok(None) };
     let listener = listener.try_clone().map_err(Problem::failed)?;
     let listener = listener.set_nonblocking(true).and_then(|()| TcpListener::from_std(listener));
-    let gate = Arc::new(Gate { allowed: setup.settings.allowed_hosts(), agent });
+    let gate = Arc::new(Gate(Mutex::new(Rules { allowed: setup.settings.allowed_hosts(), agent })));
     let upstream = Upstream::from_environment(setup.variables());
     let proxy = stell_proxy::serve(
         listener.map_err(Problem::failed)?,
-        gate,
+        gate.clone(),
         Arc::new(SystemResolver),
         upstream,
     );
-    Ok(Some(AbortOnDropHandle::new(tokio::spawn(proxy))))
+    Ok(Some(Arc::new(Proxy { gate, _server: AbortOnDropHandle::new(tokio::spawn(proxy)) })))
 }
 
 impl stell_proxy::Gate for Gate {
     fn admit<'a>(&'a self, host: &'a str, port: u16) -> BoxFuture<'a, Result<(), String>> {
         Box::pin(async move {
-            let is_listed = self.allowed.iter().any(|pattern| pattern.matches(host, port));
+            let (is_listed, agent) = {
+                let Rules { allowed, agent } = &*lock(&self.0);
+                (allowed.iter().any(|pattern| pattern.matches(host, port)), agent.upgrade())
+            };
             let refusal = |reason: &dyn fmt::Display| {
                 format!(
                     "{host}:{port} is blocked. {reason} sandbox.allow_hosts = [{host:?}] allows it."
                 )
             };
-            match self.agent.upgrade() {
+            match agent {
                 Some(agent) => {
                     let effect = Effect::Connect { host: host.to_owned(), port };
                     let verdict = agent.judge_connection(effect).await;
@@ -63,6 +86,6 @@ impl stell_proxy::Gate for Gate {
     }
 
     fn grants_address(&self, address: SocketAddr) -> bool {
-        self.allowed.iter().any(|pattern| pattern.names_address(address))
+        lock(&self.0).allowed.iter().any(|pattern| pattern.names_address(address))
     }
 }

@@ -10,17 +10,20 @@ use crate::site::Site;
 
 const PROXY_VARIABLES: [&str; 3] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
 
-pub(crate) async fn open(executable: &File, site: &Site, level: Level) -> Result<Pen, Problem> {
+pub(crate) fn options(site: &Site, level: Level) -> PenOptions {
     let sandbox = &site.setup.settings.sandbox;
-    let options = PenOptions {
+    PenOptions {
         tier: sandbox.tier,
         max_landlock_abi: sandbox.max_landlock_abi,
         limits: sandbox.limits(),
         proxy: level == Level::Workspace,
         level,
-    };
+    }
+}
+
+pub(crate) async fn open(executable: &File, site: &Site, level: Level) -> Result<Pen, Problem> {
     fs::create_dir_all(site.setup.project.caches()).map_err(Problem::failed)?;
-    Pen::open(executable, options).await.map_err(Problem::failed)
+    Pen::open(executable, options(site, level)).await.map_err(Problem::failed)
 }
 
 /// What the user must be told about the walls that this pen can give this policy.

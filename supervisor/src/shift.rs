@@ -1,7 +1,8 @@
 //! One worker's time on a session: its pen, its process, and the calls that it makes meanwhile.
 //!
 //! When a shift ends, whatever it was doing is dropped where it stands, exactly as by a crash. The
-//! next one starts by reading off the log what was left unfinished.
+//! next one starts by reading off the log what was left unfinished. Only jobs stay, and their pen
+//! with them.
 
 mod converse;
 mod dispatch;
@@ -24,6 +25,8 @@ pub(crate) use self::converse::Ended;
 use self::files::View;
 pub(crate) use self::files::{added, names};
 use crate::agent::Agent;
+use crate::gate::Proxy;
+use crate::jobs::{self, Job, Lease, Order, Yard};
 use crate::site::Kind;
 use crate::tasks::worktree;
 use crate::worker::{self, Worker};
@@ -37,7 +40,11 @@ pub(crate) struct Shift {
     pub(crate) agent: Arc<Agent>,
     pub(crate) worker: Worker,
     this: Weak<Self>,
-    pen: Pen,
+    duty: Duty,
+    pen: Arc<Pen>,
+    proxy: Option<Arc<Proxy>>,
+    /// On the session's yard, if it has one. For a turn, `pen` is then the yard's.
+    lease: std::sync::Mutex<Option<Lease>>,
     policy: Policy,
     view: Mutex<View>,
     stocked: OnceCell<()>,
@@ -46,7 +53,6 @@ pub(crate) struct Shift {
     closing: CancellationToken,
     handlers: TaskTracker,
     _kernel: AbortOnDropHandle<()>,
-    _proxy: Option<AbortOnDropHandle<()>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,19 +93,35 @@ impl Shift {
             // An undo may take back a change to a protected file that the user had approved.
             policy.read_only.retain(|path| !site.guarded().contains(path));
         }
-        let mut pen = pen::open(&agent.supervisor().executable, site, level).await?;
+        let lease = match duty {
+            Duty::Turn => jobs::move_in(agent, pen::options(site, level), &policy).await?,
+            Duty::Errand => agent.supervisor().jobs.lease(&agent.session.id).await,
+        };
+        if lease.is_some() && duty == Duty::Errand {
+            agent.relieve_sentry()?;
+        }
+        let (pen, proxy) = match &lease {
+            Some(yard) if duty == Duty::Turn => (yard.pen.clone(), yard.proxy.clone()),
+            _ => {
+                let pen = pen::open(&agent.supervisor().executable, site, level).await?;
+                let proxy = gate::open(&pen, &site.setup, Arc::downgrade(agent))?;
+                (Arc::new(pen), proxy)
+            }
+        };
         let gaps = pen::gaps(&pen, &policy, site)?;
         if duty == Duty::Turn && site.kind == Kind::Checkout {
             gaps.into_iter().try_for_each(|gap| agent.session.warn(gap))?;
         }
-        let proxy = gate::open(&mut pen, &site.setup, Arc::downgrade(agent))?;
         let environment = pen::variables(&pen, &policy, site);
         let (worker, socket) = Worker::spawn(&pen, site, policy.clone(), environment).await?;
         Ok(Arc::new_cyclic(|this| Self {
             this: this.clone(),
             agent: agent.clone(),
             worker,
+            duty,
             pen,
+            proxy,
+            lease: lease.into(),
             policy,
             view: Mutex::default(),
             stocked: OnceCell::new(),
@@ -107,7 +129,6 @@ impl Shift {
             closing: CancellationToken::new(),
             handlers: TaskTracker::new(),
             _kernel: kernel::serve(this.clone(), socket),
-            _proxy: proxy,
         }))
     }
 
@@ -128,14 +149,38 @@ impl Shift {
         )
     }
 
-    /// Returns when no process and no handler of this shift is left.
+    /// Starts a job beside the worker. Gives it with the fate of the order's port.
+    pub(crate) async fn start_job(
+        &self,
+        order: Order,
+    ) -> Result<(Arc<Job>, Option<Result<u16, Problem>>), Problem> {
+        let found = || Yard::around(self.pen.clone(), self.proxy.clone(), &self.agent);
+        let yard = lock(&self.lease).get_or_insert_with(found).yard();
+        Job::start(yard, &self.policy, order).await
+    }
+
+    /// Returns when no handler and no process of this shift is left, but for its jobs.
     pub(crate) async fn close(&self) -> Result<(), Problem> {
         let id = &self.agent.session.id;
         lock(&self.agent.supervisor().workers)
             .retain(|session, row| session != id || row.pid != self.worker.pid());
         self.closing.cancel();
         self.handlers.close();
-        tokio::join!(self.pen.close(), self.handlers.wait());
-        self.relieve_sentry().map(drop)
+        tokio::join!(self.worker.kill(), self.handlers.wait());
+        let lease = lock(&self.lease).take();
+        match &lease {
+            Some(yard) if self.duty == Duty::Turn => {
+                // A keeper that cannot be told has ended, and all under it.
+                let _ = self.pen.clear().await;
+                yard.end_jobs(jobs::CANCELLED, |_| self.agent.cancel.is_cancelled()).await;
+            }
+            _ => self.pen.close().await,
+        }
+        self.relieve_sentry()?;
+        if let Some(yard) = lease {
+            yard.post_sentry()?;
+            yard.release().await;
+        }
+        Ok(())
     }
 }

@@ -16,6 +16,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::catalog::Catalog;
+use crate::jobs::Jobs;
 use crate::session::Sessions;
 
 #[derive(Debug)]
@@ -29,9 +30,10 @@ pub(crate) struct Supervisor {
     /// `stell-worker`, held open so that an upgrade cannot give this supervisor a newer worker.
     pub(crate) executable: File,
     pub(crate) workers: Mutex<BTreeMap<SessionId, Worker>>,
+    pub(crate) jobs: Jobs,
     pub(crate) stopping: CancellationToken,
     pub(crate) status: StatusResponse,
-    /// How many runs and requests are under way.
+    /// How many runs, requests and pens with jobs are under way.
     activity: watch::Sender<usize>,
 }
 
@@ -55,6 +57,7 @@ impl Supervisor {
             gateway: Gateway::new(),
             executable: open_executable()?,
             workers: Mutex::default(),
+            jobs: Jobs::default(),
             stopping: CancellationToken::new(),
             activity: watch::Sender::new(0),
             home,

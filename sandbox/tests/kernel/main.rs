@@ -9,6 +9,7 @@
 
 mod acts;
 mod files;
+mod jobs;
 mod launching;
 mod lifetimes;
 mod limits;
@@ -49,6 +50,7 @@ pub(crate) use tests;
 fn all_tests() -> impl Iterator<Item = &'static Test> {
     [
         files::TESTS,
+        jobs::TESTS,
         launching::TESTS,
         lifetimes::TESTS,
         limits::TESTS,

@@ -46,6 +46,11 @@ impl Ledger {
         self.entries.iter().rfind(|entry| entry.name == name)
     }
 
+    /// The names of those that have not ended.
+    pub(super) fn running(&self) -> impl Iterator<Item = String> {
+        self.entries.iter().filter(|entry| entry.end.is_none()).map(|entry| entry.name.clone())
+    }
+
     /// A message about the ends that the model has not heard of, and that `result` does not tell.
     ///
     /// A message makes the model take a step, so it may be logged only where a step is sure to

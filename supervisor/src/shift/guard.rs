@@ -1,12 +1,15 @@
-//! When the sentry stands guard: during each command, and for as long as a process that a command
-//! has left behind may still run. At other times a change to a protected file is the user's.
+//! When the sentry stands guard: during each command, and for as long as a job or a process that a
+//! command has left behind may still run. At other times a change to a protected file is the user's.
 
+use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
 use stell_permissions::Reach;
 use stell_proto::Problem;
 
-use super::Shift;
+use super::{Duty, Shift};
+use crate::agent::Agent;
+use crate::lock;
 use crate::sentry::Sentry;
 
 impl Shift {
@@ -22,18 +25,30 @@ impl Shift {
             }),
             Reach::Unconfined => paths.clear(),
         }
-        let warnings = self.agent.sentry.arm(&paths)?;
-        warnings.into_iter().try_for_each(|warning| self.agent.session.warn(warning))
+        self.agent.post_sentry(&paths)
     }
 
     pub(super) fn post_sentry_for_strays(&self, reach: &Reach) -> Result<(), Problem> {
-        if self.has_strays.load(Relaxed) { self.post_sentry(reach) } else { Ok(()) }
+        // An errand's changes to protected files are meant.
+        let has_jobs = self.duty == Duty::Turn
+            && lock(&self.lease).as_ref().is_some_and(|yard| !yard.jobs().is_empty());
+        if has_jobs || self.has_strays.load(Relaxed) { self.post_sentry(reach) } else { Ok(()) }
+    }
+
+    pub(super) fn relieve_sentry(&self) -> Result<Option<String>, Problem> {
+        self.agent.relieve_sentry()
+    }
+}
+
+impl Agent {
+    pub(crate) fn post_sentry(&self, paths: &[PathBuf]) -> Result<(), Problem> {
+        self.sentry.arm(paths)?.into_iter().try_for_each(|warning| self.session.warn(warning))
     }
 
     /// Puts protected files back, and returns what the user was told if there were any.
-    pub(super) fn relieve_sentry(&self) -> Result<Option<String>, Problem> {
-        let warning = self.agent.sentry.check()?;
-        warning.iter().try_for_each(|warning| self.agent.session.warn(warning.clone()))?;
+    pub(crate) fn relieve_sentry(&self) -> Result<Option<String>, Problem> {
+        let warning = self.sentry.check()?;
+        warning.iter().try_for_each(|warning| self.session.warn(warning.clone()))?;
         Ok(warning)
     }
 }
