@@ -3,14 +3,16 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
+use serde_json::json;
 use stell_proto::v1::part::Kind;
 use stell_proto::v1::{
     Finding, Health, Message, ModelRequest, Part, Role, ToolCall, ToolResult, ToolSpec,
 };
 
 use crate::error::setting;
+use crate::json::is_object;
 use crate::route::Target;
-use crate::{Error, ErrorKind, Gateway, Progress, ProviderSettings, Reply, Route, json};
+use crate::{Error, ErrorKind, Gateway, Progress, ProviderSettings, Reply, Route};
 
 const CONNECTION: &str = "connection";
 const KEY: &str = "key";
@@ -20,9 +22,9 @@ const TOOL_RESULT: &str = "tool result";
 
 /// Somebody is waiting, and the prompts are short. This still leaves time to load a local model.
 const SILENCE_S: u32 = 120;
-const TOOL: &str = "run_shell";
-const SCHEMA: &str =
-    r#"{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}"#;
+/// The name, the description and the one argument of each. A turn too has a choice of tools.
+const TOOLS: [(&str, &str, &str); 2] =
+    [("run_shell", "Runs a shell command.", "command"), ("read_file", "Reads a file.", "path")];
 
 /// How the checks came out. They end at the first that is broken.
 #[derive(Debug, Default)]
@@ -94,17 +96,15 @@ impl Probe {
     }
 
     async fn use_tool(&mut self) -> Result<(), Broken> {
-        let description = "Runs a shell command.".to_owned();
-        let tool = ToolSpec { name: TOOL.to_owned(), description, schema: SCHEMA.to_owned() };
-        let mut request = request("Run the command pwd", vec![tool]);
+        let mut request = request("Run the command pwd", TOOLS.map(tool).into());
         let reply = self.ask(TOOL_CALL, &request).await?;
         let calls = Vec::from_iter(reply.parts.iter().filter_map(Part::as_call));
         if calls.is_empty() {
             return Err(shortfall(TOOL_CALL, "the model was asked to call a tool, and did not"));
-        } else if !calls.iter().all(|call| json::is_object(&call.arguments)) {
+        } else if !calls.iter().all(|call| is_object(&call.arguments)) {
             return Err(shortfall(TOOL_CALL, "the arguments of the call are not a JSON object"));
-        } else if calls.iter().all(|call| call.tool == TOOL) {
-            self.note(TOOL_CALL, Health::Good, "the model called the tool that it was offered");
+        } else if calls.iter().all(|call| request.tools.iter().any(|tool| tool.name == call.tool)) {
+            self.note(TOOL_CALL, Health::Good, "the model called a tool that it was offered");
         } else {
             self.note(
                 TOOL_CALL,
@@ -151,6 +151,12 @@ fn impatient(route: &Route) -> Route {
 fn request(prompt: &str, tools: Vec<ToolSpec>) -> ModelRequest {
     let messages = vec![message(Role::User, vec![Kind::Text(prompt.to_owned()).into()])];
     ModelRequest { messages, tools, ..Default::default() }
+}
+
+fn tool((name, description, argument): (&str, &str, &str)) -> ToolSpec {
+    let properties = json!({ argument: { "type": "string" } });
+    let schema = json!({ "type": "object", "properties": properties, "required": [argument] });
+    ToolSpec { name: name.into(), description: description.into(), schema: schema.to_string() }
 }
 
 fn message(role: Role, parts: Vec<Part>) -> Message {

@@ -163,7 +163,7 @@ mod checked {
             if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
                 return Err(Error::custom(format_args!(
                     "the header {name:?} is not valid: expected a name of letters, digits and \
-                     hyphens, and a value of one line"
+                     hyphens, and a value of one line in ASCII"
                 )));
             }
         }
