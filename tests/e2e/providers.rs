@@ -9,3 +9,4 @@ mod login;
 mod probing;
 mod routing;
 mod server;
+mod terminal;
