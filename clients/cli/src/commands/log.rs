@@ -99,7 +99,7 @@ fn fields(object: &Value) -> String {
             Value::String(path) if name == "file" => clean(path, Shape::Exact),
             Value::String(text) if text != "unspecified" => head(text, VALUE_WIDTH),
             Value::Array(items) if !items.is_empty() => head(&value.to_string(), VALUE_WIDTH),
-            Value::Number(_) if *value != 0 => value.to_string(),
+            Value::Number(number) if number.as_f64() != Some(0.0) => value.to_string(),
             Value::Bool(flag) => flag.to_string(),
             _ => String::new(),
         };

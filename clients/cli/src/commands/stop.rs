@@ -1,7 +1,10 @@
 //! `stell stop`.
 
+use std::fs;
+
 use clap::Args;
 use stell_connection::When;
+use stell_proto::Home;
 
 use super::{Client, connector};
 use crate::failure::Outcome;
@@ -10,14 +13,19 @@ use crate::terminal::units::counted;
 
 /// Stop the supervisor, and wait until it has exited
 ///
-/// Turns that are running go on when the next one starts. `stell cancel` ends a turn for good.
+/// Background jobs end. Turns that are running go on when the next one starts; `stell cancel` ends
+/// a turn for good.
 #[derive(Debug, Args)]
 pub(crate) struct Stop {}
 
 impl Client for Stop {
     async fn run(self) -> Outcome {
-        let Some(connection) = connector()?.find().await? else {
-            return output::line("The supervisor is not running.");
+        let connector = connector()?;
+        let connection = match connector.find().await? {
+            Some(running) => running,
+            // Only a supervisor can reach the jobs that a killed one has left behind.
+            None if has_jobs(connector.home()) => connector.connect().await?,
+            None => return output::line("The supervisor is not running."),
         };
         connection.stop(When::Now).await?;
         match connection.status().turns {
@@ -28,4 +36,8 @@ impl Client for Stop {
             )),
         }
     }
+}
+
+fn has_jobs(home: &Home) -> bool {
+    fs::read_dir(home.path().join("pens")).is_ok_and(|mut pens| pens.next().is_some())
 }
