@@ -125,6 +125,21 @@ impl PathSet {
         self.members.iter().any(|member| member.contains(path))
     }
 
+    /// As [`PathSet::contains`], but a grant lifts each member that it lies in, and no other.
+    pub fn hides(&self, path: &Path, grants: &[PathBuf]) -> bool {
+        let is_lifted = |member: &Member| {
+            grants.iter().any(|grant| path.starts_with(grant) && member.contains(grant))
+        };
+        self.members.iter().any(|member| member.contains(path) && !is_lifted(member))
+    }
+
+    /// Without the members that `folder` lies in.
+    #[must_use]
+    pub fn sparing(mut self, folder: &Path) -> Self {
+        self.members.retain(|member| !member.contains(folder));
+        self
+    }
+
     /// The members as absolute globs.
     pub fn patterns(&self) -> Vec<String> {
         self.members.iter().map(Member::pattern).collect()

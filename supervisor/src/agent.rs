@@ -114,6 +114,10 @@ impl Agent {
                 tracing::error!(session = %self.session.id, %stall, "a turn has stalled");
                 self.session.tell(News::Stalled(stall));
             }
+            if stopping.is_cancelled() && self.session.read(Shift::has_loose_ends) {
+                // Left to the next supervisor, the user's edits until then could pass for the agent's.
+                let _ = Shift::errand(&self, async |shift| shift.tie_up_loose_ends().await).await;
+            }
             self.slot.release();
             crate::jobs::after_turn(&self).await;
             drop(occupation);
@@ -214,13 +218,12 @@ impl Agent {
     /// Logs the end of the turn, unless a message has come after `seen`. Says whether it did.
     pub(crate) async fn end_turn(&self, end: Data, seen: u64) -> Result<bool, Problem> {
         let has_pinned = self.session.read(|state| !state.turn.children.is_empty());
-        if has_pinned && self.site.kind == Kind::Checkout && self.site.users_git().is_some() {
-            let setup = &self.run.setup;
-            if let Err(error) =
-                setup.project.repository(setup.variables()).unpin(&self.session.id).await
-            {
-                tracing::warn!(%error, "a pin is left behind");
-            }
+        if has_pinned
+            && self.site.kind == Kind::Checkout
+            && self.site.users_git().is_some()
+            && let Err(problem) = self.run.repository.lock().await.unpin(self).await
+        {
+            tracing::warn!(%problem, "a pin is left behind");
         }
         self.session.append_with(|state| {
             if state.message_seq > seen {

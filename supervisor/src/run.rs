@@ -14,6 +14,7 @@ use crate::lock;
 use crate::session::{Session, Spent};
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
+use crate::tasks::Repository;
 
 const DISCOVERY: Duration = Duration::from_secs(3);
 
@@ -25,8 +26,7 @@ pub(crate) struct Run {
     pub(crate) routes: Vec<Route>,
     /// One for each subagent that may work at once.
     pub(crate) slots: Arc<Semaphore>,
-    /// Held while the user's repository is written to, so that no two agents meet at its locks.
-    pub(crate) repository: tokio::sync::Mutex<()>,
+    pub(crate) repository: tokio::sync::Mutex<Repository>,
     spent: Mutex<Spent>,
     /// What the provider says of the model's window, once it has been asked.
     discovered_window: OnceCell<Option<u32>>,

@@ -35,7 +35,7 @@ impl Sentry {
     }
 
     pub(crate) fn paths(site: &Site, tier: Tier, policy: &Policy) -> Vec<PathBuf> {
-        let mut paths = site.guarded().to_vec();
+        let mut paths = site.guarded();
         match tier {
             _ if matches!(policy.level, Level::ReadOnly | Level::Unrestricted) => paths.clear(),
             Tier::None => paths.clear(),

@@ -41,6 +41,9 @@ pub(crate) struct Setup {
     pub(crate) warnings: Vec<String>,
     /// All of the client's, with its secrets.
     variables: Variables,
+    own_variables: Variables,
+    /// What that leaves out of the client's PATH.
+    agents_path: String,
 }
 
 impl Setup {
@@ -86,7 +89,21 @@ impl Setup {
         let mode_after_plan = mode_in_files.filter(|mode| *mode != Mode::Plan).unwrap_or_default();
         settings::from_client(&variables, flags)?.into_iter().for_each(|layer| stack.push(layer));
 
-        let (settings, user_home) = (stack.resolve()?, environment::home_in(&variables));
+        let (settings, user_home): (Settings, _) =
+            (stack.resolve()?, environment::home_in(&variables));
+        let root = &project.location.root;
+        let granted = settings
+            .sandbox
+            .allow_write
+            .iter()
+            .map(|path| stell_sandbox::absolute(path, root, &user_home));
+        let writable: Vec<_> = granted.chain([root.clone(), home.path().to_owned()]).collect();
+        let (mut own_variables, mut agents_path) = (variables.clone(), String::new());
+        if let Some(path) = own_variables.get_mut("PATH") {
+            (*path, agents_path) = environment::split_path(path, &writable);
+            // An empty PATH would mean the current directory.
+            path.extend(path.is_empty().then_some("/usr/bin:/bin"));
+        }
         let warnings = Vec::from_iter(untrusted(&withheld));
         Ok(Self {
             project,
@@ -97,6 +114,8 @@ impl Setup {
             stack,
             warnings,
             variables,
+            own_variables,
+            agents_path,
         })
     }
 
@@ -120,7 +139,7 @@ impl Setup {
         let names = [(model, "model")].into_iter();
         let names = names.chain(fallback_models.iter().map(|name| (name, "fallback_models")));
         let resolve = |(name, key): (&settings::ModelName, &str)| {
-            Route::resolve(name.as_str(), providers, &self.variables).map_err(|error| {
+            Route::resolve(name.as_str(), providers, self.variables()).map_err(|error| {
                 let problem = Problem::from(error);
                 let entry = self.stack.entries().find(|entry| entry.path == [key]);
                 let origin = entry.map_or("", |entry| &entry.origin);

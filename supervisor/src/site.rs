@@ -1,14 +1,15 @@
 //! Where one agent works, and what follows from that: the sandbox's policy, and the same facts as
 //! the permission engine needs them.
 
-use std::fs;
+mod guarded;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use nix::unistd::{User, geteuid};
 use stell_permissions::{Place, Places};
 use stell_proto::Problem;
-use stell_sandbox::{Level, PathSet, Policy, absolute, git_control_files};
+use stell_sandbox::{Level, PathSet, Policy, absolute};
 use stell_workspace::GitDirs;
 
 use crate::setup::Setup;
@@ -114,11 +115,10 @@ impl Site {
 
     /// What no tool shows and no checkpoint holds.
     pub(crate) fn hidden(&self) -> PathSet {
+        let secrets = self.secrets.clone().sparing(&self.workspace);
         match self.setup.project.home.path() {
-            home if home.starts_with(&self.workspace) => {
-                self.secrets.union(&PathSet::literal(home))
-            }
-            _ => self.secrets.clone(),
+            home if home.starts_with(&self.workspace) => secrets.union(&PathSet::literal(home)),
+            _ => secrets,
         }
     }
 
@@ -146,7 +146,7 @@ impl Site {
         // A worktree gets no hidden file but one that is committed, which git would show anyway.
         hidden.retain(|path| self.kind != Kind::Worktree || !path.starts_with(&self.workspace));
         hidden.push(self.setup.project.home.path().to_owned());
-        let mut read_only = self.guarded().to_vec();
+        let mut read_only = self.guarded();
         read_only.retain(|path| path.exists());
         read_only
             .extend(self.users_git().iter().flat_map(|git| [git.own.clone(), git.shared.clone()]));
@@ -162,48 +162,6 @@ impl Site {
             hidden,
         }
     }
-
-    /// The protected paths, present or not, that a command could otherwise write. A worktree has
-    /// none: its changes are checked when they are merged.
-    pub(crate) fn guarded(&self) -> &[PathBuf] {
-        self.guarded.get_or_init(|| self.find_guarded())
-    }
-
-    fn find_guarded(&self) -> Vec<PathBuf> {
-        if self.kind == Kind::Worktree {
-            return Vec::new();
-        }
-        let (setup, dot_git) = (&self.setup, self.workspace.join(".git"));
-        let users =
-            PathSet::new(&setup.settings.sandbox.protect, &self.workspace, &setup.user_home);
-        let mut paths = self.protected.literals();
-        paths.extend(users.unwrap_or_default().expand());
-        paths.extend(self.submodule_pointers());
-        let writable = [self.writable(), vec![self.workspace.clone()]].concat();
-        paths.retain(|path| {
-            // With no repository yet, the agent may make one.
-            let is_gits = path.parent() == Some(&dot_git);
-            !is_gits
-                && writable.iter().any(|root| path.starts_with(root))
-                && self.place(path) != Place::Hidden
-        });
-        paths
-    }
-
-    /// The files of the user's repository through which git can be made to run a program.
-    pub(crate) fn git_controls(&self) -> Vec<PathBuf> {
-        self.users_git().map(|git| git_control_files(&git.shared)).unwrap_or_default()
-    }
-
-    /// Git follows these when it looks at the superproject.
-    fn submodule_pointers(&self) -> Vec<PathBuf> {
-        let file = self.workspace.join(".gitmodules");
-        let text =
-            file.is_file().then(|| fs::read_to_string(&file).ok()).flatten().unwrap_or_default();
-        let paths = text.lines().filter_map(|line| line.trim().strip_prefix("path = "));
-        let pointers = paths.map(|path| absolute(path, &self.workspace, "/").join(".git"));
-        pointers.filter(|pointer| pointer.is_file()).collect()
-    }
 }
 
 impl Places for Site {
@@ -212,12 +170,7 @@ impl Places for Site {
         let stell_home = self.setup.project.home.path();
         let mut own = [self.writable(), self.readable()].concat();
         own.extend([self.workspace.clone(), self.temp.clone()]);
-        // As in the sandbox, a grant counts inside a hidden folder if it is the more specific.
-        let is_hidden = |hides: &dyn Fn(&Path) -> bool| {
-            hides(path) && !own.iter().any(|root| path.starts_with(root) && hides(root))
-        };
-        if is_hidden(&|at| self.secrets.contains(at)) || is_hidden(&|at| at.starts_with(stell_home))
-        {
+        if self.secrets.hides(path, &own) || PathSet::literal(stell_home).hides(path, &own) {
             Place::Hidden
         } else if self.protected.contains(path) {
             Place::Protected

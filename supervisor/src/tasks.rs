@@ -3,6 +3,7 @@
 //! Every step first looks in the parent's log whether it has been done. So a `task` call that is cut
 //! off anywhere is simply made again, and goes on from there.
 
+mod repository;
 mod settle;
 pub(crate) mod worktree;
 
@@ -14,6 +15,7 @@ use stell_proto::v1::{Author, SessionCreated, TaskEnded, TaskStarted, ToolFailur
 use stell_proto::{Problem, VERSION};
 use stell_sandbox::Level;
 
+pub(crate) use self::repository::Repository;
 use crate::agent::Agent;
 use crate::session::{Call, Session, State, Task};
 use crate::shift::Shift;
@@ -67,9 +69,7 @@ async fn announce(
     };
     agent.run.admit(prompts.len() - begun)?;
     if !tree.is_empty() && agent.site.kind == Kind::Checkout && agent.site.users_git().is_some() {
-        let (setup, _writing) = (&agent.run.setup, agent.run.repository.lock().await);
-        // It fails where there is no commit yet, and then there is nothing to borrow.
-        let _ = setup.project.repository(setup.variables()).pin(&agent.session.id).await;
+        agent.run.repository.lock().await.pin(agent).await;
     }
     let started = (0..).zip(prompts).skip(begun).map(|(index, prompt)| {
         Data::TaskStarted(TaskStarted {

@@ -76,12 +76,18 @@ pub(crate) async fn prompt(
 ) -> Result<(), Problem> {
     let cancel = CancellationToken::new();
     let occupation = loop {
-        let mut is_open = false;
+        let (mut is_open, mut fits) = (false, true);
         session.append_with(|state| {
-            is_open = state.is_active();
-            if is_open { order.words.clone() } else { Vec::new() }
+            (is_open, fits) = (state.is_active(), order.fits(&state.turn.started));
+            if is_open && fits { order.words.clone() } else { Vec::new() }
         })?;
-        if is_open {
+        if is_open && !fits {
+            return Err(Problem::invalid(format!(
+                "session {} is in the middle of a turn, whose settings cannot change",
+                session.id
+            ))
+            .hint(format!("leave out the flags, or first run `stell cancel {}`", session.id)));
+        } else if is_open {
             return recover(supervisor, session.top(), Some(&caller));
         }
         match session.occupy(&cancel) {

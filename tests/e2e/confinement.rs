@@ -12,6 +12,7 @@ mod grants;
 mod hosts;
 mod levels;
 mod limits;
+mod planted;
 mod protected;
 mod secrets;
 mod server;

@@ -8,6 +8,7 @@ mod files;
 mod forks;
 mod garbage;
 mod history;
+mod mishaps;
 mod snapshot;
 mod users_edits;
 

@@ -30,14 +30,12 @@ struct Sandbox {
     tier: Tier,
     policy: Policy,
     hidden: PathSet,
+    grants: Vec<PathBuf>,
 }
 
 impl Walls for Sandbox {
     fn hides(&self, path: &Path) -> bool {
-        // As in the kernel's rules, a grant counts inside a hidden folder.
-        let mut grants = self.policy.readable.iter().chain(&self.policy.writable);
-        self.hidden.contains(path)
-            && !grants.any(|grant| path.starts_with(grant) && self.hidden.contains(grant))
+        self.hidden.hides(path, &self.grants)
     }
 
     fn confine(&self, command: &mut Command) {
@@ -53,9 +51,11 @@ impl Walls for Sandbox {
 
 impl Bench {
     pub(crate) fn new(assignment: Assignment, kernel: Kernel) -> Result<Self, Problem> {
-        let (tier, policy) = serde_json::from_str(&assignment.policy).map_err(Problem::failed)?;
+        let (tier, policy): (Tier, Policy) =
+            serde_json::from_str(&assignment.policy).map_err(Problem::failed)?;
         let hidden = PathSet::from_patterns(assignment.hidden).map_err(Problem::failed)?;
-        let walls = Arc::new(Sandbox { tier, policy, hidden: hidden.clone() });
+        let grants = [policy.readable.as_slice(), &policy.writable].concat();
+        let walls = Arc::new(Sandbox { tier, policy, grants, hidden: hidden.clone() });
         let workspace = PathBuf::from(assignment.workspace);
         let directory = PathBuf::from(assignment.directory);
         let tools =

@@ -1,6 +1,7 @@
 //! What the supervisor may ask of a worker.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
 use futures::stream::{BoxStream, StreamExt};
 use stell_proto::worker::v1::worker_server::Worker;
@@ -73,7 +74,9 @@ impl Worker for Service {
 
     async fn scan(&self, request: Request<ScanRequest>) -> Reply<Self::ScanStream> {
         let (bench, scanner) = (self.bench()?.clone(), self.scanner.clone());
-        let include = request.into_inner().include.into_iter().map(files::path_of).collect();
+        let ScanRequest { include, others_since } = request.into_inner();
+        let include = include.into_iter().map(files::path_of).collect();
+        let others_since = others_since.map(Duration::from_millis);
         let (batches, stream) = mpsc::channel(1);
         spawn_blocking(move || {
             let mut scanner = scanner.lock().unwrap_or_else(PoisonError::into_inner);
@@ -81,7 +84,7 @@ impl Worker for Service {
                 let index = git::Index::read(&bench);
                 Scanner::new(bench.workspace.clone(), bench.hidden.clone(), index)
             });
-            scanner.scan(include, |batch| drop(batches.blocking_send(Ok(batch))));
+            scanner.scan(include, others_since, |batch| drop(batches.blocking_send(Ok(batch))));
         });
         Ok(Response::new(ReceiverStream::new(stream).boxed()))
     }

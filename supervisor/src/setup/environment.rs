@@ -1,8 +1,8 @@
-//! Which of a client's variables go where. Secrets reach neither the disk nor the sandbox.
+//! Which of a client's variables go where. Those that look secret reach neither the disk nor the sandbox.
 
 use std::collections::BTreeMap;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use stell_store::Environment;
 
@@ -16,17 +16,42 @@ pub(super) fn home_in(variables: &Variables) -> PathBuf {
     home.canonicalize().unwrap_or(home)
 }
 
-/// Whether a value is a URL with a password, as a database's or a proxy's often is.
-fn holds_password(value: &str) -> bool {
-    let authority = value.split_once("://").and_then(|(_, rest)| rest.split('/').next());
-    let login = authority.and_then(|authority| authority.rsplit_once('@'));
-    login.is_some_and(|(login, _)| login.contains(':'))
+/// Whether a value holds a login: in a URL, a connection string or a header.
+fn holds_login(value: &str) -> bool {
+    let value = value.to_lowercase();
+    let in_url = value.match_indices("://").any(|(at, mark)| {
+        let authority = value[at + mark.len()..].split(['/', ' ', ',']).next().unwrap_or_default();
+        // Over HTTP a token may stand in place of the user's name.
+        let is_http = value[..at].ends_with("http") || value[..at].ends_with("https");
+        authority.rsplit_once('@').is_some_and(|(login, _)| is_http || login.contains(':'))
+    });
+    let marks =
+        ["password=", "pwd=", "authorization:", "authorization=", "api-key=", "api_key=", "token="];
+    in_url || marks.iter().any(|mark| value.contains(mark))
+}
+
+/// The folders of a PATH in which no agent of this project can put a program, and the others.
+pub(super) fn split_path(path: &str, writable: &[PathBuf]) -> (String, String) {
+    let is_writable = |folder: &Path| writable.iter().any(|root| folder.starts_with(root));
+    let (safe, others): (Vec<_>, Vec<_>) = path.split(':').partition(|folder| {
+        let folder = Path::new(folder);
+        folder.is_absolute()
+            && !folder.ancestors().any(|at| is_writable(&at.canonicalize().unwrap_or(at.into())))
+    });
+    (safe.join(":"), others.join(":"))
 }
 
 impl Setup {
-    /// All of them. They are for the supervisor's own use.
+    /// For the supervisor's own use: all of them, with a PATH that leads to no program of an agent's.
     pub(crate) fn variables(&self) -> &Variables {
-        &self.variables
+        &self.own_variables
+    }
+
+    /// For a call that may do more than the agent: the user approves `git`, not `.venv/bin/git`.
+    pub(crate) fn prefer_safe_path(&self, variables: &mut Variables) {
+        let folders = self.own_variables.get("PATH").into_iter().chain([&self.agents_path]);
+        let folders: Vec<_> = folders.filter(|folders| !folders.is_empty()).cloned().collect();
+        variables.entry("PATH".to_owned()).and_modify(|path| *path = folders.join(":"));
     }
 
     /// Those that hold the keys of models and of the search service, whatever they are called.
@@ -40,9 +65,7 @@ impl Setup {
         let keys = self.key_variables();
         let (secrets, variables): (Variables, _) =
             self.variables.clone().into_iter().partition(|(name, value)| {
-                keys.contains(name)
-                    || stell_sandbox::is_secret_variable(name)
-                    || holds_password(value)
+                keys.contains(name) || stell_sandbox::is_secret_variable(name) || holds_login(value)
             });
         Environment { variables, withheld: secrets.into_keys().collect() }
     }
@@ -69,10 +92,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_url_is_secret_only_with_a_password() {
-        assert!(holds_password("postgres://app:hunter2@db/main"));
+    fn a_value_is_secret_only_with_a_login() {
+        for secret in [
+            "postgres://app:hunter2@db/main",
+            "https://a/simple https://user:pw@b/simple",
+            "https://ghp_token@github.com/x",
+            "host=db Password=hunter2",
+            "Authorization: Bearer abc",
+        ] {
+            assert!(holds_login(secret), "{secret}");
+        }
         for plain in ["ssh://git@host:22/x", "http://host:80/a:b@c", "user:name@host"] {
-            assert!(!holds_password(plain), "{plain}");
+            assert!(!holds_login(plain), "{plain}");
         }
     }
 }

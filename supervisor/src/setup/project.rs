@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use sha2::{Digest, Sha256};
 use stell_proto::{Home, Problem};
-use stell_workspace::{Location, Repository, Trees};
+use stell_workspace::{Location, Trees};
 
-use super::{Settings, Variables};
+use super::Settings;
 use crate::lock;
 
 #[derive(Debug)]
@@ -47,11 +47,6 @@ impl Project {
     /// Takes the branches of unmerged work when the workspace is no repository.
     pub(crate) fn spare_repository(&self) -> PathBuf {
         self.folder.join("unmerged.git")
-    }
-
-    pub(crate) fn repository(&self, variables: &Variables) -> Repository {
-        let users = self.location.git.as_ref().map(|git| git.own.clone());
-        Repository::new(users.unwrap_or_else(|| self.spare_repository()), variables)
     }
 
     /// A layer of settings with the rules that the user has allowed for always.

@@ -1,7 +1,11 @@
 //! A worker's part in a turn: taking it up where the log stands, and bringing it to its end.
 
+use std::convert::Infallible;
+use std::fs::File;
 use std::future;
+use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, SystemTime};
 
 use stell_permissions::Reach;
 use stell_proto::Problem;
@@ -12,10 +16,12 @@ use stell_proto::worker::v1::turn_end::Outcome;
 
 use super::Shift;
 use crate::lock;
-use crate::session::State;
+use crate::session::{Call, State};
 use crate::site::Kind;
 use crate::tasks::worktree;
 use crate::tools::{self, Nature};
+
+const PULSE: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub(crate) enum Ended {
@@ -43,7 +49,32 @@ impl Shift {
         };
         lock(&self.agent.supervisor().workers).insert(session.id.clone(), row);
         session.append([Data::WorkerStarted(WorkerStarted { pid, tier })])?;
-        self.worker.attend(self.converse()).await
+        tokio::select! {
+            ended = self.worker.attend(self.converse()) => ended,
+            never = self.keep_pulse() => match never {},
+        }
+    }
+
+    fn pulse_file(&self) -> PathBuf {
+        self.agent.supervisor().store.folder(&self.agent.session.id).join("pulse")
+    }
+
+    /// Leaves a trace of how long this worker has lived, should the supervisor be killed.
+    async fn keep_pulse(&self) -> Infallible {
+        loop {
+            tokio::time::sleep(PULSE).await;
+            if self.agent.session.read(Self::has_loose_ends) {
+                let _ = File::create(self.pulse_file())
+                    .and_then(|file| file.set_modified(SystemTime::now()));
+            }
+        }
+    }
+
+    /// A time by which the worker that began this call was gone, in milliseconds since 1970.
+    fn certainly_over(&self, call: &Call) -> u64 {
+        let pulse = self.pulse_file().metadata().and_then(|file| file.modified());
+        let pulse = pulse.map_or(0, |time| stell_proto::millis(time.into()));
+        pulse.max(call.started.unwrap_or(0)) + 2 * PULSE.as_millis() as u64
     }
 
     async fn converse(&self) -> Result<Ended, Problem> {
@@ -106,9 +137,8 @@ impl Shift {
 
     /// Whether files may have been changed that no checkpoint holds.
     pub(crate) fn has_loose_ends(state: &State) -> bool {
-        let changes_files = |call: &crate::session::Call| {
-            call.started.is_some() && tools::changes_files(&call.request.tool)
-        };
+        let changes_files =
+            |call: &Call| call.started.is_some() && tools::changes_files(&call.request.tool);
         state.writing.is_some() || state.turn.calls.iter().any(changes_files)
     }
 
@@ -131,7 +161,10 @@ impl Shift {
         });
         for call in running {
             let points = match tools::changes_files(&call.request.tool) {
-                true => files.checkpoint(&call.request.call_id, false).await?.0,
+                true => {
+                    files.blame_others_since(self.certainly_over(&call));
+                    files.checkpoint(&call.request.call_id, false).await?.0
+                }
                 false => Vec::new(),
             };
             agent.log_result(

@@ -1,5 +1,6 @@
 //! The way of a tool call: judged, logged as started, run, and recorded with what it changed.
 
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use stell_permissions::{Effect, Reach};
@@ -108,7 +109,14 @@ impl Shift {
     }
 
     async fn prepare_for_change(&self, effect: &Effect, reach: &Reach) -> Result<(), Problem> {
-        self.files().await.note_others().await?;
+        let targets = if let Effect::Write(targets) = effect { &targets[..] } else { &[] };
+        let inside = targets
+            .iter()
+            .filter_map(|target| target.real.strip_prefix(&self.agent.site.workspace).ok());
+        let mut files = self.files().await;
+        files.follow(inside.map(Path::to_owned).collect());
+        files.note_others().await?;
+        drop(files);
         let is_command = matches!(effect, Effect::Command { .. });
         if is_command && matches!(self.policy.level, Level::Workspace | Level::FullAccess) {
             let stock = async || {

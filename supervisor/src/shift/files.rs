@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Change, CheckpointCreated};
+use stell_proto::worker::v1::file_change::Content;
 use stell_proto::worker::v1::{FileBatch, FileKind, ScanRequest};
+use stell_sandbox::Tier;
 use stell_workspace::{Delta, Edit, TreeId, Trees};
 use tokio::sync::MutexGuard;
 use tokio::task::block_in_place;
@@ -25,6 +27,10 @@ pub(super) struct View {
     trees: Option<Trees>,
     /// The files, or why they are too many for checkpoints. `None` before the first scan.
     tree: Option<Result<TreeId, Problem>>,
+    /// What the running call's file tool writes. Checkpoints follow that even if git ignores it.
+    written: Vec<PathBuf>,
+    /// For the next scan: when the last worker was certainly gone.
+    others_since: Option<u64>,
 }
 
 impl View {
@@ -85,8 +91,16 @@ impl Files<'_> {
 
     async fn ask(&mut self, include: &[PathBuf]) -> Result<Reported, Problem> {
         let include = include.iter().map(|path| path.as_os_str().as_bytes().to_vec()).collect();
-        let mut batches =
-            self.shift.worker.client().scan(ScanRequest { include }).await?.into_inner();
+        let others_since = self.view.others_since.take();
+        let is_exposed =
+            self.shift.agent.site.kind == Kind::Checkout && self.shift.pen.tier() != Tier::Full;
+        let mut batches = self
+            .shift
+            .worker
+            .client()
+            .scan(ScanRequest { include, others_since })
+            .await?
+            .into_inner();
         let mut reported = Reported::default();
         while let Some(FileBatch { changes, incomplete }) = batches.message().await? {
             if !incomplete.is_empty() {
@@ -101,7 +115,15 @@ impl Files<'_> {
                 changes.into_iter().try_for_each(|change| {
                     let (path, surfaced) =
                         (PathBuf::from(std::ffi::OsStr::from_bytes(&change.path)), change.surfaced);
-                    match trees.admit(change)? {
+                    let is_borrowed = matches!(change.content, Some(Content::GitBlob(_)));
+                    let edit = trees.admit(change)?;
+                    if is_exposed
+                        && is_borrowed
+                        && let Some((_, Some(entry))) = &edit
+                    {
+                        trees.secure(*entry);
+                    }
+                    match edit {
                         Some(edit) if surfaced => reported.surfaced.push(edit),
                         Some(edit) => reported.changed.push(edit),
                         None => reported.unusable.push(path),
@@ -158,7 +180,7 @@ impl Files<'_> {
         if self.shift.agent.site.kind == Kind::Shared {
             return Ok(None);
         }
-        let (now, surfaced) = match self.scan_fully(Vec::new()).await {
+        let (now, surfaced) = match self.scan_fully(self.view.written.clone()).await {
             Err(problem) if !is_loss(&problem) => {
                 let warning =
                     format!("{}. From here on, changes cannot be undone", problem.message);
@@ -172,6 +194,16 @@ impl Files<'_> {
         let from = self.trees(|trees| trees.update(logged, surfaced))?;
         let surfaced = self.point(Some(logged), from, Change::Outside, "")?;
         Ok(Some(Survey { surfaced, from: Some(from), now }))
+    }
+
+    /// For the call that is about to start.
+    pub(super) fn follow(&mut self, written: Vec<PathBuf>) {
+        self.view.written = written;
+    }
+
+    /// What has changed after this time is not the work of a call that was interrupted.
+    pub(super) fn blame_others_since(&mut self, millis: u64) {
+        self.view.others_since = Some(millis);
     }
 
     /// Logs what others have changed, so that it is not taken for the next call's work.
@@ -210,17 +242,25 @@ impl Files<'_> {
         if from == Some(to) {
             return Ok(None);
         }
-        let deltas = self.trees(|trees| {
-            let deltas = trees.deltas(from.map_or_else(|| trees.empty(), Ok)?, to)?;
-            if cause == Change::Call && from.is_some() {
-                // One that git has already pruned is missed only by an undo, which then says so.
-                deltas
-                    .iter()
-                    .flat_map(|delta| delta.old.into_iter().chain(delta.new))
-                    .for_each(|entry| drop(trees.adopt(entry)));
+        let deltas =
+            self.trees(|trees| trees.deltas(from.map_or_else(|| trees.empty(), Ok)?, to))?;
+        if cause == Change::Call && from.is_some() {
+            let is_lost = |trees: &Trees, delta: &Delta| {
+                delta.old.iter().chain(&delta.new).any(|entry| trees.adopt(*entry).is_err())
+            };
+            let lost = self.trees(|trees| {
+                Ok(some_of(
+                    deltas
+                        .iter()
+                        .filter(|delta| is_lost(trees, delta))
+                        .map(|delta| delta.path.display()),
+                    3,
+                ))
+            })?;
+            if !lost.is_empty() {
+                self.shift.agent.session.warn(format!("git no longer has the earlier content of {lost}, so that change cannot be undone"))?;
             }
-            Ok(deltas)
-        })?;
+        }
         self.warn_of_uncovered(&deltas)?;
         let (cause, changed) =
             if from.is_some() { (cause, deltas.len() as u32) } else { (Change::Start, 0) };

@@ -78,9 +78,10 @@ impl Shift {
         &self,
         pen: &Pen,
         policy: Policy,
-        environment: Variables,
+        mut environment: Variables,
         request: RunRequest,
     ) -> Result<CallResult, Problem> {
+        self.agent.run.setup.prefer_safe_path(&mut environment);
         let (worker, socket) = Worker::spawn(pen, &self.agent.site, policy, environment).await?;
         let _kernel = kernel::serve(Weak::clone(&self.this), socket);
         let result =

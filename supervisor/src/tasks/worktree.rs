@@ -7,7 +7,7 @@ use std::sync::Arc;
 use stell_proto::v1::TaskEnded;
 use stell_proto::worker::v1::{BundleRequest, CheckoutRequest};
 use stell_proto::{Problem, SessionId};
-use stell_workspace::{Location, TreeId};
+use stell_workspace::TreeId;
 use tokio::io::AsyncWriteExt;
 use tokio::task::block_in_place;
 
@@ -59,7 +59,7 @@ pub(crate) async fn fill(shift: &Shift) -> Result<(), Problem> {
     let users = agent.run.setup.project.location.git.as_ref();
     let source = parent.created().workspace;
     let request = CheckoutRequest {
-        source: if Location::at(source.as_ref()).git.is_some() { source } else { String::new() },
+        source: if users.is_some() || parent.parent.is_some() { source } else { String::new() },
         git_dir: text(&agent.site.private_git().unwrap_or_default().join("git")),
         user_config: users
             .map_or_else(|| "/dev/null".to_owned(), |git| text(&git.shared.join("config"))),
@@ -105,23 +105,18 @@ pub(super) async fn keep_work(
     }
     let mut branches = Ok(Vec::new());
     if fs::metadata(&bundle).is_ok_and(|file| file.len() > 0) {
-        let (setup, _writing) = (&child.run.setup, child.run.repository.lock().await);
-        let repository = setup.project.repository(setup.variables());
-        if setup.project.location.git.is_none() {
-            branches = repository.init().await.map(|()| Vec::new());
-        }
-        branches = branches.and(repository.keep(&child.session.id, &bundle).await);
+        branches = child.run.repository.lock().await.keep(child, &bundle).await;
     }
     let _ = fs::remove_file(bundle);
     match (bundled, branches) {
         (Ok(()), Ok(branches)) => Ok(branches),
         (Err(problem), branches) => Err((branches.unwrap_or_default(), problem)),
-        (Ok(()), Err(error)) => Err((Vec::new(), error.into())),
+        (Ok(()), Err(problem)) => Err((Vec::new(), problem)),
     }
 }
 
 async fn write_bundle(shift: &Shift, files_are_safe: bool, path: PathBuf) -> Result<(), Problem> {
-    let (session, setup) = (&shift.agent.session, &shift.agent.run.setup);
+    let (agent, session) = (&shift.agent, &shift.agent.session);
     let is_untouched = async || {
         let now = shift.files().await.sync(Vec::new()).await.ok().map(|tree| tree.to_string());
         now == session.read(|state| state.first_tree.clone())
@@ -134,8 +129,8 @@ async fn write_bundle(shift: &Shift, files_are_safe: bool, path: PathBuf) -> Res
             session.id
         ),
     };
-    let base = setup.project.repository(setup.variables()).pinned(&session.top().id).await;
-    let request = BundleRequest { message, base: base.unwrap_or_default() };
+    let request =
+        BundleRequest { message, base: agent.run.repository.lock().await.base(agent).await };
     let mut chunks = shift.worker.client().bundle(request).await?.into_inner();
     let mut file = tokio::fs::File::create(path).await.map_err(Problem::failed)?;
     while let Some(chunk) = chunks.message().await? {

@@ -2,7 +2,7 @@
 
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Author, Image, Overrides, Prompt, UserMessage};
+use stell_proto::v1::{Author, Image, Overrides, Prompt, TurnStarted, UserMessage};
 
 use crate::supervisor::Supervisor;
 
@@ -32,6 +32,20 @@ impl Order {
         let images = (1..).zip(images).map(keep).collect::<Result<_, Problem>>()?;
         let message = UserMessage { text, images, author: Author::User.into() };
         Ok(Self { words: vec![Data::UserMessage(message)], overrides, unattended })
+    }
+
+    /// Whether it can join this turn with none of its flags going unheeded.
+    pub(super) fn fits(&self, turn: &TurnStarted) -> bool {
+        fn agree<T: Default + PartialEq>(given: &T, in_force: &T) -> bool {
+            *given == T::default() || given == in_force
+        }
+        let (given, limits) = (&self.overrides, turn.overrides.clone().unwrap_or_default());
+        agree(&given.model, &turn.model)
+            && agree(&given.mode, &turn.mode)
+            && agree(&given.sandbox, &turn.sandbox)
+            && agree(&given.max_steps, &limits.max_steps)
+            && agree(&given.max_tokens, &limits.max_tokens)
+            && agree(&given.max_cost, &limits.max_cost)
     }
 
     pub(super) fn text(&self) -> &str {

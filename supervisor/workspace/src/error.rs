@@ -1,4 +1,4 @@
-//! What can go wrong with trees and branches.
+//! What can go wrong with trees.
 
 use std::io;
 use std::path::PathBuf;
@@ -11,8 +11,6 @@ pub enum Error {
     Trees(#[from] git2::Error),
     #[error("cannot use {}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
-    #[error("`git {command}` failed: {cause}")]
-    Git { command: String, cause: String },
 }
 
 impl From<Error> for Problem {

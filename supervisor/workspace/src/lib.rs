@@ -6,12 +6,10 @@ mod error;
 mod location;
 mod merge;
 mod patch;
-mod repository;
 mod sweep;
 mod trees;
 
 pub use error::Error;
 pub use location::{GitDirs, Location};
 pub use merge::Replay;
-pub use repository::Repository;
 pub use trees::{Delta, Edit, Entry, TreeId, Trees};

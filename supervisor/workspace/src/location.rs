@@ -39,7 +39,26 @@ impl Location {
         let is_repository = own.join("HEAD").is_file() && shared.join("objects").is_dir();
         let real = own.canonicalize().ok().zip(shared.canonicalize().ok());
         let git = real.filter(|_| is_repository).map(|(own, shared)| GitDirs { own, shared });
-        Self { root: root.to_owned(), git }
+        Self { root: root.to_owned(), git: git.filter(|git| git.belong_to(root)) }
+    }
+}
+
+impl GitDirs {
+    /// A `.git` that leads elsewhere counts only if that repository names this folder in return. An
+    /// agent could otherwise plant one, and be given the right to write any repository.
+    fn belong_to(&self, root: &Path) -> bool {
+        let is = |path: Option<PathBuf>, expected: &Path| {
+            path.and_then(|path| path.canonicalize().ok()).is_some_and(|path| path == expected)
+        };
+        if self.own != self.shared {
+            let is_listed = self.own.parent() == Some(&self.shared.join("worktrees"));
+            return is_listed && is(follow(&self.own.join("gitdir"), ""), &root.join(".git"));
+        }
+        let work_tree = || {
+            let file = Some(self.own.join("config")).filter(|file| file.is_file())?;
+            git2::Config::open(&file).and_then(|config| config.get_path("core.worktree")).ok()
+        };
+        self.own.starts_with(root) || is(work_tree().map(|path| self.own.join(path)), root)
     }
 }
 
@@ -71,17 +90,20 @@ mod tests {
     }
 
     #[test]
-    fn a_linked_worktree_leads_to_the_shared_git_directory() {
+    fn a_linked_worktree_leads_to_the_shared_git_directory_and_a_planted_pointer_nowhere() {
         let (_scratch, home) = scratch(
-            &["main/.git/objects", "main/.git/worktrees/side", "side/src"],
+            &["main/.git/objects", "main/.git/worktrees/side", "side/src", "planted"],
             &[
                 ("main/.git/worktrees/side/HEAD", ""),
                 ("main/.git/worktrees/side/commondir", "../..\n"),
+                ("main/.git/worktrees/side/gitdir", "../../../../side/.git\n"),
+                ("planted/.git", "gitdir: ../main/.git/worktrees/side\n"),
                 ("side/.git", "gitdir: ../main/.git/worktrees/side\n"),
             ],
         );
         let (own, shared) = (home.join("main/.git/worktrees/side"), home.join("main/.git"));
         let expected = Location { root: home.join("side"), git: Some(GitDirs { own, shared }) };
         assert_eq!(Location::find(&home.join("side/src"), &home), expected);
+        assert_eq!(Location::at(&home.join("planted")).git, None);
     }
 }

@@ -1,7 +1,7 @@
 //! A project's store of trees: states of a workspace, byte for byte.
 //!
 //! A file that git already has is not copied. Its blob is borrowed from the user's repository, and
-//! adopted as soon as the file changes, so that undo never depends on what git keeps.
+//! adopted as soon as the file changes, so that git may prune it from then on.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -25,6 +25,8 @@ pub struct Trees {
     pub(crate) own: Repository,
     /// Never an alternate of `own`: a write would skip an object that the user may later prune.
     borrowed: Odb<'static>,
+    /// Where that lies.
+    users: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -101,7 +103,7 @@ impl Trees {
             // Without it, workers send the bytes.
             let _ = borrowed.add_disk_alternate(&objects);
         }
-        Ok(Self { own: Repository::open_bare(folder)?, borrowed })
+        Ok(Self { own: Repository::open_bare(folder)?, borrowed, users: git.map(Path::to_owned) })
     }
 
     pub fn empty(&self) -> Result<TreeId, Error> {
@@ -161,6 +163,17 @@ impl Trees {
             self.own.blob(self.borrowed.read(entry.id)?.data())?;
         }
         Ok(())
+    }
+
+    /// Copies a borrowed blob now if it is a file of its own, for where a command could remove the
+    /// user's repository. Packs are held open, and so outlast that.
+    pub fn secure(&self, entry: Entry) {
+        let name = entry.id.to_string();
+        let place = |git: &Path| git.join("objects").join(&name[..2]).join(&name[2..]);
+        let (source, target) = (self.users.as_deref().map(place), place(self.own.path()));
+        if source.is_some_and(|source| source.is_file()) && !target.exists() {
+            let _ = self.adopt(entry);
+        }
     }
 
     /// `base` with these edits. A path that git could not check out, such as `..` or `.git`, is

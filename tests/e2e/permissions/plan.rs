@@ -101,3 +101,19 @@ fn a_subagent_may_look_but_neither_change_anything_nor_leave_plan_mode() {
     assert_contains(world.model.told("scout", 2), "plan mode allows only");
     assert_eq!(changes(&world), "?? draft\n");
 }
+
+#[test]
+fn a_stricter_flag_is_refused_rather_than_dropped_when_a_prompt_joins_a_turn() {
+    let (world, gate) = (World::new(), Gate::new());
+    world.model.script("work", [say("One.").held(&gate), say("Two.")]);
+    let session = world.detach("work");
+    gate.wait_for(1);
+    let join = |mode| {
+        world.stell(["exec", "--detach", "--session", &session.id, "--mode", mode, "More."]).run()
+    };
+
+    assert_contains(join("plan").exits(2).stderr, "whose settings cannot change");
+    join("auto").success();
+
+    assert_eq!(session.all("user.message").len(), 2);
+}

@@ -1,6 +1,7 @@
-//! Writing one change. A crash leaves the old file or the new, and never half of one.
+//! Writing one change. A crash leaves the old file or the new, and half of one only if it
+//! has hard links.
 
-use std::fs::{self, OpenOptions, Permissions};
+use std::fs::{self, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::Path;
@@ -43,28 +44,37 @@ fn write(path: &Path, kind: FileKind, mode: Option<u32>, data: Vec<u8>) -> io::R
     if old.as_ref().is_some_and(fs::Metadata::is_dir) {
         fs::remove_dir(path)?;
     }
+    let is_linked = old.as_ref().is_some_and(|old| old.is_file() && old.nlink() > 1);
+    if is_linked && kind != FileKind::Symlink {
+        // A new file would part it from its other names.
+        let file = OpenOptions::new().write(true).truncate(true).open(path)?;
+        return fill(file, &data, kind, mode, None);
+    }
     let written = if kind == FileKind::Symlink {
         symlink(path_of(data), &unfinished)
     } else {
         let old_mode = old.filter(fs::Metadata::is_file).map(|old| old.mode());
-        create(&unfinished, &data, kind == FileKind::Executable, mode, old_mode)
+        let file = OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .mode(mode.unwrap_or(0o666))
+            .open(&unfinished);
+        file.and_then(|file| fill(file, &data, kind, mode, old_mode))
     };
     written.and_then(|()| fs::rename(&unfinished, path)).inspect_err(|_| drop(remove(&unfinished)))
 }
 
 /// With no `mode`, the old file or else the umask decides whether the group may write.
-fn create(
-    path: &Path,
+fn fill(
+    mut file: File,
     data: &[u8],
-    executable: bool,
+    kind: FileKind,
     mode: Option<u32>,
     old_mode: Option<u32>,
 ) -> io::Result<()> {
-    let mut file =
-        OpenOptions::new().write(true).create_new(true).mode(mode.unwrap_or(0o666)).open(path)?;
     let group =
         old_mode.filter(|old| unusual(*old).is_none()).unwrap_or(file.metadata()?.mode()) & 0o020;
-    let usual = group | if executable { 0o755 } else { 0o644 };
+    let usual = group | if kind == FileKind::Executable { 0o755 } else { 0o644 };
     file.set_permissions(Permissions::from_mode(mode.unwrap_or(usual)))?;
     file.write_all(data)
 }

@@ -3,7 +3,7 @@
 //! What git ignores is left out, but a file that is followed once stays followed. Otherwise a new
 //! line in `.gitignore` would look like a deletion, and a merge would carry that out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, Metadata};
 use std::ops::Bound;
 use std::os::unix::fs::MetadataExt;
@@ -26,45 +26,73 @@ const MAX_WALK: Duration = Duration::from_secs(20);
 pub(crate) struct Scanner {
     root: PathBuf,
     hidden: PathSet,
-    /// The files that are followed. One without a stamp is sent when it is next looked at.
-    files: BTreeMap<PathBuf, Option<Stamp>>,
+    /// The files that are followed.
+    files: BTreeMap<PathBuf, Stamp>,
     /// The ignored files and folders that the walk has stopped at.
     ignored: BTreeMap<PathBuf, ()>,
     rules: Rules,
     watcher: Watcher,
     /// Only the first scan uses it.
     index: Option<Index>,
+    /// When the last scan began.
+    scanned: Option<SystemTime>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Stamp {
     inode: u64,
     size: u64,
-    changed: Duration,
+    /// `None` has the file sent when it is next looked at.
+    changed: Option<Duration>,
 }
 
 impl Stamp {
-    /// `None` for a file so fresh that another write could leave its time the same.
-    fn of(file: &Metadata) -> Option<Self> {
-        let changed = Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
-        let tick = Duration::from_millis(if file.ctime_nsec() == 0 { 2000 } else { 20 });
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
-        (changed + tick < now).then_some(Self { inode: file.ino(), size: file.len(), changed })
+    fn of(file: &Metadata) -> Self {
+        // Another write could leave the time of a very fresh file the same.
+        let is_settled =
+            |changed: &Duration| UNIX_EPOCH + *changed + tick(file) < SystemTime::now();
+        Self {
+            inode: file.ino(),
+            size: file.len(),
+            changed: Some(changed(file)).filter(is_settled),
+        }
     }
+}
+
+fn changed(file: &Metadata) -> Duration {
+    Duration::new(file.ctime().try_into().unwrap_or(0), file.ctime_nsec() as u32)
+}
+
+/// How far the clock of a file's system may lag.
+fn tick(file: &Metadata) -> Duration {
+    Duration::from_millis(if file.ctime_nsec() == 0 { 2000 } else { 20 })
 }
 
 /// The differences that the walks of one scan have found.
 #[derive(Default)]
 struct Found {
     removed: Vec<PathBuf>,
-    /// With whether each has surfaced from among the ignored.
-    changed: Vec<(PathBuf, Metadata, bool)>,
+    changed: Vec<(PathBuf, Metadata, Past)>,
+    /// The inodes that followed files had, where those have gone or changed.
+    freed: HashSet<u64>,
+}
+
+/// What was at a changed file's path before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Past {
+    Followed,
+    Ignored,
+    Nothing,
 }
 
 impl Scanner {
     pub(crate) fn new(root: PathBuf, hidden: PathSet, index: Option<Index>) -> Self {
         let rules = Rules::new(root.clone(), index.as_ref().map(Index::exclude_file));
-        let files = index.iter().flat_map(Index::paths).map(|path| (path.clone(), None)).collect();
+        let files = index
+            .iter()
+            .flat_map(Index::paths)
+            .map(|path| (path.clone(), Stamp::default()))
+            .collect();
         Self {
             root,
             hidden,
@@ -73,16 +101,23 @@ impl Scanner {
             rules,
             watcher: Watcher::new(),
             index,
+            scanned: None,
         }
     }
 
     /// Sends the changes, and the files of `include` whether or not they have changed.
-    pub(crate) fn scan(&mut self, include: Vec<PathBuf>, send: impl FnMut(FileBatch)) {
+    pub(crate) fn scan(
+        &mut self,
+        include: Vec<PathBuf>,
+        others_since: Option<Duration>,
+        send: impl FnMut(FileBatch),
+    ) {
+        let previous = self.scanned.replace(SystemTime::now());
         let mut touched = self.watcher.take().unwrap_or_else(|| [PathBuf::new()].into());
         if self.rules.folders.is_empty() {
             touched.insert(PathBuf::new());
         }
-        self.files.extend(include.iter().map(|path| (path.clone(), None)));
+        self.files.extend(include.iter().map(|path| (path.clone(), Stamp::default())));
         let starts: BTreeSet<_> =
             touched.iter().chain(&include).map(|p| self.start_for(p)).collect();
 
@@ -99,10 +134,20 @@ impl Scanner {
         // Asked only now: a file that changes after its stamp was taken is then seen again.
         let mut blobs = self.index.take().map(Index::unchanged_blobs).unwrap_or_default();
         found.removed.iter().for_each(|path| report.removed(path));
-        for (path, file, surfaced) in &found.changed {
+        for (path, file, past) in &found.changed {
+            // Moved here from among the ignored: taking it back would remove its only copy.
+            let is_older = file
+                .created()
+                .ok()
+                .zip(previous)
+                .is_some_and(|(born, previous)| born + tick(file) < previous);
+            let is_moved_in =
+                *past == Past::Nothing && is_older && !found.freed.contains(&file.ino());
+            let is_late = others_since.is_some_and(|since| changed(file) > since);
+            let surfaced = *past == Past::Ignored || is_moved_in || is_late;
             match is_git_name(path) {
-                true => report.repository(path, *surfaced),
-                false => report.changed(path, file, blobs.remove(path), *surfaced),
+                true => report.repository(path, surfaced),
+                false => report.changed(path, file, blobs.remove(path), surfaced),
             }
         }
         report.finish(String::new());
@@ -161,13 +206,19 @@ impl Scanner {
                 }
             } else if file.is_file() || file.is_symlink() || file.is_dir() {
                 let (old, new) = (known.remove(&path), Stamp::of(&file));
-                if new.is_none() || old != Some(new) {
-                    let surfaced = old.is_none() && holds_ancestor(&was_ignored, &path);
-                    found.changed.push((path.clone(), file, surfaced));
+                if new.changed.is_none() || old != Some(new) {
+                    let past = match old {
+                        Some(_) => Past::Followed,
+                        None if holds_ancestor(&was_ignored, &path) => Past::Ignored,
+                        None => Past::Nothing,
+                    };
+                    found.freed.extend(old.map(|old| old.inode));
+                    found.changed.push((path.clone(), file, past));
                 }
                 self.files.insert(path, new);
             }
         }
+        found.freed.extend(known.values().map(|old| old.inode));
         found.removed.extend(known.into_keys());
         Ok(())
     }

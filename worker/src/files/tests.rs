@@ -32,7 +32,7 @@ impl Project {
         sh(self.root.path(), script);
         let mut changes = Vec::new();
         let include = include.iter().map(PathBuf::from).collect();
-        self.scanner.scan(include, |batch| changes.extend(batch.changes));
+        self.scanner.scan(include, None, |batch| changes.extend(batch.changes));
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         let show = |change: &FileChange| {
             let path = String::from_utf8_lossy(&change.path);
