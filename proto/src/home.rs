@@ -54,6 +54,11 @@ impl Home {
         self.0.join("supervisor.log")
     }
 
+    /// Has an entry for each session whose jobs may be running.
+    pub fn pens_folder(&self) -> PathBuf {
+        self.0.join("pens")
+    }
+
     pub fn config_file(&self) -> PathBuf {
         self.0.join("config.toml")
     }

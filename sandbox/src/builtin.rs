@@ -175,9 +175,16 @@ fn subfolders(folder: &Path) -> Vec<PathBuf> {
 
 /// Whether a variable's name suggests a credential, or the address of a service that holds some.
 pub fn is_secret_variable(name: &str) -> bool {
-    const NAMES: &[&str] =
-        &["DBUS_SESSION_BUS_ADDRESS", "GPG_AGENT_INFO", "KRB5CCNAME", "MYSQL_PWD", "SSH_AGENT_PID"];
-    const WORDS: &[&str] = &["AUTH", "AUTHORIZATION", "COOKIE", "DSN", "JWT", "KEY", "KEYS", "PAT"];
+    const NAMES: &[&str] = &[
+        "BW_SESSION",
+        "DBUS_SESSION_BUS_ADDRESS",
+        "GPG_AGENT_INFO",
+        "KRB5CCNAME",
+        "MYSQL_PWD",
+        "SSH_AGENT_PID",
+    ];
+    const WORDS: &[&str] =
+        &["AUTH", "AUTHORIZATION", "COOKIE", "DSN", "JWT", "KEY", "KEYS", "PAT", "WEBHOOK"];
     // These also end run-together names, such as PGPASSWORD.
     const ENDINGS: &[&str] = &[
         "ACCESSKEY",
@@ -200,6 +207,7 @@ pub fn is_secret_variable(name: &str) -> bool {
     }
     NAMES.contains(&name.as_str())
         || name.ends_with("_PASS")
+        || name.ends_with("_HEADERS")
         || name.starts_with("OP_SESSION_")
         || name
             .split(|character: char| !character.is_ascii_alphabetic())

@@ -60,6 +60,12 @@ pub(crate) fn adopt_orphans() -> io::Result<()> {
 /// With no subreaper, only the inmate's process group can be found, and the warden kills that.
 pub(crate) fn kill_descendants(_spared: &[Pid]) {}
 
+pub(crate) fn kill_fallen() {}
+
+pub(crate) fn die_with_parent() -> io::Result<()> {
+    Ok(())
+}
+
 /// With no subreaper, an orphan cannot be told from any other process.
 pub fn has_strays() -> bool {
     false

@@ -86,6 +86,9 @@ impl Pen {
 
     async fn start(executable: &File, options: PenOptions, tier: Tier) -> Result<Self, Error> {
         let PenOptions { level, max_landlock_abi, limits, .. } = options;
+        if tier == Tier::Landlock {
+            platform::adopt_orphans()?;
+        }
         let (control, far_end) = Line::pair()?;
         let keeper = Command::new(platform::path_of(executable)?)
             .arg0(keeper::EXECUTABLE)
@@ -253,8 +256,10 @@ impl Pen {
         let _ = self.control.order(&Order::Close, &[]).await;
         // Wardens hold the keeper's socket too, so this outlasts a keeper that was killed.
         let _ = self.control.receive::<Opened>().await;
-        if let Some(keeper) = &self.keeper {
-            let _ = keeper.lock().await.wait().await;
+        if let Some(keeper) = &self.keeper
+            && keeper.lock().await.wait().await.is_ok_and(|status| !status.success())
+        {
+            platform::kill_fallen();
         }
         self.forwards.stop().await;
     }

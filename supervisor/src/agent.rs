@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use stell_permissions::Mode;
+use stell_proto::v1::WorkerLost;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{ToolFailure, WorkerLost};
 use stell_proto::{Problem, SessionId};
 use stell_sandbox::Level;
 use tokio_util::sync::CancellationToken;
@@ -186,8 +186,7 @@ impl Agent {
                 Some(_) if call.request.tool == tools::task::NAME => {
                     crate::tasks::abandon(self, &call).await?
                 }
-                Some(_) => call.failed(ToolFailure::Interrupted, tools::INTERRUPTED),
-                None => call.failed(ToolFailure::Interrupted, tools::NEVER_STARTED),
+                _ => call.interrupted(),
             };
             self.log_result(&call, Vec::new(), result)?;
         }

@@ -119,7 +119,7 @@ pub(crate) async fn after_turn(agent: &Agent) {
 
 impl Supervisor {
     fn pens(&self) -> PathBuf {
-        self.home.path().join("pens")
+        self.home.pens_folder()
     }
 
     fn job_files(&self, session: &SessionId) -> PathBuf {

@@ -27,7 +27,7 @@ use crate::shift::Shift;
 
 pub(crate) const INTERRUPTED: &str = "The call was interrupted before it had a result, and has not \
     been run again. It may have done part or all of its work: look before you repeat it.";
-pub(crate) const NEVER_STARTED: &str = "The turn was interrupted before this call started.";
+const NEVER_STARTED: &str = "The turn was interrupted before this call started.";
 
 const OWN: &[&[Tool]] = &[
     &[task::TOOL, update_plan::TOOL, ask_user::TOOL, exit_plan_mode::TOOL],
@@ -186,6 +186,11 @@ impl Call {
             duration_ms,
             file: String::new(),
         })
+    }
+
+    pub(crate) fn interrupted(&self) -> Data {
+        let output = if self.started.is_some() { INTERRUPTED } else { NEVER_STARTED };
+        self.failed(ToolFailure::Interrupted, output)
     }
 
     fn duration_ms(&self) -> u64 {

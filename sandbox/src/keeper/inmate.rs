@@ -61,6 +61,7 @@ impl Inmate {
             limits.impose(self.tier, *enforcer)?;
             listener = walls.enter()?;
         }
+        platform::die_with_parent()?;
         if matches!(role, Role::Worker) {
             platform::guard_worker(self.walls.as_ref())?;
         }

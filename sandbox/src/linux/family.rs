@@ -71,6 +71,36 @@ pub(crate) fn kill_descendants(spared: &[Pid]) {
     }
 }
 
+/// Kills and reaps what has fallen to this process from a pen whose keeper was killed. If its warden
+/// was killed too, nobody else is left to. A confined process is known by its seccomp filters.
+pub(crate) fn kill_fallen() {
+    let status = |pid: Pid, field: &str| {
+        let text = fs::read(format!("/proc/{pid}/status")).unwrap_or_default();
+        let text = String::from_utf8_lossy(&text);
+        text.lines()
+            .find_map(|line| Some(line.strip_prefix(field)?.trim().to_owned()))
+            .unwrap_or_default()
+    };
+    let filters = |pid| status(pid, "Seccomp_filters:").parse().unwrap_or(0_u32);
+    let is_dead_warden =
+        |pid| status(pid, "Name:") == "stell-warden" && status(pid, "State:").starts_with('Z');
+    let us = getpid();
+    let has_fallen = |member: &Member| {
+        member.parent == us && (filters(member.pid) > filters(us) || is_dead_warden(member.pid))
+    };
+    while let fallen = Vec::from_iter(Member::all().filter(has_fallen))
+        && !fallen.is_empty()
+    {
+        fallen.iter().for_each(|member| _ = kill(member.pid, Signal::SIGKILL));
+        fallen.iter().for_each(|member| _ = wait_for(member.pid));
+    }
+}
+
+/// Has this process killed at once if its warden is. Without the referee its calls would fail oddly.
+pub(crate) fn die_with_parent() -> io::Result<()> {
+    nix::sys::prctl::set_pdeathsig(Signal::SIGKILL).doing("bind its life to its warden's")
+}
+
 /// Asked in a worker between commands: whether one of them has left a process behind.
 pub fn has_strays() -> bool {
     let (us, warden) = (getpid(), nix::unistd::getppid());

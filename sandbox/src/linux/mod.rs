@@ -21,7 +21,7 @@ use nix::fcntl::{OFlag, OpenHow, ResolveFlag, openat2};
 
 pub(crate) use self::cgroup::Cgroup;
 pub use self::family::has_strays;
-pub(crate) use self::family::{adopt_orphans, kill_descendants};
+pub(crate) use self::family::{adopt_orphans, die_with_parent, kill_descendants, kill_fallen};
 pub(crate) use self::namespaces::fork_warden;
 pub(crate) use self::nest::guard_worker;
 pub use self::nest::nest;

@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use stell_permissions::Reach;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{self, ToolFailure, TurnCompleted, WorkerStarted};
+use stell_proto::v1::{self, TurnCompleted, WorkerStarted};
 use stell_proto::worker::v1::ContinueRequest;
 use stell_proto::worker::v1::turn_end::Outcome;
 
@@ -167,11 +167,7 @@ impl Shift {
                 }
                 false => Vec::new(),
             };
-            agent.log_result(
-                &call,
-                points,
-                call.failed(ToolFailure::Interrupted, tools::INTERRUPTED),
-            )?;
+            agent.log_result(&call, points, call.interrupted())?;
         }
         self.post_sentry_for_strays(&Reach::Sandbox)
     }

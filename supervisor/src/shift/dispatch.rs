@@ -126,12 +126,7 @@ impl Shift {
             self.stocked.get_or_try_init(stock).await?;
         }
         self.relieve_sentry()?;
-        let (reach, approved) = match reach {
-            Reach::Paths(approved) => (&Reach::Sandbox, &approved[..]),
-            reach => (reach, &[][..]),
-        };
-        if is_command { self.post_sentry(reach) } else { self.post_sentry_for_strays(reach) }?;
-        self.agent.sentry.spare(approved)
+        if is_command { self.post_sentry(reach) } else { self.post_sentry_for_strays(reach) }
     }
 
     pub(super) async fn record(&self, result: CallResult) -> Result<(), Problem> {

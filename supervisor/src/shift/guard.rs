@@ -18,14 +18,12 @@ impl Shift {
         let site = &self.agent.site;
         let mut paths = Sentry::paths(site, self.pen.tier(), &self.policy);
         match reach {
-            Reach::Sandbox => {}
+            Reach::Sandbox | Reach::Paths(_) => {}
             Reach::Git => paths.extend(site.git_controls()),
-            Reach::Paths(approved) => paths.retain(|path| {
-                !approved.iter().any(|at| at.starts_with(path) || path.starts_with(at))
-            }),
             Reach::Unconfined => paths.clear(),
         }
-        self.agent.post_sentry(&paths)
+        self.agent.post_sentry(&paths)?;
+        if let Reach::Paths(approved) = reach { self.agent.sentry.spare(approved) } else { Ok(()) }
     }
 
     pub(super) fn post_sentry_for_strays(&self, reach: &Reach) -> Result<(), Problem> {

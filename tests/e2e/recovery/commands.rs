@@ -68,20 +68,24 @@ fn peak_memory(process: &Process) -> u64 {
 #[test]
 fn a_gigabyte_of_output_costs_under_100_mib_of_memory_and_of_disk() {
     const BUDGET: u64 = 100 << 20;
-    let (world, gate) = (World::new(), Gate::new());
+    let (world, start, gate) = (World::new(), Gate::new(), Gate::new());
     let flood = format!("echo first; yes | head -c 1G; echo last; touch flooded; {UNTIL_GO}");
-    world.model.script("work", [shell(flood), say("Done.").held(&gate)]);
+    world.model.script("work", [shell(flood).held(&start), say("Done.").held(&gate)]);
     let disk = || -> u64 {
         files_under(&world.home).iter().flat_map(fs::metadata).map(|file| file.len()).sum()
     };
 
     let client = world.stell(["exec", "--json", "work"]).start();
+    start.wait_for(1);
+    // Most of this is the pages of a debug build's executables, counted once for each process.
+    let before: u64 = world.processes().iter().map(peak_memory).sum();
+    start.open();
 
     wait_until("the end of the flood", || world.exists("flooded"));
     let during = disk();
     world.write("go", "");
     gate.wait_for(1);
-    let memory: u64 = world.processes().iter().map(peak_memory).sum();
+    let memory = world.processes().iter().map(peak_memory).sum::<u64>().saturating_sub(before);
     assert!(memory < BUDGET, "{memory} bytes of memory");
     assert!(during.max(disk()) < BUDGET, "{during} bytes on disk, and then {}", disk());
     gate.open();

@@ -117,7 +117,14 @@ pub(crate) fn assert_log_is_whole(session: &Session) {
         assert_eq!(ids.len(), distinct.len(), "a call has two of {kinds:?}: {events:#?}");
         distinct
     };
-    assert_eq!(calls(&["tool.started"]), calls(&["tool.completed", "tool.failed"]));
+    // A crash can also come between a reply's calls and its end. Those calls never start.
+    let mut ended = calls(&["tool.completed", "tool.failed"]);
+    for void in
+        events.iter().filter(|event| event.data.to_string().contains("before this call started"))
+    {
+        ended.remove(void.text("call_id"));
+    }
+    assert_eq!(calls(&["tool.started"]), ended);
 }
 
 /// No worktree, pin, lock or half-written file is left, and the user's HEAD and index are as before.

@@ -39,5 +39,5 @@ impl Client for Stop {
 }
 
 fn has_jobs(home: &Home) -> bool {
-    fs::read_dir(home.path().join("pens")).is_ok_and(|mut pens| pens.next().is_some())
+    fs::read_dir(home.pens_folder()).is_ok_and(|mut pens| pens.next().is_some())
 }
