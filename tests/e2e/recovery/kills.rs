@@ -1,5 +1,7 @@
 //! `kill -9` of each of stell's processes, during a command and during a request to the model.
 
+use nix::sys::signal::Signal;
+
 use super::trial::assert_log_is_whole;
 use super::victim::{Victim, assert_no_process_is_left};
 use super::*;
@@ -9,6 +11,7 @@ in_every_sandbox!(
     a_command_is_interrupted_when_its_warden_is_killed,
     a_command_is_interrupted_when_its_keeper_is_killed,
     a_command_is_interrupted_when_the_supervisor_is_killed,
+    nothing_is_left_when_a_keeper_and_its_warden_are_killed_together,
     a_command_runs_on_when_the_client_is_killed,
     a_request_is_sent_again_whoever_is_killed,
     a_request_is_answered_when_the_client_is_killed,
@@ -71,6 +74,21 @@ fn a_command_is_interrupted_when_its_keeper_is_killed(world: World) {
 
 fn a_command_is_interrupted_when_the_supervisor_is_killed(world: World) {
     interrupt_a_command(&world, Victim::Supervisor);
+}
+
+fn nothing_is_left_when_a_keeper_and_its_warden_are_killed_together(world: World) {
+    let gate = Gate::new();
+    let client = start_until_the_command(&world, &gate);
+    let pair = [Victim::Keeper, Victim::Warden].map(|victim| victim.pids(&world)[0]);
+
+    // Stopped first, so that neither can clear up after the other.
+    pair.iter().for_each(|&pid| assert!(signal(pid, Signal::SIGSTOP)));
+    pair.iter().for_each(|&pid| _ = signal(pid, Signal::SIGKILL));
+
+    gate.wait_for(1);
+    wait_for_sleepers(&world, 0);
+    gate.open();
+    assert_ends_soundly(&world, client);
 }
 
 fn a_command_runs_on_when_the_client_is_killed(world: World) {
