@@ -19,13 +19,18 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("worker", &["caches", "proto", "sandbox", "toolbox"]),
     ("supervisor", &["caches", "proto", "sandbox", "toolbox", "supervisor/*"]),
     ("supervisor/web", &["proto"]),
+    ("supervisor/extensions", &["proto"]),
     ("supervisor/gateway", &["proto"]),
+    ("supervisor/mcp", &["proto"]),
+    ("supervisor/memory", &["proto"]),
     ("supervisor/permissions", &["proto"]),
     ("supervisor/proxy", &["proto"]),
     ("supervisor/settings", &["proto"]),
     ("supervisor/store", &["proto"]),
     ("supervisor/workspace", &["proto"]),
-    ("clients/cli", &["proto", "clients/connection"]),
+    ("clients/cli", &["proto", "clients/*"]),
+    ("clients/acp", &["proto", "clients/connection"]),
+    ("clients/tui", &["proto", "clients/connection"]),
     ("clients/connection", &["proto"]),
 ];
 
@@ -34,11 +39,11 @@ const GIT: &[&str] = &["git2", "libgit2-sys", "gix"];
 const HTTP_CLIENTS: &[&str] = &["reqwest", "ureq", "curl", "isahc"];
 const GRPC: &[&str] = &["tonic", "prost"];
 
-/// Libraries that a single crate wraps, so that nothing else needs to know or to build them.
-const WRAPPED_BY: &[(&[&str], &str)] = &[
-    (SQLITE, "supervisor/store"),
-    (GIT, "supervisor/workspace"),
-    (&["landlock", "seccompiler"], "sandbox"),
+/// Libraries that leaf crates wrap, so that nothing else needs to know or to build them.
+const WRAPPED_BY: &[(&[&str], &[&str])] = &[
+    (SQLITE, &["supervisor/memory", "supervisor/store"]),
+    (GIT, &["supervisor/workspace"]),
+    (&["landlock", "seccompiler"], &["sandbox"]),
 ];
 
 /// A folder, and the libraries that its crate must not link, by however long a route.
@@ -79,11 +84,11 @@ fn a_crate_uses_only_the_crates_that_it_may_know() {
 }
 
 #[test]
-fn each_heavy_library_is_wrapped_by_one_crate() {
-    for (libraries, wrapper) in WRAPPED_BY {
+fn only_its_wrappers_use_a_heavy_library() {
+    for (libraries, wrappers) in WRAPPED_BY {
         let uses_one = |user: &&Package| uses(user).any(|it| libraries.contains(&it.name.as_str()));
         let users: Vec<_> = crates().filter(uses_one).map(folder).collect();
-        assert_eq!(users, [*wrapper], "these use one of {libraries:?}");
+        assert_eq!(users, *wrappers, "these use one of {libraries:?}");
     }
 }
 

@@ -1,0 +1,1 @@
+//! Instructions, skills, agents, commands, hooks and plugins, as users keep them.

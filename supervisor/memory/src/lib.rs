@@ -1,0 +1,1 @@
+//! What stell remembers, and finding it again.
