@@ -1,0 +1,56 @@
+//! A server on standard input and output, where many also print banners and logs.
+
+use std::io::{self, Cursor};
+
+use futures::stream;
+use rmcp::transport::async_rw::AsyncRwTransport;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, BufReader};
+use tokio_util::io::StreamReader;
+
+use crate::{Connection, Error, Greeting, Log};
+
+/// A longer line is taken for a message.
+const LONGEST_NOISE: u64 = 64 << 10;
+
+impl Connection {
+    /// Whatever the server prints that is no message goes to `log`.
+    pub async fn over_pipes(
+        output: impl AsyncRead + Send + Unpin + 'static,
+        input: impl AsyncWrite + Send + Unpin + 'static,
+        greeting: Greeting,
+        log: Log,
+    ) -> Result<Self, Error> {
+        let sieve = Sieve { source: BufReader::new(output), is_in_line: false, log: log.clone() };
+        let messages = StreamReader::new(Box::pin(stream::try_unfold(sieve, Sieve::next)));
+        Self::open(AsyncRwTransport::new_client(messages, input), greeting, log).await
+    }
+}
+
+struct Sieve<R> {
+    source: BufReader<R>,
+    is_in_line: bool,
+    log: Log,
+}
+
+impl<R: AsyncRead + Unpin> Sieve<R> {
+    /// The next piece of a message.
+    async fn next(mut self) -> io::Result<Option<(Cursor<Vec<u8>>, Self)>> {
+        loop {
+            let mut piece = Vec::new();
+            if (&mut self.source).take(LONGEST_NOISE).read_until(b'\n', &mut piece).await? == 0 {
+                return Ok(None);
+            }
+            let goes_on = !piece.ends_with(b"\n") && piece.len() as u64 == LONGEST_NOISE;
+            if !std::mem::replace(&mut self.is_in_line, goes_on) {
+                let is_message = goes_on || String::from_utf8_lossy(&piece).contains("\"jsonrpc\"");
+                // Noise without a line break runs into the message after it.
+                let start = piece.iter().position(|byte| *byte == b'{').filter(|_| is_message);
+                let message = piece.split_off(start.unwrap_or(piece.len()));
+                self.log.write(std::mem::replace(&mut piece, message));
+            }
+            if !piece.is_empty() {
+                return Ok(Some((Cursor::new(piece), self)));
+            }
+        }
+    }
+}
