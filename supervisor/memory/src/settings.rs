@@ -11,6 +11,8 @@ pub struct Settings {
     pub extract: bool,
     /// Whether a model is asked, in idle time, to merge and correct memories that are alike.
     pub consolidate: bool,
+    /// How long a project must have had no turn to count as idle.
+    pub consolidate_after_s: u16,
     /// For extraction and consolidation, in place of the session's model.
     pub model: Option<ModelName>,
     /// With it, recall ranks by meaning as well as by words.
@@ -19,7 +21,14 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { recall: true, extract: true, consolidate: true, model: None, embedding_model: None }
+        Self {
+            recall: true,
+            extract: true,
+            consolidate: true,
+            consolidate_after_s: 120,
+            model: None,
+            embedding_model: None,
+        }
     }
 }
 
