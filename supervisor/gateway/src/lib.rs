@@ -8,6 +8,7 @@
 mod calls;
 mod catalog;
 mod dialect;
+mod embed;
 mod error;
 mod fault;
 mod gateway;

@@ -4,6 +4,7 @@ mod catalog;
 mod chat;
 mod dialects;
 mod early_calls;
+mod embed;
 mod failures;
 mod history;
 mod keys;
