@@ -1,0 +1,176 @@
+//! Takes hooks, permission rules and MCP servers from files of settings.
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::Loader;
+use crate::disk::Extent;
+use crate::hooks::Declared;
+use crate::mcp::{ClaudeState, CodexConfig};
+use crate::tool_names::anchored;
+use crate::{McpFormat, McpServer, Origin, Sources};
+
+/// A permission rule, for the permission engine to read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rule {
+    pub effect: Effect,
+    pub text: String,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Deny,
+    Ask,
+    Allow,
+}
+
+struct Settings {
+    fields: Value,
+    hooks: Declared,
+}
+
+/// An empty file holds no settings.
+pub(crate) fn json<T: DeserializeOwned + Default>(text: &str) -> Result<T, String> {
+    if text.trim().is_empty() {
+        return Ok(T::default());
+    }
+    serde_json::from_str(text).map_err(|error| format!("its JSON cannot be read: {error}"))
+}
+
+impl Loader<'_> {
+    /// Claude Code's `settings.json`.
+    pub(super) fn add_settings(&mut self, origin: &Origin) {
+        let settings = self.reader.read(origin, Extent::USUAL, |file| {
+            let fields = json::<Map<_, _>>(file.text).map(Value::Object);
+            let fields =
+                fields.map_err(|why| format!("{why}; none of its rules or hooks count"))?;
+            Ok(Arc::new(Settings { hooks: Declared::parse(&fields["hooks"], origin), fields }))
+        });
+        let Some(settings) = settings else { return };
+        if settings.fields["disableAllHooks"] == true {
+            self.disable_claude_hooks(origin);
+        } else {
+            self.add_hooks(&settings.hooks);
+        }
+        let permissions = &settings.fields["permissions"];
+        if !permissions.is_null() && !permissions.is_object() {
+            self.reader.skipped.push(origin.warning("`permissions` must be an object"));
+        }
+        for (key, effect) in
+            [("deny", Effect::Deny), ("ask", Effect::Ask), ("allow", Effect::Allow)]
+        {
+            for text in self.strings(permissions, key, origin) {
+                let text = anchored(text, &origin.level);
+                self.library.rules.push(Rule { effect, text, origin: origin.clone() });
+            }
+        }
+        let declined = self.strings(&settings.fields, "disabledMcpjsonServers", origin);
+        self.declined_servers.extend(declined.into_iter().map(str::to_owned));
+    }
+
+    /// A file turns off the hooks of its own level only: a project cannot lift the user's guards.
+    fn disable_claude_hooks(&mut self, origin: &Origin) {
+        self.library.hooks.retain(|hook| hook.origin.path.parent() != origin.path.parent());
+        self.reader.skipped.push(origin.note("`disableAllHooks` turns off this folder's hooks"));
+    }
+
+    /// A `hooks.json`.
+    pub(crate) fn add_hooks_file(&mut self, origin: &Origin) {
+        let declared = self.reader.read(origin, Extent::USUAL, |file| {
+            let fields = Value::Object(json(file.text)?);
+            Ok(Arc::new(Declared::parse(fields.get("hooks").unwrap_or(&fields), origin)))
+        });
+        if let Some(declared) = declared {
+            self.add_hooks(&declared);
+        }
+    }
+
+    pub(crate) fn add_hooks(&mut self, declared: &Declared) {
+        self.library.hooks.extend_from_slice(&declared.hooks);
+        self.reader.skipped.extend_from_slice(&declared.skipped);
+    }
+
+    pub(super) fn add_codex_config(&mut self, origin: &Origin) {
+        let config = self.reader.read(origin, Extent::USUAL, |file| {
+            toml::from_str::<CodexConfig>(file.text).map(Arc::new).map_err(|error| {
+                // The library's own message quotes the line, which may hold a key.
+                let before = error.span().and_then(|span| file.text.get(..span.start));
+                let line = before.unwrap_or_default().matches('\n').count() + 1;
+                format!("its TOML cannot be read: {} at line {line}", error.message())
+            })
+        });
+        if let Some(config) = config {
+            self.add_servers(&config.mcp_servers, McpFormat::Codex, origin);
+        }
+    }
+
+    /// As in Claude Code, the user's entries for this one project come before even the project's.
+    pub(super) fn add_claude_servers(&mut self, user: &Origin, project: &Origin, at: &Sources<'_>) {
+        let parse = |text: &str| json::<ClaudeState>(text).map(Arc::new);
+        let state = self.reader.read(user, Extent::Whole(64 << 20), |file| parse(file.text));
+        let state = state.unwrap_or_default();
+        let local = state.projects.get(at.workspace);
+        self.add_servers(&state.mcp_servers, McpFormat::Claude, user);
+        self.add_servers_file(project);
+        if let Some(local) = local {
+            self.add_servers(&local.mcp_servers, McpFormat::Claude, user);
+            self.declined_servers.extend_from_slice(&local.disabled_mcpjson_servers);
+        }
+        self.library.mcp_servers.retain(|McpServer { name, origin, .. }| {
+            let is_declined = origin == project && self.declined_servers.contains(name);
+            let is_off = is_declined
+                || (origin == project || origin == user)
+                    && local.is_some_and(|local| local.disabled_mcp_servers.contains(name));
+            if is_off {
+                let reason = format!("the server `{name}` is turned off in Claude Code's settings");
+                self.reader.skipped.push(origin.note(reason));
+            }
+            !is_off
+        });
+    }
+
+    /// A `.mcp.json`. Plugins often leave out the `mcpServers` around their entries.
+    pub(crate) fn add_servers_file(&mut self, origin: &Origin) {
+        let servers = self.reader.read(origin, Extent::USUAL, |file| {
+            let mut fields: Map<String, Value> = json(file.text)?;
+            match fields.remove("mcpServers") {
+                Some(Value::Object(servers)) => Ok(Arc::new(servers)),
+                None if origin.level.plugin_root().is_some() || fields.is_empty() => {
+                    Ok(fields.into())
+                }
+                _ => Err("it has no object `mcpServers`".into()),
+            }
+        });
+        if let Some(servers) = servers {
+            self.add_servers(&servers, McpFormat::Claude, origin);
+        }
+    }
+
+    pub(crate) fn add_servers(&mut self, all: &Map<String, Value>, format: McpFormat, at: &Origin) {
+        for (name, entry) in all {
+            if entry.is_object() {
+                self.library.mcp_servers.push(McpServer::new(name, entry, format, at));
+            } else {
+                self.reader.skipped.push(at.warning(format!("the server `{name}` is no object")));
+            }
+        }
+    }
+
+    /// A list of strings, or one alone. Anything else in it is skipped.
+    pub(crate) fn strings<'v>(
+        &mut self,
+        fields: &'v Value,
+        key: &str,
+        at: &Origin,
+    ) -> Vec<&'v str> {
+        let value = &fields[key];
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        if items.iter().any(|item| !item.is_string() && !item.is_null()) {
+            self.reader.skipped.push(at.warning(format!("`{key}` holds more than strings")));
+        }
+        items.iter().filter_map(Value::as_str).collect()
+    }
+}

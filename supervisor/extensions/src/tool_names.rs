@@ -1,0 +1,106 @@
+//! Claude Code's names for tools, and the tools of stell that they stand for.
+
+use crate::Level;
+
+/// A hook is told the first name here that stands for a tool.
+const NAMES: &[(&str, &[&str])] = &[
+    ("Bash", &["run_shell", "bg_start", "git_add", "git_commit", "git_branch"]),
+    ("Read", &["read_file", "read_notebook"]),
+    ("Edit", &["edit_file", "apply_patch"]),
+    ("MultiEdit", &["edit_file", "apply_patch"]),
+    ("Write", &["write_file"]),
+    ("NotebookRead", &["read_notebook"]),
+    ("NotebookEdit", &["notebook_edit"]),
+    ("LS", &["list_dir"]),
+    ("Glob", &["glob"]),
+    ("Grep", &["grep"]),
+    ("WebFetch", &["web_fetch"]),
+    ("WebSearch", &["web_search"]),
+    ("TodoWrite", &["update_plan"]),
+    ("Skill", &["load_skill"]),
+    ("Agent", &["task"]),
+    ("Task", &["task"]),
+    ("AskUserQuestion", &["ask_user"]),
+    ("ExitPlanMode", &["exit_plan_mode"]),
+    ("ToolSearch", &["tool_search"]),
+    ("BashOutput", &["bg_output"]),
+    ("KillShell", &["bg_kill"]),
+];
+
+/// What else a name takes in, in an agent's list of tools.
+const COMPANIONS: &[(&str, &[&str])] = &[
+    ("Bash", &["bg_output", "bg_kill", "git_status", "git_diff", "git_log"]),
+    ("Read", &["list_dir"]),
+];
+
+/// Other ways to do the same, which go when a tool is taken away.
+const STAND_INS: &[(&str, &[&str])] = &[
+    ("Write", &["apply_patch"]),
+    ("write_file", &["apply_patch"]),
+    ("edit_file", &["apply_patch"]),
+    ("run_shell", &["bg_start"]),
+    ("WebFetch", &["http_request"]),
+    ("web_fetch", &["http_request"]),
+];
+
+pub(crate) fn claude_names(tool: &str) -> impl Iterator<Item = &'static str> {
+    NAMES.iter().filter(move |(_, tools)| tools.contains(&tool)).map(|(name, _)| *name)
+}
+
+/// Whether an entry of a tool list, in either spelling, gives `tool`.
+pub(crate) fn gives(name: &str, tool: &str) -> bool {
+    let is_its_server = name.starts_with("mcp__")
+        && tool.strip_prefix(name).is_some_and(|rest| rest.starts_with("__"));
+    name == tool
+        || is_its_server
+        || name.strip_suffix('*').is_some_and(|prefix| tool.starts_with(prefix))
+        || lists(NAMES, name, tool)
+        || lists(COMPANIONS, name, tool)
+}
+
+/// Whether an entry of a list of forbidden tools takes `tool` away.
+pub(crate) fn takes(name: &str, tool: &str) -> bool {
+    gives(name, tool) || lists(STAND_INS, name, tool)
+}
+
+fn lists(table: &[(&str, &[&str])], name: &str, tool: &str) -> bool {
+    table.iter().any(|(known, tools)| known.eq_ignore_ascii_case(name) && tools.contains(&tool))
+}
+
+/// Splits `Tool` or `Tool(pattern)`.
+pub(crate) fn split_rule(rule: &str) -> Option<(&str, Option<&str>)> {
+    let (name, pattern) = match rule.split_once('(') {
+        Some((name, rest)) => (name, Some(rest.strip_suffix(')')?)),
+        None => (rule, None),
+    };
+    let is_a_name = name.starts_with(|c: char| c.is_alphabetic() || c == '*')
+        && name.chars().all(|c| c.is_alphanumeric() || "_-.*".contains(c));
+    is_a_name.then_some((name, pattern))
+}
+
+/// Claude Code starts `/x` at `~/.claude` in the user's settings. Elsewhere it starts at the
+/// workspace, which is how the permission engine reads it, in whichever worktree.
+pub(crate) fn anchored(rule: &str, level: &Level) -> String {
+    const WITH_PATHS: [&str; 9] = [
+        "Read",
+        "Edit",
+        "MultiEdit",
+        "Write",
+        "NotebookRead",
+        "NotebookEdit",
+        "LS",
+        "Glob",
+        "Grep",
+    ];
+    match split_rule(rule.trim()).map(|(tool, path)| (tool, path.unwrap_or_default().trim())) {
+        Some((tool, path))
+            if *level == Level::User
+                && WITH_PATHS.contains(&tool)
+                && path.starts_with('/')
+                && !path.starts_with("//") =>
+        {
+            format!("{tool}(~/.claude{path})")
+        }
+        _ => rule.to_owned(),
+    }
+}
