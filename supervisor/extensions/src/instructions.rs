@@ -17,6 +17,7 @@ const NAMES: [&str; 5] =
 const MAX_FILE_BYTES: u64 = 32 << 10;
 const MAX_TOTAL_BYTES: usize = 128 << 10;
 const MAX_FILES: usize = 100;
+const MAX_IMPORTS: usize = 1_000;
 const MAX_HOPS: usize = 4;
 
 #[derive(Clone, Debug, Default)]
@@ -69,6 +70,7 @@ pub(crate) struct Gatherer<'a> {
     real_workspace: PathBuf,
     trusted: &'a [Outsider],
     seen: Vec<PathBuf>,
+    imports: usize,
     files: Vec<InstructionFile>,
     pub(crate) withheld: Vec<Outsider>,
 }
@@ -96,6 +98,7 @@ impl<'a> Gatherer<'a> {
             real_workspace: workspace.canonicalize().unwrap_or_else(|_| workspace.to_owned()),
             trusted,
             seen: seen.to_vec(),
+            imports: 0,
             files: Vec::new(),
             withheld: Vec::new(),
         }
@@ -152,6 +155,11 @@ impl<'a> Gatherer<'a> {
         let is_fenced = is_inside && origin.level == Level::Project;
         let trail = Trail { hops: trail.hops + 1, named_in: &origin.path, is_fenced };
         for import in &file.imports {
+            self.imports += 1;
+            if self.imports > MAX_IMPORTS {
+                let reason = format!("its imports are cut short, at {MAX_IMPORTS} in all files");
+                return self.reader.skipped.push(origin.warning(reason));
+            }
             match self.locate(import, &origin, &file.real) {
                 Some(imported) => self.add(imported, trail),
                 // Most other words with an `@` are people and packages.
@@ -218,5 +226,5 @@ fn imports(text: &str) -> Vec<String> {
     }
     prose += &text[done..];
     let path = |written: &str| written.trim_end_matches(['.', ':', '!', '?']).replace("\\ ", " ");
-    IMPORT.captures_iter(&prose).map(|found| path(&found[1])).take(MAX_FILES).collect()
+    IMPORT.captures_iter(&prose).map(|found| path(&found[1])).collect()
 }

@@ -16,6 +16,8 @@ use crate::front_matter::{self, Fields, is_comma, is_name};
 use crate::words::{holds_phrase, one_line, shorten};
 use crate::{Level, Origin};
 
+const MAX_COMMANDS: usize = 100;
+
 #[derive(Clone, Debug)]
 pub struct Skill {
     pub name: String,
@@ -130,6 +132,11 @@ impl Skill {
         if !is_name(&name) {
             return Err("its name must start with a letter or digit, and be under 200 bytes".into());
         }
+        let commands = template::commands(body).map(|(_, command)| command.to_owned());
+        let commands: Vec<_> = commands.take(MAX_COMMANDS + 1).collect();
+        if commands.len() > MAX_COMMANDS {
+            return Err(format!("it runs more than {MAX_COMMANDS} commands"));
+        }
         let first_line = || one_line(body.lines().next().unwrap_or_default().trim_matches('#'));
         let mut description = fields.text("description").unwrap_or_else(first_line);
         if let Some(when) = fields.text("when_to_use") {
@@ -155,7 +162,7 @@ impl Skill {
                 Body::File(real) => real.parent().map(Path::to_owned),
             },
             origin: slot.origin.clone(),
-            commands: template::commands(body).map(|(_, command)| command.to_owned()).collect(),
+            commands,
             unsupported: fields.unsupported(&["hooks", "disallowed-tools"]),
             placeholders: slot.placeholders,
             body: source,

@@ -11,7 +11,8 @@ use crate::{Origin, Skipped};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_TIMEOUT_S: f64 = 3600.0;
-const MAX_GROUPS: usize = 200;
+const MAX_HOOKS: usize = 200;
+const MAX_MATCHER_BYTES: usize = 2048;
 
 /// The hooks of one file.
 #[derive(Clone, Debug, Default)]
@@ -44,8 +45,8 @@ impl Declared {
                 declared.skipped.push(origin.note(format!("stell has no hook event `{name}`")));
                 continue;
             };
-            let Some(groups) = groups.as_array().filter(|groups| groups.len() <= MAX_GROUPS) else {
-                let reason = format!("`{event}` must be a list of at most {MAX_GROUPS} matchers");
+            let Some(groups) = groups.as_array().filter(|groups| groups.len() <= MAX_HOOKS) else {
+                let reason = format!("`{event}` must be a list of at most {MAX_HOOKS} matchers");
                 declared.skipped.push(origin.warning(reason));
                 continue;
             };
@@ -61,6 +62,9 @@ impl Declared {
 
     fn add_group(&mut self, event: Event, group: &Value, origin: &Origin) -> Result<(), String> {
         let group = Group::deserialize(group).map_err(|error| error.to_string())?;
+        if self.hooks.len() + group.hooks.len() > MAX_HOOKS {
+            return Err(format!("a file may hold {MAX_HOOKS} hooks"));
+        }
         let matcher = Matcher::parse(group.matcher.as_deref().unwrap_or_default())?;
         for entry in &group.hooks {
             if let Some(kind) = entry["type"].as_str().filter(|kind| *kind != "command") {
@@ -103,6 +107,9 @@ fn command_and_timeout(entry: &Value) -> Result<(String, Duration), String> {
 impl Matcher {
     fn parse(text: &str) -> Result<Self, String> {
         let text = if text.trim() == "*" { "" } else { text.trim() };
+        if text.len() > MAX_MATCHER_BYTES {
+            return Err(format!("its matcher is longer than {MAX_MATCHER_BYTES} bytes"));
+        }
         let is_names = text.chars().all(|c| c.is_alphanumeric() || "_-|, ".contains(c));
         let regex = (!is_names).then(|| RegexBuilder::new(text).size_limit(256 << 10).build());
         let regex = regex.transpose().map_err(|error| {

@@ -34,7 +34,7 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
 /// Each `` !`command` `` and each block fenced as `!`, with its place.
 pub(super) fn commands(body: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     static COMMAND: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?:^|[ \t\n])(?:(!`([^`\n]+)`)|(```! *\n((?s:.*?))\n *```))"));
+        LazyLock::new(|| pattern(r"(?m)(?:^|[ \t])(!`([^`\n]+)`)|^ *(```! *\n((?s:.*?))\n *```)"));
     COMMAND.captures_iter(body).filter_map(|found| {
         let (whole, command) = found.get(1).zip(found.get(2)).or(found.get(3).zip(found.get(4)))?;
         Some((whole.range(), command.as_str()))

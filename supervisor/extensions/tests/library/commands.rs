@@ -9,7 +9,7 @@ use crate::world::{World, markdown};
 fn expand(body: &str, arguments: &str) -> Result<Vec<Piece>, SkillError> {
     let world = World::new();
     world.write(".claude/commands/go.md", markdown("arguments: first second", body));
-    world.trusted().command("go").unwrap().expand(arguments, &world.workspace)
+    world.trusted().command("go").expect("the command").expand(arguments, &world.workspace)
 }
 
 #[test]

@@ -70,6 +70,19 @@ fn a_folder_with_too_many_entries_is_refused() {
 }
 
 #[test]
+fn a_file_with_too_many_commands_hooks_or_imports_is_told_so() {
+    let world = World::new();
+    world.write(".stell/commands/x.md", "x ```!\n!`a`\n".repeat(80_000));
+    let hooks = vec![serde_json::json!({"command": "x"}); 201];
+    world.write(".stell/hooks.json", serde_json::json!({"Stop": [{"hooks": hooks}]}).to_string());
+    world.write("AGENTS.md", "@x ".repeat(1_001));
+    let skipped = world.skipped();
+    assert!(skipped.contains("more than 100 commands") && skipped.contains("may hold 200 hooks"));
+    let instructions = world.trusted().instructions(&world.sources(), &world.cache);
+    assert!(instructions.skipped[0].reason.contains("cut short"));
+}
+
+#[test]
 fn the_cache_reuses_a_file_until_it_changes_or_is_hidden() {
     let world = World::new();
     world.write(".stell/skills/x/SKILL.md", "one");

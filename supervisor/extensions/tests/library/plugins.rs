@@ -19,7 +19,7 @@ fn staged() -> World {
     world.write("/stage/hooks/hooks.json", hooks.to_string());
     world.write("/stage/.mcp.json", r#"{"db": {"command": "${CLAUDE_PLUGIN_ROOT}/run"}}"#);
     world.write("/stage/run", "#!/bin/sh");
-    fs::set_permissions(world.path("/stage/run"), Permissions::from_mode(0o4777)).unwrap();
+    fs::set_permissions(world.path("/stage/run"), Permissions::from_mode(0o4777)).expect("a mode");
     world.link("/stage/bin/run", world.path("/stage/run"));
     world.write("/stage/.git/config", "");
     world
