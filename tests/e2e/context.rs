@@ -1,7 +1,9 @@
 //! Long sessions and stubborn models: compaction, long results, replies that go wrong, rare tools.
 
 mod compaction;
+mod on_demand;
 mod puppet;
 mod replies;
 mod results;
 mod tools;
+mod windows;

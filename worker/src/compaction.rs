@@ -1,23 +1,26 @@
 //! Making room in the conversation: choosing what goes, and what stands in its place.
 
+pub(crate) mod keepsakes;
 pub(crate) mod summary;
 
 use std::collections::HashSet;
 use std::fmt::Write;
+use std::path::Path;
 
 use stell_proto::v1::part::Kind;
-use stell_proto::v1::{ContextSize, Mode, SessionCompacted, StepStatus};
+use stell_proto::v1::{Author, ContextSize, Mode, SessionCompacted, StepStatus};
 use stell_proto::{Problem, name_of};
 
-use crate::conversation::{Entry, Source};
+use crate::conversation::{Entry, Source, Touch};
 use crate::transcript::Transcript;
 
 const FULL_PERCENT: u64 = 85;
 /// The replies that stay, each with its results, at each attempt in a row. There is no fourth.
 const KEPT_REPLIES: [usize; 3] = [4, 1, 0];
 const RECALLED_FILES: usize = 5;
-/// Tools after which an earlier reading of their `path` is out of date.
-const WRITERS: [&str; 3] = ["write_file", "edit_file", "notebook_edit"];
+const MAX_KEEPSAKE_TOKENS: u64 = 25_000;
+/// How the error begins by which the log tells that a prompt could not be sent.
+pub(crate) const PROMPT_TOO_LARGE: &str = "the prompt does not fit the model's window";
 
 /// Where a conversation is cut.
 #[derive(Debug)]
@@ -56,31 +59,36 @@ pub(crate) fn choose(transcript: &Transcript, room: u64) -> Option<Cut> {
         .unwrap_or(entries.len());
 
     let is_request = |entry: &&Entry| transcript.request.contains(&entry.seq);
-    let frees_room =
-        |entry: &Entry| !is_request(&entry) && (attempt > 0 || entry.source != Source::Summary);
+    let is_outcome = |entry: &Entry| matches!(entry.source, Source::Summary | Source::Keepsakes);
+    let frees_room = |entry: &Entry| !is_request(&entry) && (attempt > 0 || !is_outcome(entry));
     entries[..dropped].iter().any(frees_room).then_some(())?;
     let mut recalled_seqs: Vec<_> =
         entries[..dropped].iter().filter(is_request).map(|entry| entry.seq).collect();
-    recalled_seqs.extend(recent_files(entries, dropped, if attempt == 0 { room / 8 } else { 0 }));
+    let budget = (room / 4).min(MAX_KEEPSAKE_TOKENS) >> attempt;
+    recalled_seqs.extend(transcript.keepsakes.choose(&staying(transcript, dropped), budget));
+    recalled_seqs.extend(recent_files(
+        transcript,
+        dropped,
+        if attempt == 0 { room / 8 } else { 0 },
+    ));
     let kept_from_seq = entries.get(dropped).map_or(0, |entry| entry.seq);
     Some(Cut { dropped, kept_from_seq, recalled_seqs })
 }
 
+fn staying(transcript: &Transcript, dropped: usize) -> Vec<&Entry> {
+    transcript.conversation.entries[dropped..].iter().chain(&transcript.inbox).collect()
+}
+
 /// The last readings among the entries that go, of files that no file tool has touched since.
-fn recent_files(entries: &[Entry], dropped: usize, mut budget: u64) -> Vec<u64> {
+fn recent_files(transcript: &Transcript, dropped: usize, mut budget: u64) -> Vec<u64> {
     let (mut seen, mut chosen) = (HashSet::new(), Vec::new());
-    for (at, entry) in entries.iter().enumerate().rev() {
-        let (path, is_reading) = match &entry.source {
-            Source::Result { tool, .. } if tool == "apply_patch" => break,
-            Source::Result { tool, path: Some(path) } if WRITERS.contains(&tool.as_str()) => {
-                (path, false)
-            }
-            Source::Result { tool, path: Some(path) } if tool == "read_file" => (path, true),
-            Source::Recalled { path } => (path, true),
-            _ => continue,
-        };
+    let directory = Path::new(&transcript.session.directory);
+    for (at, entry) in transcript.conversation.entries.iter().enumerate().rev() {
+        let known = seen.len();
+        seen.extend(entry.paths().iter().map(|path| directory.join(path)));
+        let is_reading = !matches!(entry.source, Source::Result(Touch::Wrote(_)));
         let is_wanted =
-            seen.insert(path) && is_reading && at < dropped && chosen.len() < RECALLED_FILES;
+            seen.len() > known && is_reading && at < dropped && chosen.len() < RECALLED_FILES;
         if is_wanted && entry.tokens <= budget {
             budget -= entry.tokens;
             chosen.push(entry.seq);
@@ -89,22 +97,27 @@ fn recent_files(entries: &[Entry], dropped: usize, mut budget: u64) -> Vec<u64> 
     chosen
 }
 
-/// The conversation after a compaction: the request word for word, the summary, files, and the rest.
+/// The conversation after a compaction: the request word for word, the summary, keepsakes, files,
+/// and the rest.
 pub(crate) fn outcome(
     transcript: &Transcript,
     seq: u64,
     compacted: &SessionCompacted,
 ) -> Vec<Entry> {
-    let entries = &transcript.conversation.entries;
+    let (entries, chosen) = (&transcript.conversation.entries, &compacted.recalled_seqs);
     let cut = entries.iter().position(|entry| entry.seq == compacted.kept_from_seq);
     let (dropped, kept) = entries.split_at(cut.unwrap_or(entries.len()));
-    let recalled = dropped.iter().filter(|entry| compacted.recalled_seqs.contains(&entry.seq));
-    let (request, files): (Vec<_>, Vec<_>) =
-        recalled.partition(|entry| matches!(entry.source, Source::Message(_)));
+    let recalled = || dropped.iter().filter(|entry| chosen.contains(&entry.seq));
+    let is_prompt =
+        |entry: &&Entry| matches!(entry.source, Source::Message(by) if by != Author::Stell);
 
-    let mut outcome: Vec<_> = request.into_iter().cloned().collect();
+    let mut outcome: Vec<_> = recalled().filter(is_prompt).cloned().collect();
     outcome.push(Entry::of_text(seq, Source::Summary, frame(transcript, &compacted.summary)));
-    outcome.extend(files.into_iter().map(recall));
+    let keepsakes = transcript.keepsakes.show(&staying(transcript, dropped.len()), chosen);
+    if !keepsakes.is_empty() {
+        outcome.push(Entry::of_text(seq, Source::Keepsakes, keepsakes));
+    }
+    outcome.extend(recalled().filter_map(recall_file));
     outcome.extend_from_slice(kept);
     outcome
 }
@@ -128,16 +141,17 @@ fn frame(transcript: &Transcript, summary: &str) -> String {
     text
 }
 
-fn recall(entry: &Entry) -> Entry {
+fn recall_file(entry: &Entry) -> Option<Entry> {
     match (&entry.source, entry.parts.first().and_then(|part| part.kind.as_ref())) {
-        (Source::Result { path: Some(path), .. }, Some(Kind::Result(result))) => {
+        (Source::Result(Touch::Read(path)), Some(Kind::Result(result))) => {
             let text = format!(
                 "{path}, as you last read it (a command may have changed it since):\n{}",
                 result.output
             );
-            Entry::of_text(entry.seq, Source::Recalled { path: path.clone() }, text)
+            Some(Entry::of_text(entry.seq, Source::Recalled { path: path.clone() }, text))
         }
-        _ => entry.clone(),
+        (Source::Recalled { .. }, _) => Some(entry.clone()),
+        _ => None,
     }
 }
 
@@ -148,6 +162,16 @@ pub(crate) fn report(compacted: &SessionCompacted) -> String {
         true => "There is nothing to compact.".to_owned(),
         false => format!("Compacted from about {tokens_before} tokens to {tokens_after}."),
     }
+}
+
+/// Why a compaction would be in vain. `size` is that of a request with nothing but the prompt.
+pub(crate) fn prompt_too_large(size: &ContextSize) -> Problem {
+    let ContextSize { total, window, system, tools, prompts, .. } = size;
+    Problem::failed(format!(
+        "{PROMPT_TOO_LARGE} of about {window} tokens. Even without the conversation the request \
+         would have {total}: {system} of instructions, {tools} of tools and {prompts} of the prompt"
+    ))
+    .hint("send a shorter prompt in its place, or `stell resume --model` with a larger window")
 }
 
 /// Why the turn cannot go on.

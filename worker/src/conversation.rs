@@ -2,9 +2,11 @@
 //! worker's memory does not grow with its session.
 
 use std::collections::HashMap;
+use std::slice;
 
 use stell_proto::v1::part::Kind;
 use stell_proto::v1::{Author, ContextSize, Message, Part, Role, ToolCall, ToolResult};
+use stell_toolbox::Risk;
 
 use crate::tokens;
 
@@ -30,16 +32,34 @@ pub(crate) struct Entry {
 pub(crate) enum Source {
     Message(Author),
     Reply,
-    /// With its call's tool and, if it has one, `path`.
-    Result {
-        tool: String,
-        path: Option<String>,
-    },
+    Result(Touch),
     Summary,
+    /// What a compaction has brought back word for word.
+    Keepsakes,
     /// A file that was read before a compaction, and brought back after it.
     Recalled {
         path: String,
     },
+}
+
+/// What a call did to files that its arguments name. Paths are as the model gave them.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Touch {
+    Nothing,
+    Read(String),
+    Wrote(Vec<String>),
+}
+
+impl Touch {
+    pub(crate) fn of(call: &ToolCall) -> Self {
+        match stell_toolbox::inspect(&call.tool, &call.arguments).map(|call| call.risk) {
+            Ok(Risk::Write(paths)) => Self::Wrote(paths),
+            Ok(Risk::Read(mut paths)) if call.tool == "read_file" => {
+                paths.pop().map_or(Self::Nothing, Self::Read)
+            }
+            _ => Self::Nothing,
+        }
+    }
 }
 
 impl Entry {
@@ -51,15 +71,17 @@ impl Entry {
         Self::new(seq, source, vec![Kind::Text(text).into()])
     }
 
-    pub(crate) fn of_result(seq: u64, call: &ToolCall, result: ToolResult) -> Self {
-        let arguments =
-            serde_json::from_str::<serde_json::Value>(&call.arguments).unwrap_or_default();
-        let path = arguments["path"].as_str().filter(|_| !result.failed).map(str::to_owned);
-        Self::new(
-            seq,
-            Source::Result { tool: call.tool.clone(), path },
-            vec![Kind::Result(result).into()],
-        )
+    pub(crate) fn of_result(seq: u64, touch: Touch, result: ToolResult) -> Self {
+        Self::new(seq, Source::Result(touch), vec![Kind::Result(result).into()])
+    }
+
+    /// The files that it shows or has changed.
+    pub(crate) fn paths(&self) -> &[String] {
+        match &self.source {
+            Source::Result(Touch::Read(path)) | Source::Recalled { path } => slice::from_ref(path),
+            Source::Result(Touch::Wrote(paths)) => paths,
+            _ => &[],
+        }
     }
 
     fn role(&self) -> Role {
@@ -81,6 +103,12 @@ impl Conversation {
         self.anchor = Some((self.entries.len(), tokens));
     }
 
+    /// How many entries stand before the messages at the end.
+    pub(crate) fn answered(&self) -> usize {
+        let is_message = |entry: &&Entry| matches!(entry.source, Source::Message(_));
+        self.entries.len() - self.entries.iter().rev().take_while(is_message).count()
+    }
+
     pub(crate) fn awaits_reply(&self) -> bool {
         self.entries.last().is_some_and(|entry| entry.role() == Role::User)
     }
@@ -90,8 +118,8 @@ impl Conversation {
         for entry in self.entries.iter().chain(waiting) {
             *match entry.source {
                 Source::Reply => &mut size.replies,
-                Source::Result { .. } | Source::Recalled { .. } => &mut size.results,
-                Source::Message(_) | Source::Summary => &mut size.prompts,
+                Source::Result(_) | Source::Recalled { .. } => &mut size.results,
+                Source::Message(_) | Source::Summary | Source::Keepsakes => &mut size.prompts,
             } += entry.tokens;
         }
         let mut parts = [

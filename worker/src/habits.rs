@@ -7,7 +7,7 @@ use stell_proto::v1::{ToolCall, ToolFailure};
 
 const NUDGE_AT: u32 = 3;
 const STOP_AT: u32 = 6;
-/// How often a reply is asked for again, because it was cut off or held a call as text.
+/// How often a reply is asked for again, because it was cut off, empty or held a call as text.
 const MAX_RETRIES: u32 = 3;
 
 const UNKNOWN_TOOLS: &str = "You keep calling tools that do not exist. Use only those that you were \
@@ -17,6 +17,7 @@ const SAME_FAILURE: &str = "You keep making the same call, and it keeps failing 
 const CUT_OFF: &str = "Your reply was cut off at the output limit. Go on exactly where it stopped.";
 const MARKUP: &str =
     "You wrote a tool call as text, so nothing was run. Make it as a real tool call.";
+const EMPTY: &str = "Your reply was empty. Go on with the work, or give your answer.";
 
 /// How models that were trained on some template begin a call.
 const CALL_MARKUP: [&str; 8] = [
@@ -39,7 +40,9 @@ pub(crate) struct Habits {
     last_failure: Option<u64>,
     /// Of the step under way: a hash of its failures, until a call succeeds.
     failures: Option<u64>,
-    /// Replies with no call that were no answer either.
+    /// That of the last reply.
+    flaw: Option<Flaw>,
+    /// Replies that had one.
     retries: u32,
     /// Since the last reply.
     is_nudged: bool,
@@ -47,16 +50,38 @@ pub(crate) struct Habits {
     is_warned: bool,
 }
 
-/// Why a reply with no call does not end the turn.
+/// Why a reply must be asked for again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flaw {
     CutOff,
+    /// Its calls are answered with an error, which is nudge enough.
+    CutOffCall,
     Markup,
+    Empty,
+}
+
+impl Flaw {
+    fn problem(self, count: u32) -> Problem {
+        match self {
+            Self::CutOff | Self::CutOffCall => {
+                Problem::failed(format!("the model's reply was cut off {count} times in a row"))
+                    .hint("raise the provider's max_output_tokens, or ask for less at once")
+            }
+            Self::Markup => Problem::failed("the model keeps writing tool calls as text").hint(
+                "`stell test` checks tool calls; the server may need the model's chat template",
+            ),
+            Self::Empty => {
+                Problem::failed(format!("the model's reply was empty {count} times in a row"))
+                    .hint("`stell test` checks the model; or try another one")
+            }
+        }
+    }
 }
 
 impl Habits {
-    pub(crate) fn begin_step(&mut self) {
-        (self.failures, self.is_nudged) = (Some(0), false);
+    pub(crate) fn begin_step(&mut self, flaw: Option<Flaw>) {
+        self.retries = flaw.map_or(0, |_| self.retries + 1);
+        (self.flaw, self.failures, self.is_nudged) = (flaw, Some(0), false);
     }
 
     pub(crate) fn note_result(
@@ -74,7 +99,8 @@ impl Habits {
             }),
         };
         let mut hasher = DefaultHasher::new();
-        (&call.tool, &call.arguments, output).hash(&mut hasher);
+        // An error's text may differ each time: what comes from the web is marked at random.
+        (&call.tool, &call.arguments, failure.ok_or(output)).hash(&mut hasher);
         // A sum, because results come in any order.
         self.failures =
             self.failures.filter(|_| has_failed).map(|sum| sum.wrapping_add(hasher.finish()));
@@ -85,38 +111,25 @@ impl Habits {
         let is_repeat = self.failures == self.last_failure;
         self.same_failures =
             self.failures.map_or(0, |_| if is_repeat { self.same_failures + 1 } else { 1 });
-        (self.last_failure, self.retries) = (self.failures, 0);
+        self.last_failure = self.failures;
         self.is_warned &= self.unknown_tools.max(self.same_failures) >= NUDGE_AT;
-    }
-
-    pub(crate) fn note_flaw(&mut self) {
-        self.retries += 1;
     }
 
     /// Takes any message of stell's own, of which only some are nudges.
     pub(crate) fn note_nudge(&mut self, text: &str) {
-        self.is_nudged |= [UNKNOWN_TOOLS, SAME_FAILURE, CUT_OFF, MARKUP].contains(&text);
+        self.is_nudged |= [UNKNOWN_TOOLS, SAME_FAILURE, CUT_OFF, MARKUP, EMPTY].contains(&text);
         self.is_warned |= [UNKNOWN_TOOLS, SAME_FAILURE].contains(&text);
     }
 
     /// What the model must be told before the next request, or why there is to be none.
-    pub(crate) fn advice(&self, flaw: Option<Flaw>) -> Result<Option<&'static str>, Problem> {
-        let (count, nudge, complaint) = match flaw {
+    pub(crate) fn advice(&self) -> Result<Option<&'static str>, Problem> {
+        let (count, nudge, complaint) = match self.flaw {
             _ if self.is_nudged => return Ok(None),
-            Some(Flaw::CutOff) if self.retries > MAX_RETRIES => {
-                return Err(Problem::failed(format!(
-                    "the model's reply was cut off {} times in a row",
-                    self.retries
-                ))
-                .hint("raise the provider's max_output_tokens, or ask for less at once"));
-            }
-            Some(Flaw::Markup) if self.retries > MAX_RETRIES => {
-                return Err(Problem::failed("the model keeps writing tool calls as text").hint(
-                    "`stell test` checks tool calls; the server may need the model's chat template",
-                ));
-            }
+            Some(flaw) if self.retries > MAX_RETRIES => return Err(flaw.problem(self.retries)),
             Some(Flaw::CutOff) => return Ok(Some(CUT_OFF)),
             Some(Flaw::Markup) => return Ok(Some(MARKUP)),
+            Some(Flaw::Empty) => return Ok(Some(EMPTY)),
+            Some(Flaw::CutOffCall) => return Ok(None),
             None if self.unknown_tools >= NUDGE_AT => {
                 (self.unknown_tools, UNKNOWN_TOOLS, "called a tool that does not exist")
             }
@@ -157,14 +170,14 @@ mod tests {
     fn play(steps: &[(&str, &str, Option<ToolFailure>)]) -> String {
         let mut habits = Habits::default();
         let step = |&(tool, output, failure): &(&str, &str, _)| {
-            habits.begin_step();
+            habits.begin_step(None);
             habits.note_result(
                 &ToolCall { tool: tool.into(), ..Default::default() },
                 output,
                 failure,
             );
             habits.end_step();
-            match habits.advice(None) {
+            match habits.advice() {
                 Ok(None) => '.',
                 Ok(Some(nudge)) => {
                     habits.note_nudge(nudge);
@@ -194,6 +207,14 @@ mod tests {
         assert_eq!(play(&[bad, other, bad, other, bad, other]), "......");
         assert_eq!(play(&[bad, bad, bad, good, bad, bad, bad]), "..n...n");
         assert_eq!(play(&[good; 7]), ".......");
+    }
+
+    #[test]
+    fn an_error_is_the_same_however_its_text_varies() {
+        let steps = ["1", "2", "3", "4", "5", "6"];
+        assert_eq!(play(&steps.map(|mark| ("fetch", mark, Some(ToolFailure::Error)))), "..n..S");
+        let (error, denied) = (Some(ToolFailure::Error), Some(ToolFailure::Denied));
+        assert_eq!(play(&[error, denied, error, denied].map(|cause| ("fetch", "", cause))), "....");
     }
 
     #[test]

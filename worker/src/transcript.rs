@@ -1,21 +1,30 @@
-//! A session as a fold over its log, and from that what a worker does next.
+//! A session as a fold over its log.
 //!
 //! The events that an undo has taken back never get here: the supervisor leaves them out.
 
+mod next;
+pub(crate) mod windows;
+
 use std::{iter, mem};
 
-use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::part::Kind;
 use stell_proto::v1::{
-    Author, Event, Mode, ModelCompleted, Part, PlanStep, RestoreStarted, SessionCompacted,
+    Author, Event, ModelCompleted, Part, PlanStep, RestoreStarted, SessionCompacted,
     SessionCreated, Stop, ToolCall, ToolFailure, ToolResult, UserMessage,
 };
 
-use crate::compaction;
-use crate::conversation::{Conversation, Entry, Source};
-use crate::habits::{Flaw, Habits, is_call_markup};
+pub(crate) use self::next::Next;
+use self::next::{Step, Turn};
+use self::windows::Windows;
+use crate::compaction::{self, keepsakes::Keepsakes};
+use crate::conversation::{Conversation, Entry, Source, Touch};
+use crate::tokens;
 
+/// What is left of a prompt that was too large for the window, once another has come.
+const STUB_TOKENS: u64 = 200;
+const FORKED: &str = "This call is your parent's, and its result goes there. You are a fork of that \
+    agent: the conversation so far is its own, and your task follows.";
 const ONE_SIDED: &str = "The user has used undo or redo on the files alone, or on this conversation \
     alone. The two may no longer match: read a file again before you rely on it.";
 
@@ -30,78 +39,40 @@ pub(crate) struct Transcript {
     pub(crate) plan: Vec<PlanStep>,
     /// The messages that make up the current request: those of the last turn that had any.
     pub(crate) request: Vec<u64>,
+    pub(crate) keepsakes: Keepsakes,
+    pub(crate) windows: Windows,
     pub(crate) turn: Turn,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Turn {
-    pub(crate) mode: Mode,
-    /// Compactions since the last reply.
-    pub(crate) compactions: usize,
-    step: Step,
-    habits: Habits,
-    /// The text of replies that were cut off, which the answer continues.
-    begun: String,
-    has_prompt: bool,
-    wants_compaction: bool,
-    /// What a turn that was started only to compact has to say.
-    compaction_report: Option<String>,
-}
-
-#[derive(Debug, Default)]
-enum Step {
-    /// The turn has had no request.
-    #[default]
-    Fresh,
-    /// A request is out, or was when the last worker ended. Calls that only read may already run.
-    Streaming { calls: Vec<ToolCall>, early: Vec<(u64, ToolResult, Option<ToolFailure>)> },
-    /// The calls of the last reply that have no result.
-    Calling(Vec<ToolCall>),
-    /// The last reply held no call.
-    Said { text: String, stop: Stop, flaw: Option<Flaw> },
-}
-
-#[derive(Debug, PartialEq)]
-pub(crate) enum Next {
-    Generate,
-    Run(Vec<ToolCall>),
-    Nudge(&'static str),
-    Compact,
-    End(Result<String, Problem>),
+    /// The last prompt has failed for its size, and no request has been built since.
+    is_prompt_too_large: bool,
 }
 
 impl Transcript {
     pub(crate) fn apply(&mut self, Event { seq, data, .. }: Event) {
+        let Some(data) = data else { return };
+        self.keepsakes.apply(seq, &data);
+        self.windows.apply(&data);
         match data {
-            Some(Data::SessionCreated(created)) => {
-                // In a fork, the events so far were its origin's. Their numbers must not meet its own.
-                let shift = |seq: &mut u64| *seq += 1 << 48;
-                self.conversation
-                    .entries
-                    .iter_mut()
-                    .map(|entry| &mut entry.seq)
-                    .chain(&mut self.request)
-                    .for_each(shift);
-                (self.session, self.inbox) = (created, Vec::new());
+            Data::SessionCreated(created) => self.take_creation(seq, created),
+            Data::TurnStarted(started) => self.turn = Turn::new(started.mode()),
+            Data::TurnFailed(failed) => {
+                self.is_prompt_too_large |= failed.message.starts_with(compaction::PROMPT_TOO_LARGE)
             }
-            Some(Data::TurnStarted(started)) => {
-                self.turn = Turn { mode: started.mode(), ..Turn::default() }
-            }
-            Some(Data::ModeChanged(change)) => self.turn.mode = change.mode(),
-            Some(Data::PlanUpdated(plan)) => self.plan = plan.steps,
-            Some(Data::UserMessage(message)) => self.take_message(seq, message),
-            Some(Data::RestoreStarted(restore)) => self.take_restore(seq, &restore),
-            Some(Data::CompactionRequested(_)) => self.turn.wants_compaction = true,
-            Some(Data::SessionCompacted(compacted)) => self.take_compaction(seq, &compacted),
-            Some(Data::ContextBuilt(context)) => {
+            Data::ModeChanged(change) => self.turn.mode = change.mode(),
+            Data::PlanUpdated(plan) => self.plan = plan.steps,
+            Data::UserMessage(message) => self.take_message(seq, message),
+            Data::RestoreStarted(restore) => self.take_restore(seq, &restore),
+            Data::CompactionRequested(_) => self.turn.wants_compaction = true,
+            Data::SessionCompacted(compacted) => self.take_compaction(seq, &compacted),
+            Data::ContextBuilt(context) => {
                 if !context.system.is_empty() {
                     self.system = context.system;
                 }
                 let held = self.inbox.partition_point(|entry| entry.seq <= context.through_seq);
                 self.inbox.drain(..held).for_each(|entry| self.conversation.push(entry));
                 self.turn.step = Step::Streaming { calls: Vec::new(), early: Vec::new() };
+                self.is_prompt_too_large = false;
             }
-            Some(Data::ModelToolCallRequested(call)) => {
+            Data::ModelToolCallRequested(call) => {
                 if let Step::Streaming { calls, early } = &mut self.turn.step {
                     early.retain(|(_, result, _)| result.call_id != call.call_id);
                     calls.push(ToolCall {
@@ -111,8 +82,8 @@ impl Transcript {
                     });
                 }
             }
-            Some(Data::ModelCompleted(reply)) => self.take_reply(seq, reply),
-            Some(Data::ToolCompleted(done)) => {
+            Data::ModelCompleted(reply) => self.take_reply(seq, reply),
+            Data::ToolCompleted(done) => {
                 let (call_id, output, images) = (done.call_id, done.output, done.images);
                 self.take_result(
                     seq,
@@ -120,7 +91,7 @@ impl Transcript {
                     None,
                 );
             }
-            Some(Data::ToolFailed(done)) => {
+            Data::ToolFailed(done) => {
                 let (cause, call_id, output) = (done.cause(), done.call_id, done.output);
                 self.take_result(
                     seq,
@@ -132,16 +103,69 @@ impl Transcript {
         }
     }
 
+    /// In a fork, the events so far were its origin's.
+    fn take_creation(&mut self, seq: u64, created: SessionCreated) {
+        // Their numbers must not meet its own.
+        let entries = self.conversation.entries.iter_mut().map(|entry| &mut entry.seq);
+        let seqs = entries.chain(&mut self.request).chain(self.keepsakes.seqs_mut());
+        seqs.for_each(|seq| *seq += 1 << 48);
+        if let Step::Calling(open) = mem::take(&mut self.turn.step)
+            && !created.parent.is_empty()
+        {
+            let mut output = FORKED.to_owned();
+            // The system text stays the parent's, for the sake of the provider's cache.
+            if created.workspace != self.session.workspace {
+                let SessionCreated { workspace, directory, .. } = &created;
+                output += &format!(
+                    " You work in a copy of the project: your workspace is {workspace}, and commands \
+                     and relative paths start in {directory}."
+                );
+            }
+            for ToolCall { id: call_id, .. } in open {
+                let result = ToolResult { call_id, output: output.clone(), ..Default::default() };
+                self.conversation.push(Entry::of_result(seq, Touch::Nothing, result));
+            }
+        }
+        (self.session, self.inbox) = (created, Vec::new());
+    }
+
+    fn notify(&mut self, seq: u64, text: String) {
+        if !text.is_empty() {
+            self.inbox.push(Entry::of_text(seq, Source::Message(Author::Stell), text));
+        }
+    }
+
+    /// The messages that the next reply will be the first to follow.
+    pub(crate) fn unanswered(&self) -> impl Iterator<Item = &Entry> {
+        self.conversation.entries[self.conversation.answered()..].iter().chain(&self.inbox)
+    }
+
+    fn begin_request(&mut self) {
+        self.request.clear();
+        self.keepsakes.note_new_request();
+        // Left whole, it would fail every later prompt too.
+        if mem::take(&mut self.is_prompt_too_large) {
+            let answered = self.conversation.answered();
+            for entry in self.conversation.entries[answered..].iter_mut().chain(&mut self.inbox) {
+                if let Source::Message(Author::User | Author::Agent) = entry.source {
+                    let text: String = entry.parts.iter().filter_map(Part::as_text).collect();
+                    let stub = tokens::fit(&text, STUB_TOKENS);
+                    *entry = Entry::of_text(entry.seq, entry.source.clone(), stub);
+                }
+            }
+        }
+    }
+
     fn take_message(&mut self, seq: u64, message: UserMessage) {
-        let (author, turn) = (message.author(), &mut self.turn);
+        let author = message.author();
         if author == Author::Stell {
-            turn.habits.note_nudge(&message.text);
+            self.turn.habits.note_nudge(&message.text);
         } else {
-            if !mem::replace(&mut turn.has_prompt, true) {
-                self.request.clear();
+            if !mem::replace(&mut self.turn.has_prompt, true) {
+                self.begin_request();
             }
             self.request.push(seq);
-            (turn.habits, turn.begun) = Default::default();
+            (self.turn.habits, self.turn.begun) = Default::default();
         }
         let images = message.images.into_iter().map(Kind::Image);
         let parts = iter::once(Kind::Text(message.text)).chain(images).map(Part::from);
@@ -153,7 +177,7 @@ impl Transcript {
             self.inbox.clear();
         }
         if restore.conversation_seq.is_some() != restore.files_seq.is_some() {
-            self.inbox.push(Entry::of_text(seq, Source::Message(Author::Stell), ONE_SIDED.into()));
+            self.notify(seq, ONE_SIDED.into());
         }
     }
 
@@ -185,14 +209,13 @@ impl Transcript {
             }
             open.push(announced.clone());
         }
-        let turn = &mut self.turn;
-        (turn.compactions, turn.compaction_report) = (0, None);
-        turn.habits.begin_step();
-        turn.step = match open.is_empty() {
-            true => turn.said(reply.parts.iter().filter_map(Part::as_text).collect(), reply.stop()),
-            false => Step::Calling(open),
-        };
-        self.conversation.push(Entry::new(seq, Source::Reply, reply.parts));
+        let text: String = reply.parts.iter().filter_map(Part::as_text).collect();
+        // Reasoning that led to nothing is left out, so that the request still awaits its reply.
+        let is_blank = open.is_empty() && text.trim().is_empty() && reply.stop() != Stop::Truncated;
+        self.turn.take_reply(&text, open, reply.stop());
+        if !is_blank {
+            self.conversation.push(Entry::new(seq, Source::Reply, reply.parts));
+        }
         if let Some(usage) = reply.usage.filter(|usage| usage.input_tokens > 0) {
             self.conversation.anchor(usage.total_tokens());
         }
@@ -210,54 +233,15 @@ impl Transcript {
                 };
                 let call = open.remove(at);
                 self.turn.habits.note_result(&call, &result.output, failure);
-                self.conversation.push(Entry::of_result(seq, &call, result));
+                self.keepsakes.note_result(seq, &call, result.failed);
+                let touch = if result.failed { Touch::Nothing } else { Touch::of(&call) };
+                self.conversation.push(Entry::of_result(seq, touch, result));
                 if open.is_empty() {
                     self.turn.habits.end_step();
-                    self.turn.begun.clear();
                 }
             }
             _ => {}
         }
-    }
-
-    pub(crate) fn next(&self) -> Next {
-        let turn = &self.turn;
-        let flaw = match &turn.step {
-            Step::Calling(open) if !open.is_empty() => return Next::Run(open.clone()),
-            Step::Said { flaw, .. } => *flaw,
-            _ => None,
-        };
-        match (turn.habits.advice(flaw), &turn.step) {
-            _ if turn.wants_compaction => Next::Compact,
-            (Err(problem), _) => Next::End(Err(problem)),
-            (Ok(Some(nudge)), _) => Next::Nudge(nudge),
-            _ if let Some(report) = turn.compaction_report.clone().filter(|_| !turn.has_prompt) => {
-                Next::End(Ok(report))
-            }
-            _ if !self.inbox.is_empty() => Next::Generate,
-            (_, Step::Said { text, stop: Stop::Refused, .. }) => Next::End(Err(Problem::failed(
-                format!("the model refused to answer. {text}").trim_end(),
-            ))),
-            (_, Step::Said { text, .. }) => Next::End(Ok(text.clone())),
-            _ if self.conversation.awaits_reply() => Next::Generate,
-            _ => Next::End(Err(Problem::failed("the turn has no prompt to answer")
-                .hint("send one with `stell exec --session`"))),
-        }
-    }
-}
-
-impl Turn {
-    fn said(&mut self, text: String, stop: Stop) -> Step {
-        let flaw = match stop {
-            Stop::Truncated => Some(Flaw::CutOff),
-            _ => is_call_markup(&text).then_some(Flaw::Markup),
-        };
-        let text = mem::take(&mut self.begun) + &text;
-        if flaw == Some(Flaw::CutOff) {
-            self.begun.clone_from(&text);
-        }
-        flaw.inspect(|_| self.habits.note_flaw());
-        Step::Said { text, stop, flaw }
     }
 }
 

@@ -16,7 +16,8 @@ use tonic::{Status, Streaming};
 use crate::bench::Bench;
 use crate::calls::Calls;
 use crate::compaction::{self, summary};
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, Entry};
+use crate::transcript::windows::narrower;
 use crate::transcript::{Next, Transcript};
 use crate::{Kernel, system, tokens};
 
@@ -51,6 +52,7 @@ impl<'a> Turn<'a> {
         let mut turn =
             Self { kernel, bench, calls, session, tools, events, transcript, seq: 0, window };
         turn.catch_up(seq).await?;
+        turn.window = turn.transcript.windows.correct(window);
         Ok(turn)
     }
 
@@ -111,11 +113,11 @@ impl<'a> Turn<'a> {
             }
         }
         let GenerateResponse { seq, overflowed, window } = self.generate(request).await?;
-        self.narrow_window(window);
+        self.window = narrower(self.window, window);
         if !overflowed {
             return Ok(seq);
         }
-        self.narrow_window(size.total);
+        self.window = narrower(self.window, size.total);
         self.catch_up(seq).await?;
         let compacted = match compaction::has_attempts_left(&self.transcript) {
             true => self.compact(CompactionCause::Overflow).await?,
@@ -124,18 +126,13 @@ impl<'a> Turn<'a> {
         compacted.ok_or_else(|| compaction::too_large(&ContextSize { window: self.window, ..size }))
     }
 
-    fn narrow_window(&mut self, window: u64) {
-        self.window =
-            [self.window, window].into_iter().filter(|known| *known > 0).min().unwrap_or(0);
-    }
-
-    fn measure(&self, system: &str, conversation: &Conversation) -> ContextSize {
+    fn measure(&self, system: &str, conversation: &Conversation, waiting: &[Entry]) -> ContextSize {
         let tools =
             self.tools.iter().flat_map(|tool| [&tool.name, &tool.description, &tool.schema]);
         let (system, tools) =
             (tokens::in_text(system), tools.map(|text| tokens::in_text(text)).sum());
         conversation.measure(
-            &self.transcript.inbox,
+            waiting,
             ContextSize { system, tools, window: self.window, ..Default::default() },
         )
     }
@@ -153,7 +150,7 @@ impl<'a> Turn<'a> {
             through_seq: self.seq,
             system: new.unwrap_or_default(),
             messages: request.messages.len() as u32,
-            size: Some(self.measure(&request.system, conversation)),
+            size: Some(self.measure(&request.system, conversation, inbox)),
         };
         GenerateRequest { context: Some(context), request: Some(request) }
     }
@@ -185,17 +182,23 @@ impl<'a> Turn<'a> {
     }
 
     /// `None` if nothing can go.
-    async fn compact(&mut self, cause: CompactionCause) -> Result<Option<u64>, Problem> {
-        let Transcript { system, conversation, .. } = &self.transcript;
-        let size = self.measure(system, conversation);
+    async fn compact(&self, cause: CompactionCause) -> Result<Option<u64>, Problem> {
+        let Transcript { system, conversation, inbox, .. } = &self.transcript;
+        let size = self.measure(system, conversation, inbox);
+        let estimate = |entries| self.measure(system, &Conversation::of(entries), &[]);
         let window = if self.window > 0 { self.window } else { ASSUMED_WINDOW };
         let Some(cut) =
             compaction::choose(&self.transcript, window.saturating_sub(size.system + size.tools))
         else {
             return Ok(None);
         };
+        let least = estimate(self.transcript.unanswered().cloned().collect());
+        if cause != CompactionCause::Requested && least.total > window {
+            return Err(compaction::prompt_too_large(&least));
+        }
         let summary =
-            summary::write(&mut self.kernel, &conversation.entries[..cut.dropped], window).await?;
+            summary::write(self.kernel.clone(), &conversation.entries[..cut.dropped], window)
+                .await?;
         let mut compacted = SessionCompacted {
             summary: summary.text,
             kept_from_seq: cut.kept_from_seq,
@@ -206,10 +209,11 @@ impl<'a> Turn<'a> {
             usage: summary.usage,
             cost: summary.cost,
         };
-        // What the provider has counted so far shows how far off the estimates are.
-        let estimate = |entries| self.measure(system, &Conversation::of(entries)).total;
-        let after = estimate(compaction::outcome(&self.transcript, 0, &compacted));
-        compacted.tokens_after = after * size.total / estimate(conversation.entries.clone());
-        Ok(Some(self.kernel.compact(compacted).await?.into_inner().seq))
+        // What the provider has counted so far shows how far off the estimates are. The figure
+        // becomes the conversation's anchor, so it leaves out the messages that still wait.
+        let counted = self.measure(system, conversation, &[]).total;
+        let after = estimate(compaction::outcome(&self.transcript, 0, &compacted)).total;
+        compacted.tokens_after = after * counted / estimate(conversation.entries.clone()).total;
+        Ok(Some(self.kernel.clone().compact(compacted).await?.into_inner().seq))
     }
 }

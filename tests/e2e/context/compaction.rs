@@ -4,13 +4,14 @@ use nix::sys::signal::Signal;
 
 use super::puppet::{Beat, Heard, Puppet, command, words};
 use crate::harness::*;
+use crate::permissions::Detached;
 
-const WINDOW: usize = 12_000;
+pub(super) const WINDOW: usize = 12_000;
 const STEPS: usize = 30;
-const PROMPT: &str = "Count, and keep EVERY word of this request.";
+pub(super) const PROMPT: &str = "Count, and keep EVERY word of this request.";
 
 /// Talks at length at each step, and answers a request for a summary with `summary`.
-fn talker(summary: &'static str) -> impl Fn(&Heard) -> Vec<Beat> + Send + Sync {
+pub(super) fn talker(summary: &'static str) -> impl Fn(&Heard) -> Vec<Beat> + Send + Sync {
     move |request| match request.step {
         _ if request.is_aside => words(summary),
         0 => {
@@ -26,7 +27,7 @@ fn talker(summary: &'static str) -> impl Fn(&Heard) -> Vec<Beat> + Send + Sync {
     }
 }
 
-fn assert_counted(world: &World) {
+pub(super) fn assert_counted(world: &World) {
     assert_eq!(world.read("count"), (1..=STEPS).map(|n| format!("{n}\n")).collect::<String>());
 }
 
@@ -72,18 +73,6 @@ fn a_window_that_the_server_tells_is_never_overflowed_and_what_matters_survives(
 }
 
 #[test]
-fn a_window_that_nobody_knows_is_learned_from_one_overflow() {
-    let world = World::new();
-    let puppet = Puppet::start(&world, (WINDOW, false), talker("THE SUMMARY"));
-
-    world.exec(PROMPT).success();
-
-    assert_counted(&world);
-    assert_eq!(puppet.heard().iter().filter(|request| request.is_too_long).count(), 1);
-    assert_eq!(world.session(PROMPT).all("session.compacted")[0].text("cause"), "overflow");
-}
-
-#[test]
 fn a_summary_request_that_overflows_is_sent_in_smaller_pieces() {
     let world = World::new();
     let long = Puppet::start(&world, (1_000_000, false), talker("unused"));
@@ -103,14 +92,48 @@ fn a_summary_request_that_overflows_is_sent_in_smaller_pieces() {
 }
 
 #[test]
-fn a_model_that_writes_no_summary_gets_an_outline_of_its_steps() {
-    let world = World::new();
-    let puppet = Puppet::start(&world, (WINDOW, true), talker(""));
+fn a_summary_that_is_empty_refused_or_rejected_gives_way_to_an_outline_of_the_steps() {
+    let refusal = || vec![Beat::Text("I WILL NOT".into()), Beat::Finish("content_filter")];
+    for aside in [|| words(""), refusal, || vec![Beat::Reject]] {
+        let (world, talk) = (World::new(), talker("unused"));
+        let play = move |request: &Heard| if request.is_aside { aside() } else { talk(request) };
+        let puppet = Puppet::start(&world, (WINDOW, true), play);
 
-    world.exec(PROMPT).success();
+        world.exec(PROMPT).success();
 
-    assert_counted(&world);
-    assert_contains(&puppet.heard().last().unwrap().body, "No model could write this summary");
+        assert_counted(&world);
+        let last = puppet.heard().pop().unwrap().body;
+        assert_contains(&last, "No model could write this summary");
+        assert_lacks(&last, "I WILL NOT");
+    }
+}
+
+#[test]
+fn an_accepted_plan_an_answer_and_a_reason_for_saying_no_outlast_compactions() {
+    let (world, talk) = (World::new(), talker("THE SUMMARY"));
+    world.set("mode", "plan");
+    let puppet = Puppet::start(&world, (WINDOW, true), move |request| match request.step {
+        0 if !request.is_aside => vec![
+            Beat::Call("ask_user", json!({ "question": "WHICH WAY?" })),
+            Beat::Call("exit_plan_mode", json!({ "plan": "A poor plan" })),
+            Beat::Call("exit_plan_mode", json!({ "plan": "THE GOOD PLAN" })),
+            Beat::Finish("tool_calls"),
+        ],
+        _ => talk(request),
+    });
+    let run = Detached::start(&world, PROMPT);
+
+    run.session.wait_for("user.asked");
+    world.stell(["answer", &run.session.id, "UPWARDS"]).run().success();
+    run.answer(["deny", "--reason", "TOO VAGUE"]);
+    run.answer(["approve"]);
+    run.finish();
+
+    assert!(run.session.all("session.compacted").len() >= 2);
+    let last = puppet.heard().pop().unwrap().body;
+    for words in ["WHICH WAY?", "UPWARDS", "TOO VAGUE", "THE GOOD PLAN"] {
+        assert_eq!(last.matches(words).count(), 1, "{words} in {last}");
+    }
 }
 
 #[test]

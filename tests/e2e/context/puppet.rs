@@ -17,6 +17,9 @@ use tokio::runtime::{self, Runtime};
 
 use crate::harness::*;
 
+/// A window that no test fills.
+pub(crate) const ROOMY: (usize, bool) = (1_000_000, false);
+
 pub(crate) struct Puppet {
     heard: Arc<Mutex<Vec<Heard>>>,
     _runtime: Runtime,
@@ -45,6 +48,8 @@ pub(crate) enum Beat {
     /// Sends nothing more until this holds.
     Until(Box<dyn FnMut() -> bool + Send>),
     Finish(&'static str),
+    /// The status 400 in place of the stream.
+    Reject,
 }
 
 pub(crate) fn words(text: impl Into<String>) -> Vec<Beat> {
@@ -104,6 +109,10 @@ fn overflow() -> Response {
 }
 
 fn respond(request: &Heard, beats: Vec<Beat>) -> Response {
+    if let [Beat::Reject] = beats[..] {
+        let error = json!({ "error": { "message": "rejected" } });
+        return (StatusCode::BAD_REQUEST, error.to_string()).into_response();
+    }
     let (step, usage) =
         (request.step, json!({ "prompt_tokens": request.body.len() / 4, "completion_tokens": 20 }));
     let frames = stream::iter(beats.into_iter().enumerate()).then(move |(index, beat)| {
@@ -120,6 +129,7 @@ fn respond(request: &Heard, beats: Vec<Beat>) -> Response {
                     tokio::task::spawn_blocking(|| wait_until("the stream's cue", holds)).await.unwrap();
                     json!({ "choices": [] })
                 }
+                Beat::Reject => panic!("a stream has begun"),
                 Beat::Finish(reason) => json!({ "choices": [{ "delta": {}, "finish_reason": reason }], "usage": usage }),
             };
             Ok::<_, Infallible>(format!("data: {chunk}\n\n"))

@@ -4,10 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::puppet::{Beat, Heard, Puppet, words};
+use super::puppet::{Beat, Heard, Puppet, ROOMY, words};
 use crate::harness::*;
-
-const ROOMY: (usize, bool) = (1_000_000, false);
 
 fn output_limit(request: &Heard) -> Option<u64> {
     let body = request.json();
@@ -43,6 +41,22 @@ fn a_cut_off_text_is_continued_and_a_cut_off_call_is_not_run_each_with_a_higher_
     assert_eq!(heard.iter().map(output_limit).collect::<Vec<_>>(), [1000, 2000, 4000].map(Some));
     assert_contains(&heard[1].body, "this call was not run");
     assert!(!world.exists("half"));
+}
+
+#[test]
+fn replies_that_are_all_empty_or_all_cut_off_in_a_call_fail_the_turn() {
+    let cut_off = |request: &Heard| {
+        let arguments = json!({ "path": request.step.to_string(), "content": "" });
+        vec![Beat::Call("write_file", arguments), Beat::Finish("length")]
+    };
+    let empty: fn(&Heard) -> _ = |_| words("");
+    for (play, complaint) in [(empty, "empty 4 times"), (cut_off, "cut off 4 times")] {
+        let world = World::new();
+        let puppet = Puppet::start(&world, ROOMY, play);
+
+        assert_contains(world.exec("Write").exits(1).stderr, complaint);
+        assert_eq!(puppet.heard().len(), 4);
+    }
 }
 
 #[test]

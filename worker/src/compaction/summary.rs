@@ -23,7 +23,7 @@ pub(crate) struct Summary {
 }
 
 pub(crate) async fn write(
-    kernel: &mut Kernel,
+    mut kernel: Kernel,
     entries: &[Entry],
     window: u64,
 ) -> Result<Summary, Status> {
@@ -119,13 +119,8 @@ fn outline(entries: &[Entry]) -> String {
             format!("- {} {}\n", call.tool, tokens::fit(&call.arguments, 40).replace('\n', " "))
         })
         .collect();
-    let paths = entries.iter().filter_map(|entry| match &entry.source {
-        Source::Result { path: Some(path), .. } | Source::Recalled { path } => {
-            Some(format!("- {path}\n"))
-        }
-        _ => None,
-    });
-    let paths: String = paths.collect::<BTreeSet<_>>().into_iter().collect();
+    let paths: BTreeSet<_> = entries.iter().flat_map(Entry::paths).collect();
+    let paths: String = paths.into_iter().map(|path| format!("- {path}\n")).collect();
     format!(
         "## Objective\n{asked}\n\n## Important details\nNo model could write this summary.\n{earlier}\n\n\
          ## Work state\nYour last calls:\n{steps}\n## Next move\nLook at the files to see where the work stands.\n\n\

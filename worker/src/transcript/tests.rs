@@ -1,134 +1,20 @@
+//! The fold, fed with made-up logs.
+
+mod compactions;
+mod log;
+
+use serde_json::{Value, json};
 use stell_proto::v1::{
-    CompactionRequested, ContextBuilt, ContextSize, Message, ModelToolCallRequested, PlanUpdated,
-    ToolCompleted, TurnStarted, Usage,
+    CompactionCause, ContextBuilt, ContextSize, Message,
+    ModelToolCallRequested, ToolCompleted, TurnStarted, Usage,
 };
 
+use self::log::Log;
 use super::*;
 
-#[derive(Default)]
-struct Log {
-    transcript: Transcript,
-    seq: u64,
-}
-
-impl Log {
-    fn new(prompt: &str) -> Self {
-        let mut log = Self::default();
-        log.create().prompt(prompt);
-        log
-    }
-
-    fn add(&mut self, data: Data) -> &mut Self {
-        self.seq += 1;
-        self.transcript.apply(Event { seq: self.seq, data: Some(data), ..Default::default() });
-        self
-    }
-
-    fn create(&mut self) -> &mut Self {
-        self.seq = 0;
-        self.add(Data::SessionCreated(SessionCreated::default()))
-    }
-
-    fn say(&mut self, author: Author, text: &str) -> &mut Self {
-        self.add(Data::UserMessage(UserMessage {
-            text: text.into(),
-            author: author.into(),
-            images: vec![],
-        }))
-    }
-
-    fn prompt(&mut self, text: &str) -> &mut Self {
-        self.add(Data::TurnStarted(TurnStarted::default())).say(Author::User, text).ask()
-    }
-
-    fn ask(&mut self) -> &mut Self {
-        self.add(Data::ContextBuilt(ContextBuilt { through_seq: self.seq, ..Default::default() }))
-    }
-
-    fn reply(&mut self, kinds: Vec<Kind>, stop: Stop) -> &mut Self {
-        let parts = kinds.into_iter().map(Part::from).collect();
-        self.add(Data::ModelCompleted(ModelCompleted {
-            parts,
-            stop: stop.into(),
-            ..Default::default()
-        }))
-    }
-
-    fn answer(&mut self, text: &str) -> &mut Self {
-        self.reply(vec![Kind::Text(text.into())], Stop::Finished)
-    }
-
-    fn announce(&mut self, id: &str, tool: &str, path: &str) -> &mut Self {
-        let (call_id, tool, arguments) =
-            (id.into(), tool.into(), format!(r#"{{"path":"{path}"}}"#));
-        self.add(Data::ModelToolCallRequested(ModelToolCallRequested {
-            call_id,
-            tool,
-            arguments,
-            summary: String::new(),
-        }))
-    }
-
-    fn complete(&mut self, ids: &[&str]) -> &mut Self {
-        let call = |id: &&str| Kind::Call(ToolCall { id: id.to_string(), ..Default::default() });
-        self.reply(ids.iter().map(call).collect(), Stop::Finished)
-    }
-
-    fn call(&mut self, ids: &[&str]) -> &mut Self {
-        ids.iter().for_each(|id| _ = self.announce(id, "grep", "."));
-        self.complete(ids)
-    }
-
-    fn result(&mut self, id: &str) -> &mut Self {
-        let output = format!("output of {id}");
-        self.add(Data::ToolCompleted(ToolCompleted {
-            call_id: id.into(),
-            output,
-            ..Default::default()
-        }))
-    }
-
-    fn step(&mut self, id: &str, tool: &str, path: &str) -> &mut Self {
-        self.announce(id, tool, path).complete(&[id]).result(id).ask()
-    }
-
-    fn nudge(&mut self) -> &mut Self {
-        let Next::Nudge(text) = self.next() else { panic!("{:?}", self.next()) };
-        self.say(Author::Stell, text).ask()
-    }
-
-    fn compact(&mut self) -> &mut Self {
-        let cut = compaction::choose(&self.transcript, 10_000).unwrap();
-        let (kept_from_seq, recalled_seqs) = (cut.kept_from_seq, cut.recalled_seqs);
-        self.add(Data::SessionCompacted(SessionCompacted {
-            summary: "S".into(),
-            kept_from_seq,
-            recalled_seqs,
-            ..Default::default()
-        }))
-    }
-
-    fn next(&self) -> Next {
-        self.transcript.next()
-    }
-
-    fn messages(&self) -> Vec<Message> {
-        self.transcript.conversation.messages(&self.transcript.inbox)
-    }
-
-    /// Each message with its parts; a text by its last line.
-    fn shown(&self) -> String {
-        let part = |part: &Part| match part.kind.as_ref().unwrap() {
-            Kind::Text(text) => text.lines().last().unwrap().to_owned(),
-            Kind::Call(call) => format!("{}?", call.id),
-            Kind::Result(result) if result.failed => format!("{}-", result.call_id),
-            Kind::Result(result) => format!("{}+", result.call_id),
-            other => panic!("{other:?}"),
-        };
-        let message =
-            |message: Message| message.parts.iter().map(part).collect::<Vec<_>>().join(", ");
-        self.messages().into_iter().map(message).collect::<Vec<_>>().join(" | ")
-    }
+#[track_caller]
+fn assert_fails(next: Next, part: &str) {
+    assert!(matches!(&next, Next::End(Err(problem)) if problem.message.contains(part)), "{next:?}");
 }
 
 #[test]
@@ -185,40 +71,89 @@ fn a_reply_that_is_cut_off_is_continued_a_bounded_number_of_times() {
 
     cut_off(log.prompt("again"), "x");
     (0..3).for_each(|_| cut_off(log.nudge(), "x"));
-    assert!(
-        matches!(log.next(), Next::End(Err(problem)) if problem.message.contains("cut off 4 times"))
-    );
+    assert_fails(log.next(), "cut off 4 times");
 }
 
 #[test]
-fn a_compaction_keeps_the_request_the_plan_fresh_files_and_whole_steps() {
-    let mut log = Log::new("old");
-    log.answer("ok").prompt("request");
-    log.add(Data::PlanUpdated(PlanUpdated {
-        steps: vec![PlanStep { text: "mend".into(), status: 2 }],
-    }));
-    log.step("a", "read_file", "kept.rs").step("b", "read_file", "edited.rs");
-    log.say(Author::User, "also this").ask();
-    ["c", "d", "e"].iter().for_each(|id| _ = log.step(id, "grep", "."));
-    log.step("f", "edit_file", "edited.rs").compact();
-    let opening = "request, also this, - [in_progress] mend, output of a";
-    assert_eq!(log.shown(), format!("{opening} | c? | c+ | d? | d+ | e? | e+ | f? | f+"));
-
-    assert_eq!(log.compact().shown(), "request, also this, - [in_progress] mend | f? | f+");
-    assert_eq!(log.compact().shown(), "request, also this, - [in_progress] mend");
-    assert!(!compaction::has_attempts_left(&log.transcript));
-}
-
-#[test]
-fn a_turn_that_is_started_to_compact_ends_without_a_request() {
+fn an_answer_that_a_check_sends_back_is_no_part_of_the_next_and_spends_none_of_its_retries() {
     let mut log = Log::new("go");
-    assert!(compaction::choose(&log.transcript, 10_000).is_none());
-    log.step("a", "grep", ".").answer("done").add(Data::TurnStarted(TurnStarted::default()));
-    assert_eq!(log.add(Data::CompactionRequested(CompactionRequested {})).next(), Next::Compact);
-    assert!(
-        matches!(log.compact().next(), Next::End(Ok(report)) if report.starts_with("Compacted"))
-    );
-    assert_eq!(log.prompt("more").shown(), "go, S | done | more");
+    for piece in ["a", "b"] {
+        (0..3).for_each(|_| _ = log.reply(vec![Kind::Text(piece.into())], Stop::Truncated).nudge());
+        assert_eq!(log.answer(piece).next(), Next::End(Ok(piece.repeat(4))));
+        assert_eq!(log.say(Author::Stell, "the check has failed").next(), Next::Generate);
+        log.ask();
+    }
+}
+
+#[test]
+fn replies_that_are_cut_off_in_a_call_are_bounded_too() {
+    let cut_off = |log: &mut Log, id: &str| {
+        let call = Kind::Call(ToolCall { id: id.into(), ..Default::default() });
+        log.ask().announce(id, "write_file", id).reply(vec![call], Stop::Truncated).result(id).next()
+    };
+    let mut log = Log::new("go");
+    ["a", "b", "c"].iter().for_each(|id| assert_eq!(cut_off(&mut log, id), Next::Generate));
+    log.ask().step("whole", "grep", ".");
+    ["d", "e", "f"].iter().for_each(|id| assert_eq!(cut_off(&mut log, id), Next::Generate));
+    assert_fails(cut_off(&mut log, "g"), "cut off 4 times");
+}
+
+#[test]
+fn an_empty_reply_is_asked_for_again_but_not_for_ever() {
+    let muse = |log: &mut Log| _ = log.reply(vec![Kind::Reasoning("hm".into())], Stop::Finished);
+    let mut log = Log::new("go");
+    log.reply(vec![], Stop::Finished);
+    assert_eq!(log.nudge().answer("done").next(), Next::End(Ok("done".into())));
+
+    muse(log.prompt("again"));
+    (0..3).for_each(|_| muse(log.nudge()));
+    assert_fails(log.next(), "empty 4 times");
+    assert_eq!(log.start_turn().next(), Next::Generate);
+
+    assert_fails(log.ask().reply(vec![], Stop::Refused).next(), "refused");
+}
+
+#[test]
+fn a_forked_subagents_first_request_extends_its_parents_last() {
+    let mut log = Log::new("go");
+    let system = "the system text".to_owned();
+    log.add(Data::ContextBuilt(ContextBuilt { system: system.clone(), ..Default::default() }));
+    let last_request = log.step("a", "grep", ".").messages();
+    log.announce("b", "grep", ".").announce("c", "task", "").announce("d", "read_file", "file");
+    log.complete(&["b", "c", "d"]).result("b").say(Author::User, "for the parent").seq = 0;
+    log.add(Data::SessionCreated(SessionCreated {
+        parent: "p".into(),
+        forked_from: "p".into(),
+        workspace: "/copy".into(),
+        ..Default::default()
+    }));
+
+    assert_eq!(log.start_turn().say(Author::Agent, "task").next(), Next::Generate);
+    assert_eq!(log.transcript.system, system);
+    assert!(log.messages().starts_with(&last_request));
+    assert_eq!(log.shown(), "go | a? | a+ | b?, c?, d? | b+, c+, d+, task");
+    let results = format!("{:?}", log.messages().last());
+    assert_eq!([FORKED, "workspace is /copy"].map(|part| results.matches(part).count()), [2, 2]);
+}
+
+#[test]
+fn a_window_that_an_overflow_has_shown_holds_for_that_model_until_another_is_stated() {
+    let turn = |model: &str| {
+        Data::TurnStarted(TurnStarted { model: model.into(), ..Default::default() })
+    };
+    let mut log = Log::new("go");
+    let mut compact = |window, cause: CompactionCause, tokens_before| {
+        let size = Some(ContextSize { window, ..Default::default() });
+        log.add(turn("small")).add(Data::ContextBuilt(ContextBuilt { size, ..Default::default() }));
+        let compacted = SessionCompacted { cause: cause.into(), tokens_before, ..Default::default() };
+        let windows = &log.add(Data::SessionCompacted(compacted)).transcript.windows;
+        [0, 900, 2000].map(|stated| windows.correct(stated))
+    };
+    assert_eq!(compact(900, CompactionCause::Full, 800), [0, 900, 2000]);
+    assert_eq!(compact(900, CompactionCause::Overflow, 500), [500, 500, 2000]);
+    assert_eq!(compact(500, CompactionCause::Overflow, 400), [400, 400, 2000]);
+    assert_eq!(log.add(turn("large")).transcript.windows.correct(0), 0);
+    assert_eq!(log.add(turn("small")).transcript.windows.correct(0), 400);
 }
 
 #[test]
