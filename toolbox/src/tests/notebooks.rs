@@ -1,5 +1,7 @@
 //! `read_notebook` and `notebook_edit`.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use super::{Scratch, assert_has};
@@ -19,7 +21,8 @@ const NOTEBOOK: &str = r##"{
    "id": "b",
    "metadata": {},
    "outputs": [
-    {"data": {"image/png": "AAAA", "text/plain": ["<Figure>"]}, "output_type": "display_data"},
+    {"data": {"image/png": "AAAA", "text/plain": ["<Figure>"]},
+     "metadata": {}, "output_type": "display_data"},
     {"ename": "KeyError", "evalue": "x", "output_type": "error", "traceback": []}
    ],
    "source": [
@@ -96,6 +99,51 @@ async fn a_cell_has_only_the_fields_of_its_type_and_version() {
     edit(&scratch, json!({"cell": 1, "action": "insert", "source": "x"})).await;
     let edited = edit(&scratch, json!({"cell": 1, "source": "y", "cell_type": "markdown"})).await;
     assert_has(&edited, r#"[{"cell_type":"markdown","metadata":{},"source":["y"]}]"#);
+}
+
+/// What Jupyter's own validator says of these files. `nbformat.read` would mend some faults unasked.
+fn nbformat_complaints(scratch: &Scratch, names: &[String]) -> String {
+    const SCRIPT: &str = "import json, sys\n\
+        from nbformat.validator import iter_validate\n\
+        for name in sys.argv[1:]:\n    \
+            for error in iter_validate(json.load(open(name, 'rb'))): print(name, error.message)";
+    // A `python3` of the user's may stand before the system's, which has the system's packages.
+    let run = |python| {
+        let mut command = Command::new(python);
+        let output = command.args(["-c", SCRIPT]).args(names).current_dir(&scratch.root).output();
+        String::from_utf8(output.ok().filter(|output| output.status.success())?.stdout).ok()
+    };
+    let complaints = ["/usr/bin/python3", "python3"].into_iter().find_map(run);
+    complaints.expect("no python3 could run nbformat: install python3-nbformat")
+}
+
+#[tokio::test]
+async fn every_edit_leaves_a_notebook_that_nbformat_finds_valid() {
+    let mut without_ids: Value = NOTEBOOK.parse().unwrap();
+    without_ids["nbformat_minor"] = 4.into();
+    without_ids["cells"][0]["attachments"] = json!({"a.png": {"image/png": "AAAA"}});
+    for cell in without_ids["cells"].as_array_mut().unwrap() {
+        cell.as_object_mut().unwrap().remove("id");
+    }
+    let mut edits = vec![json!({"action": "delete"})];
+    for action in ["replace", "insert"] {
+        let edit = |kind| json!({"action": action, "cell_type": kind, "source": "é\r\n\"b\""});
+        edits.extend([None, Some("code"), Some("markdown"), Some("raw")].map(edit));
+    }
+    let (scratch, mut names) = (Scratch::new(), Vec::new());
+    for original in [NOTEBOOK, &without_ids.to_string()] {
+        for (cell, mut arguments) in edits.iter().flat_map(|it| [(1, it.clone()), (2, it.clone())])
+        {
+            let name = format!("{}.ipynb", names.len());
+            (arguments["path"], arguments["cell"]) = (name.as_str().into(), cell.into());
+            scratch.write(&name, original).ok("notebook_edit", arguments).await;
+            names.push(name);
+        }
+    }
+    assert_eq!(nbformat_complaints(&scratch, &names), "");
+
+    scratch.write("broken", NOTEBOOK.replace(r#""execution_count": 7,"#, ""));
+    assert_has(&nbformat_complaints(&scratch, &["broken".into()]), "broken");
 }
 
 #[tokio::test]
