@@ -61,6 +61,11 @@ impl Connection {
         self.service.is_transport_closed()
     }
 
+    /// Whether a call is under way.
+    pub fn is_busy(&self) -> bool {
+        self.service.service().is_attending()
+    }
+
     /// Whether the server has said, since the last [`Self::inventory`], that its lists have changed.
     pub fn has_changed(&self) -> bool {
         self.service.service().has_changed.load(Relaxed)

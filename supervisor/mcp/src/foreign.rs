@@ -85,6 +85,7 @@ fn read(
             disabled_tools: entry.get("disabled_tools")?,
             start_timeout_s: entry.get("start_timeout_s")?,
             call_timeout_s: entry.get("call_timeout_s")?,
+            idle_timeout_s: entry.get("idle_timeout_s")?,
             sandbox: entry.get("sandbox")?,
             allow_read: entry.get("allow_read")?,
             allow_write: entry.get("allow_write")?,

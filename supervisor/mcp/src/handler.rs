@@ -49,6 +49,10 @@ impl Handler {
         (OWN_DESK.scope(desk, request), questions)
     }
 
+    pub(crate) fn is_attending(&self) -> bool {
+        lock(&self.desks).iter().any(|desk| !desk.is_closed())
+    }
+
     async fn relay(&self, question: ElicitRequestParams) -> Option<ElicitResult> {
         let latest = || lock(&self.desks).iter().rfind(|desk| !desk.is_closed()).cloned();
         let desk = OWN_DESK.try_get().ok().or_else(latest)?;

@@ -7,6 +7,7 @@
 mod connection;
 mod content;
 mod error;
+mod file;
 mod foreign;
 mod form;
 mod handler;
@@ -31,7 +32,7 @@ pub use self::error::Error;
 pub use self::form::{Nobody, User};
 pub use self::inventory::{Inventory, Prompt, PromptArgument, Tool};
 pub use self::log::Log;
-pub use self::oauth::{Login, Tokens};
+pub use self::oauth::Login;
 pub use self::remote::{Network, Remote};
 pub use self::settings::{Confinement, OAuthSettings, ServerSettings, Transport};
 pub use self::variables::UnsetVariable;

@@ -15,14 +15,22 @@ const PAUSE: Duration = Duration::from_millis(1);
 
 /// Its clones share one text.
 #[derive(Clone, Debug, Default)]
-pub struct Log(Arc<Mutex<VecDeque<u8>>>);
+pub struct Log(Arc<Mutex<Tail>>);
+
+#[derive(Debug, Default)]
+struct Tail {
+    kept: VecDeque<u8>,
+    /// How many bytes came before those.
+    dropped: u64,
+}
 
 impl Log {
     pub fn write(&self, bytes: impl AsRef<[u8]>) {
-        let mut kept = lock(&self.0);
+        let Tail { kept, dropped } = &mut *lock(&self.0);
         kept.extend(bytes.as_ref());
         let excess = kept.len().saturating_sub(KEPT_BYTES);
         kept.drain(..excess);
+        *dropped += excess as u64;
     }
 
     /// Takes in all that `source` has, until its end.
@@ -34,7 +42,19 @@ impl Log {
         }
     }
 
+    /// How much has been written.
+    pub fn position(&self) -> u64 {
+        let tail = lock(&self.0);
+        tail.dropped + tail.kept.len() as u64
+    }
+
     pub fn text(&self) -> String {
-        String::from_utf8_lossy(lock(&self.0).make_contiguous()).into_owned()
+        self.text_since(0)
+    }
+
+    pub fn text_since(&self, position: u64) -> String {
+        let Tail { kept, dropped } = &mut *lock(&self.0);
+        let text = kept.make_contiguous().get(position.saturating_sub(*dropped) as usize..);
+        String::from_utf8_lossy(text.unwrap_or_default()).into_owned()
     }
 }

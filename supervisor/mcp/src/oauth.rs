@@ -3,6 +3,7 @@
 mod login;
 mod tokens;
 
+use std::io;
 use std::sync::Arc;
 
 use rmcp::transport::auth::{
@@ -11,12 +12,17 @@ use rmcp::transport::auth::{
 };
 
 pub use self::login::Login;
-pub use self::tokens::Tokens;
+pub(crate) use self::tokens::Tokens;
 use crate::{Error, Network, Remote, remote};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 
 impl Remote {
+    /// Forgets the tokens. False if there were none.
+    pub fn log_out(&self) -> io::Result<bool> {
+        self.tokens.forget()
+    }
+
     pub(crate) async fn anonymous(&self) -> Result<AuthorizationManager, Error> {
         let http = Arc::new(Http(self.network.clone()));
         Ok(AuthorizationManager::new_with_oauth_http_client(self.url.clone(), http).await?)

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,8 +13,9 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use rmcp::transport::{AuthClient, StreamableHttpClientTransport};
 use tokio::time::timeout;
 
+use crate::oauth::Tokens;
 use crate::sse::EventStream;
-use crate::{Connection, Error, Greeting, Log, OAuthSettings, ServerSettings, Tokens, Transport};
+use crate::{Connection, Error, Greeting, Log, OAuthSettings, ServerSettings, Transport};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server that is not of the oldest kind may hold a stream open, and say nothing on it.
@@ -42,10 +44,11 @@ impl Remote {
     pub fn new(
         settings: &ServerSettings,
         network: Arc<dyn Network>,
-        tokens: Tokens,
+        token_folder: &Path,
     ) -> Result<Self, Error> {
         let url = settings.url.as_deref().and_then(|url| Url::parse(url).ok());
         let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or_else(|| Error::failed("it has no url of http:// or https://"))?;
         let header = |(name, value): (&String, &String)| {
             let wrong = || Error::Failed(format!("its header {name:?} cannot be sent over HTTP"));
             let mut value = HeaderValue::try_from(value.trim()).map_err(|_| wrong())?;
@@ -53,12 +56,12 @@ impl Remote {
             Ok((HeaderName::try_from(name).map_err(|_| wrong())?, value))
         };
         Ok(Self {
-            url: url.ok_or_else(|| Error::failed("it has no url of http:// or https://"))?,
+            tokens: Tokens::new(token_folder, url.as_str()),
+            url,
             transport: settings.transport,
             headers: settings.headers.iter().map(header).collect::<Result<_, Error>>()?,
             oauth: settings.oauth.clone(),
             network,
-            tokens,
         })
     }
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const CALL_TIMEOUT: Duration = Duration::from_secs(300);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(600);
 const LONGEST_NAME: usize = 100;
 
 /// One server, as docs/mcp.md describes it. Text keeps its `${VARIABLE}`s until the server starts,
@@ -53,6 +54,8 @@ pub struct ServerSettings {
     pub start_timeout_s: Option<NonZeroU32>,
     #[serde(skip_serializing_if = "is_default")]
     pub call_timeout_s: Option<NonZeroU32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub idle_timeout_s: Option<NonZeroU32>,
 
     /// Without it, the level in the settings.
     #[serde(skip_serializing_if = "is_default")]
@@ -85,8 +88,9 @@ pub enum Transport {
 #[serde(rename_all = "kebab-case")]
 pub enum Confinement {
     ReadOnly,
-    WorkspaceWrite,
+    Workspace,
     FullAccess,
+    Unrestricted,
 }
 
 /// For an authorization server where stell cannot simply register itself.
@@ -118,6 +122,10 @@ impl ServerSettings {
 
     pub fn call_timeout(&self) -> Duration {
         self.call_timeout_s.map_or(CALL_TIMEOUT, seconds)
+    }
+
+    pub fn idle_timeout(&self) -> Duration {
+        self.idle_timeout_s.map_or(IDLE_TIMEOUT, seconds)
     }
 
     /// Whether the tool that the server calls `tool` is offered to models.

@@ -17,7 +17,7 @@ use crate::Error;
 const VERSION: u32 = 1;
 
 #[derive(Clone, Debug)]
-pub struct Tokens(PathBuf);
+pub(crate) struct Tokens(PathBuf);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
@@ -37,12 +37,11 @@ struct Header {
 
 impl Tokens {
     /// They belong to the URL and not to a name, which another project could give to another server.
-    pub fn new(folder: &Path, url: &str) -> Self {
+    pub(crate) fn new(folder: &Path, url: &str) -> Self {
         Self(folder.join(hex::encode(&Sha256::digest(url)[..16])).with_extension("json"))
     }
 
-    /// False if there were none.
-    pub fn forget(&self) -> io::Result<bool> {
+    pub(super) fn forget(&self) -> io::Result<bool> {
         match fs::remove_file(&self.0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
             removed => removed.map(|()| true),
