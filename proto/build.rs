@@ -8,12 +8,18 @@ use prost::Message;
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto};
 
-const PUBLIC: [&str; 5] = [
+const PUBLIC: &[&str] = &[
     "stell/v1/checkpoints.proto",
+    "stell/v1/commands.proto",
+    "stell/v1/insight.proto",
     "stell/v1/jobs.proto",
+    "stell/v1/mcp.proto",
+    "stell/v1/memory.proto",
+    "stell/v1/plugins.proto",
     "stell/v1/providers.proto",
     "stell/v1/sessions.proto",
     "stell/v1/supervisor.proto",
+    "stell/v1/worktrees.proto",
 ];
 const PRIVATE: [&str; 1] = ["stell/worker/v1/worker.proto"];
 const DERIVE: &str = "#[derive(serde::Serialize, serde::Deserialize)]";

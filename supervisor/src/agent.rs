@@ -1,6 +1,7 @@
 //! The supervisor's side of one session's turn: it keeps a worker on the log until the turn has an
 //! end, and leaves nothing open behind that end.
 
+mod desk;
 mod judge;
 mod slot;
 mod spill;
@@ -9,23 +10,24 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use stell_permissions::Mode;
-use stell_proto::v1::WorkerLost;
 use stell_proto::v1::event::Data;
+use stell_proto::v1::{AgentRole, WorkerLost};
 use stell_proto::{Problem, SessionId};
 use stell_sandbox::Level;
 use tokio_util::sync::CancellationToken;
 use tonic::Code;
 
+use self::desk::Desk;
 pub(crate) use self::judge::Ruling;
 use self::slot::Slot;
-use crate::run::Run;
+use crate::run::{Models, Run};
 use crate::sentry::Sentry;
-use crate::session::{News, Occupation, Session};
+use crate::session::{News, Occupation, Session, Task};
 use crate::setup::Wire;
 use crate::shift::{Duty, Ended, Shift};
 use crate::site::{Kind, Site};
 use crate::supervisor::Supervisor;
-use crate::tools;
+use crate::tasks::{self, foreman, worktree};
 use crate::worker::is_loss;
 
 /// Workers that may be lost in a row, with no step finished in between.
@@ -35,11 +37,15 @@ const MAX_LOSSES: u32 = 5;
 pub(crate) struct Agent {
     pub(crate) run: Arc<Run>,
     pub(crate) session: Arc<Session>,
+    pub(crate) parent: Option<Arc<Agent>>,
+    pub(crate) role: AgentRole,
+    pub(crate) models: Arc<Models>,
     pub(crate) site: Site,
     pub(crate) sentry: Sentry,
     pub(crate) slot: Slot,
     /// Also cancels every agent under this one.
     pub(crate) cancel: CancellationToken,
+    desk: Desk,
     logging: Mutex<()>,
 }
 
@@ -49,24 +55,26 @@ impl Agent {
         session: &Arc<Session>,
         cancel: CancellationToken,
     ) -> Result<Arc<Self>, Problem> {
-        let site = Site::of_checkout(run.setup.clone(), temp_folder(&run.supervisor, &session.id))?;
-        Self::new(run, session, site, Slot::unbounded(), cancel)
+        let temp = temp_folder(&run.supervisor, &session.id);
+        let site = Site::of_top(run.setup.clone(), session.created().workspace.as_ref(), temp)?;
+        Self::new(run, session, None, site, cancel)
     }
 
-    pub(crate) fn below(&self, session: &Arc<Session>) -> Result<Arc<Self>, Problem> {
+    pub(crate) fn below(self: &Arc<Self>, session: &Arc<Session>) -> Result<Arc<Self>, Problem> {
         let temp = temp_folder(self.supervisor(), &session.id);
         let site = self.site.below(session.created().workspace.into(), temp)?;
-        let slot = Slot::among(self.run.slots.clone());
-        Self::new(self.run.clone(), session, site, slot, self.cancel.child_token())
+        Self::new(self.run.clone(), session, Some(self.clone()), site, self.cancel.child_token())
     }
 
     fn new(
         run: Arc<Run>,
         session: &Arc<Session>,
+        parent: Option<Arc<Self>>,
         mut site: Site,
-        slot: Slot,
         cancel: CancellationToken,
     ) -> Result<Arc<Self>, Problem> {
+        let slot = parent.as_ref().map_or_else(Slot::unbounded, |_| Slot::among(run.slots.clone()));
+        let models = run.models(&session.read(|state| state.turn.started.model.clone()));
         let supervisor = &run.supervisor;
         let sentry =
             Sentry::new(&supervisor.store.folder(&session.id), run.setup.project.quarantine());
@@ -78,16 +86,35 @@ impl Agent {
         Ok(Arc::new(Self {
             run,
             session: session.clone(),
+            parent,
+            role: session.created().role.unwrap_or_default(),
+            models,
             site,
             sentry,
             slot,
             cancel,
+            desk: Desk::default(),
             logging: Mutex::default(),
         }))
     }
 
     pub(crate) fn supervisor(&self) -> &Arc<Supervisor> {
         &self.run.supervisor
+    }
+
+    /// This agent, and then those above it.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |agent| agent.parent.as_deref())
+    }
+
+    /// Its task, as its parent's board has it.
+    pub(crate) fn task(&self) -> Option<Task> {
+        let parent = &self.parent.as_ref()?.session;
+        parent.read(|state| state.board.of_child(self.session.id.as_str()).cloned())
+    }
+
+    pub(crate) fn is_coordinator(&self) -> bool {
+        self.parent.is_none() && self.run.flags.coordinator
     }
 
     pub(crate) fn mode(&self) -> Mode {
@@ -122,6 +149,7 @@ impl Agent {
             crate::jobs::after_turn(&self).await;
             drop(occupation);
             if self.session.parent.is_none() {
+                crate::memory::after_turn(&self);
                 self.supervisor().catalog.flush();
             }
             drop(busy);
@@ -130,6 +158,7 @@ impl Agent {
 
     /// Returns once the turn's end is in the log, or with the reason why the turn must fail.
     async fn work(self: &Arc<Self>) -> Result<(), Problem> {
+        crate::mcp::warm_up(self);
         self.unless_interrupted(self.slot.take(&self.session)).await?;
         loop {
             let shift = self.unless_interrupted(Shift::start(self, Duty::Turn)).await?;
@@ -142,7 +171,7 @@ impl Agent {
                         return Ok(());
                     }
                 }
-                Ok(Ended::Outgrown) => {}
+                Ok(Ended::Handover) => {}
                 Err(loss) if is_loss(&loss) => {
                     self.session
                         .append([Data::WorkerLost(WorkerLost { cause: loss.message.clone() })])?;
@@ -181,14 +210,9 @@ impl Agent {
                     .warn(format!("the last changes are in no checkpoint: {}", problem.message))?;
             }
         }
+        foreman::wind_up(self).await?;
         for call in self.session.read(|state| state.turn.calls.clone()) {
-            let result = match call.started {
-                Some(_) if call.request.tool == tools::task::NAME => {
-                    crate::tasks::abandon(self, &call).await?
-                }
-                _ => call.interrupted(),
-            };
-            self.log_result(&call, Vec::new(), result)?;
+            self.log_result(&call, Vec::new(), tasks::abandoned(self, &call))?;
         }
         self.end_turn(Data::TurnFailed(problem.into()), u64::MAX).await.map(drop)
     }
@@ -215,8 +239,16 @@ impl Agent {
     }
 
     /// Logs the end of the turn, unless a message has come after `seen`. Says whether it did.
-    pub(crate) async fn end_turn(&self, end: Data, seen: u64) -> Result<bool, Problem> {
-        let has_pinned = self.session.read(|state| !state.turn.children.is_empty());
+    pub(crate) async fn end_turn(self: &Arc<Self>, end: Data, seen: u64) -> Result<bool, Problem> {
+        if self.session.read(|state| state.message_seq > seen) {
+            return Ok(false);
+        } else if self.parent.is_none() && self.site.kind == Kind::Worktree {
+            worktree::save(self, &end).await?;
+        }
+        // A teammate's worktree goes on borrowing from the pinned commit.
+        let has_pinned = self.session.read(|state| {
+            !state.board.tasks().is_empty() && state.board.teammates().next().is_none()
+        });
         if has_pinned
             && self.site.kind == Kind::Checkout
             && self.site.users_git().is_some()

@@ -1,12 +1,18 @@
 //! The public gRPC API. These modules only translate: the work is done elsewhere.
 
 mod checkpoints;
+mod commands;
+mod insight;
 mod jobs;
+mod mcp;
+mod memory;
+mod plugins;
 mod providers;
 mod questions;
 mod sessions;
 mod supervisor;
 mod watch;
+mod worktrees;
 
 use std::sync::Arc;
 
@@ -77,8 +83,19 @@ async fn route(
     let sessions =
         SessionServiceServer::new(api.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES / 8);
     let mut routes = RoutesBuilder::default();
-    jobs::add(&mut routes, api.clone(), door.clone());
-    providers::add(&mut routes, api.clone(), door.clone());
+    let services = [
+        commands::add,
+        insight::add,
+        jobs::add,
+        mcp::add,
+        memory::add,
+        plugins::add,
+        providers::add,
+        worktrees::add,
+    ];
+    for add in services {
+        add(&mut routes, api.clone(), door.clone());
+    }
     Server::builder()
         .add_routes(routes.routes())
         .add_service(health)

@@ -18,7 +18,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::timeout;
 
 use crate::supervisor::Supervisor;
-use crate::{api, jobs, turns};
+use crate::{api, jobs, memory, turns};
 
 /// How long a supervisor that is starting or leaving may hold the lock without listening.
 const HANDOVER: Duration = Duration::from_secs(20);
@@ -60,6 +60,7 @@ pub fn serve(home: Home, on_demand: bool, idle_exit: Option<Duration>) -> Result
         jobs::inherit_all(&supervisor).await;
         tokio::spawn(api::serve(supervisor.clone(), listener, token));
         tokio::spawn(turns::recover_all(supervisor.clone()));
+        tokio::spawn(memory::tend(supervisor.clone()));
         until_stopped(&supervisor, idle_exit).await.map_err(Problem::failed)?;
         let _ = fs::remove_file(home.socket());
         wind_down(&supervisor).await;

@@ -7,13 +7,17 @@
 
 mod agent;
 mod api;
+mod briefing;
 mod catalog;
 mod confined;
 mod daemon;
 mod doctor;
 mod garbage;
 mod gate;
+mod insight;
 mod jobs;
+mod mcp;
+mod memory;
 mod pen;
 mod restore;
 mod run;
@@ -27,6 +31,7 @@ mod tasks;
 mod tools;
 mod turns;
 mod worker;
+mod worktrees;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -44,6 +49,16 @@ fn shorten(text: &str, limit: usize) -> String {
         end if end < text.len() => format!("{}…", &text[..end]),
         _ => text.to_owned(),
     }
+}
+
+/// The text, or `limit` bytes from its two ends and more from the last.
+fn abridge(text: &str, limit: usize) -> String {
+    let Some(excess) = text.len().checked_sub(limit).filter(|excess| *excess > 0) else {
+        return text.to_owned();
+    };
+    let (head, tail) =
+        (text.floor_char_boundary(limit / 4), text.ceil_char_boundary(limit / 4 + excess));
+    format!("{}\n[…]\n{}", &text[..head], &text[tail..])
 }
 
 /// Names a few of many, as in `a, b and 7 more`.

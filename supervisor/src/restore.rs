@@ -12,7 +12,7 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{
     Caller, Change, CheckpointCreated, Overrides, Restoration, RestoreStarted, UndoScope,
 };
-use stell_workspace::{Location, Replay, TreeId, Trees};
+use stell_workspace::{Replay, TreeId, Trees};
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
@@ -82,13 +82,9 @@ pub(crate) async fn restore(
         return leave_files(&session, &order, target);
     }
     let flags = Overrides::default();
-    let setup = Setup::of_session(
-        &supervisor.home,
-        &session.created(),
-        order.caller.environment.clone(),
-        &flags,
-    )?;
-    let agent = Agent::top(Run::new(&supervisor, &session, setup, Vec::new()), &session, cancel)?;
+    let setup =
+        Setup::of_session(&supervisor.home, &session.created(), order.caller.clone(), &flags)?;
+    let agent = Agent::top(Run::new(&supervisor, &session, setup), &session, cancel)?;
     Shift::errand(&agent, async move |shift| move_files(&shift, &order, target, &steps).await).await
 }
 
@@ -214,8 +210,7 @@ pub(crate) fn diff(
         }
     };
     let backward = timeline.steps(seq(to, NOW)?, seq(from, 0)?);
-    let location = Location::at(session.top().created().workspace.as_ref());
-    let trees = Project::new(&supervisor.home, location).trees()?;
+    let trees = Project::new(&supervisor.home, session.checkout()).trees()?;
     let backward = known(&trees, &backward)?;
     let Some(&(end, _)) = backward.first() else { return Ok(()) };
     // Worked out from the end, so that the patch's context is what the agent left.

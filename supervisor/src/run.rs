@@ -1,56 +1,55 @@
 //! One turn of a top session and of all under it: what its agents share.
 
+mod models;
+
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use stell_gateway::{Reply, Route};
+use stell_gateway::Reply;
 use stell_permissions::Rule;
 use stell_proto::Problem;
-use tokio::sync::{OnceCell, Semaphore};
-use tokio::time::timeout;
+use stell_proto::v1::Overrides;
+use tokio::sync::Semaphore;
 
+pub(crate) use self::models::Models;
 use crate::lock;
 use crate::session::{Session, Spent};
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
 use crate::tasks::Repository;
 
-const DISCOVERY: Duration = Duration::from_secs(3);
-
 #[derive(Debug)]
 pub(crate) struct Run {
     pub(crate) supervisor: Arc<Supervisor>,
     pub(crate) setup: Arc<Setup>,
-    /// Empty for work that needs no model.
-    pub(crate) routes: Vec<Route>,
+    /// The flags of the top session's turn.
+    pub(crate) flags: Overrides,
     /// One for each subagent that may work at once.
     pub(crate) slots: Arc<Semaphore>,
     pub(crate) repository: tokio::sync::Mutex<Repository>,
+    models: Mutex<HashMap<String, Arc<Models>>>,
     spent: Mutex<Spent>,
-    /// What the provider says of the model's window, once it has been asked.
-    discovered_window: OnceCell<Option<u32>>,
     subagents: AtomicUsize,
     grants: Mutex<Vec<Rule>>,
 }
 
+/// Counts as a step while its request is out, so that agents cannot pass the limit side by side.
+#[derive(Debug)]
+pub(crate) struct Request<'a>(&'a Run);
+
 impl Run {
     /// Starts from what the logs say has been spent and granted, so that a crash resets no limit.
-    pub(crate) fn new(
-        supervisor: &Arc<Supervisor>,
-        top: &Arc<Session>,
-        setup: Setup,
-        routes: Vec<Route>,
-    ) -> Arc<Self> {
+    pub(crate) fn new(supervisor: &Arc<Supervisor>, top: &Arc<Session>, setup: Setup) -> Arc<Self> {
         let family = supervisor.sessions.family(top);
         let run = Self {
             supervisor: supervisor.clone(),
             slots: Arc::new(Semaphore::new(setup.settings.agents.max_parallel.get().into())),
             setup: Arc::new(setup),
-            routes,
+            flags: top.read(|state| state.turn.started.overrides.clone().unwrap_or_default()),
             repository: tokio::sync::Mutex::default(),
+            models: Mutex::default(),
             spent: Mutex::default(),
-            discovered_window: OnceCell::new(),
             subagents: AtomicUsize::new(0),
             grants: Mutex::default(),
         };
@@ -58,47 +57,35 @@ impl Run {
         run.grant(&hosts.map(|host| format!("host({host})")).collect::<Vec<_>>());
         for session in &family {
             session.read(|state| {
-                lock(&run.spent).add(state.turn.spent.tokens, state.turn.spent.cost);
+                let Spent { steps, tokens, cost } = state.turn.spent;
+                lock(&run.spent).add(steps, tokens, cost);
                 run.grant(&state.grants);
-                run.subagents.fetch_add(state.turn.children.len(), Relaxed);
+                run.subagents.fetch_add(state.turn.admitted, Relaxed);
             });
         }
         Arc::new(run)
     }
 
-    pub(crate) fn spent(&self) -> Spent {
-        *lock(&self.spent)
+    pub(crate) fn models(&self, name: &str) -> Arc<Models> {
+        let resolve = || Arc::new(Models::new(self.setup.usable_routes(name, &self.flags)));
+        lock(&self.models).entry(name.to_owned()).or_insert_with(resolve).clone()
     }
 
-    /// Counts a reply against the run's limits, and returns its cost if that is known.
-    pub(crate) fn charge(&self, reply: &Reply) -> Option<f64> {
-        let route = self.routes.iter().find(|route| route.name() == reply.model);
-        let cost = route.and_then(|route| route.cost(&reply.usage));
-        lock(&self.spent).add(reply.usage.total_tokens(), cost.unwrap_or(0.0));
-        cost
-    }
-
-    /// The model's context window in tokens, or zero if it is not known.
-    pub(crate) fn window(&self) -> u64 {
-        let stated = self.routes.first().and_then(Route::context_window);
-        stated.or_else(|| *self.discovered_window.get()?).map_or(0, u64::from)
-    }
-
-    /// Asks the provider for the window, once, if the settings do not give it.
-    pub(crate) async fn discover_window(&self) {
-        let Some(route) = self.routes.first().filter(|route| route.context_window().is_none())
-        else {
-            return;
+    /// Lets a request to a model go out, unless the run has reached a limit.
+    pub(crate) fn request(&self) -> Result<Request<'_>, Problem> {
+        let Overrides { max_steps, max_tokens, max_cost, .. } = self.flags;
+        let mut spent = lock(&self.spent);
+        let reached = if max_steps > 0 && spent.steps >= max_steps {
+            format!("the limit of --max-steps {max_steps} was reached")
+        } else if max_tokens > 0 && spent.tokens >= max_tokens {
+            format!("the limit of {max_tokens} tokens was reached, with {}", spent.tokens)
+        } else if max_cost > 0.0 && spent.cost >= max_cost {
+            format!("the limit of --max-cost {max_cost} was reached, with {:.4}", spent.cost)
+        } else {
+            spent.steps += 1;
+            return Ok(Request(self));
         };
-        let discover = async || {
-            let models =
-                timeout(DISCOVERY, self.supervisor.gateway.models(route)).await.ok()?.ok()?;
-            // A server with one model serves it under any name.
-            let named =
-                models.iter().find(|model| model.name == route.model() || models.len() == 1);
-            named?.context_window
-        };
-        self.discovered_window.get_or_init(discover).await;
+        Err(Problem::limit(reached))
     }
 
     /// Counts subagents that are about to start: all of them, or none.
@@ -120,5 +107,18 @@ impl Run {
 
     pub(crate) fn grants(&self) -> Vec<Rule> {
         lock(&self.grants).clone()
+    }
+}
+
+impl Request<'_> {
+    /// Counts the reply against the run's limits.
+    pub(crate) fn charge(self, reply: &Reply, cost: Option<f64>, is_step: bool) {
+        lock(&self.0.spent).add(is_step.into(), reply.usage.total_tokens(), cost.unwrap_or(0.0));
+    }
+}
+
+impl Drop for Request<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.spent).steps -= 1;
     }
 }

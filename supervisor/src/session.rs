@@ -2,9 +2,11 @@
 //!
 //! Appending is synchronous, so no cancelled future can leave an event half logged.
 
+mod board;
 mod registry;
 mod state;
 mod turn;
+mod work;
 
 use std::iter;
 use std::sync::{Arc, Mutex};
@@ -13,13 +15,15 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{self, Event, SessionCreated, SessionWarning};
 use stell_proto::{Problem, SessionId};
 use stell_store::Log;
+use stell_workspace::Location;
 use tokio::sync::{broadcast, watch};
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::board::{Board, LEAD, Mail, Stage, Task};
 pub(crate) use self::registry::Sessions;
 pub(crate) use self::state::{State, Writing};
-pub(crate) use self::turn::{Call, Spent, Task};
+pub(crate) use self::turn::{Call, Spent};
 use crate::catalog::Catalog;
 use crate::lock;
 
@@ -69,6 +73,12 @@ impl Session {
     pub(crate) fn summary(&self) -> v1::Session {
         let summary = self.read(|state| state.summary.session.clone());
         v1::Session { id: self.id.to_string(), ..summary }
+    }
+
+    /// The user's files, on which this session and those around it work, if only through copies.
+    pub(crate) fn checkout(self: &Arc<Self>) -> Location {
+        let SessionCreated { checkout, workspace, .. } = self.top().created();
+        Location::at(if checkout.is_empty() { workspace.as_ref() } else { checkout.as_ref() })
     }
 
     pub(crate) fn seq(&self) -> u64 {

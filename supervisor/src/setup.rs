@@ -4,6 +4,7 @@
 mod environment;
 pub(crate) mod keys;
 mod project;
+mod save;
 mod settings;
 mod trust;
 mod wire;
@@ -12,13 +13,14 @@ use std::path::{Path, PathBuf};
 
 use stell_gateway::Route;
 use stell_permissions::Mode;
-use stell_proto::v1::{Caller, Overrides};
+use stell_proto::v1::{Caller, Overrides, SessionCreated};
 use stell_proto::{Home, Problem};
 use stell_settings::{Layer, Stack};
 use stell_workspace::Location;
 
 pub(crate) use self::environment::Variables;
 pub(crate) use self::project::Project;
+pub(crate) use self::save::{edit_settings, save_setting};
 use self::settings::Settings;
 pub(crate) use self::trust::Review;
 pub(crate) use self::wire::Wire;
@@ -44,6 +46,8 @@ pub(crate) struct Setup {
     own_variables: Variables,
     /// What that leaves out of the client's PATH.
     agents_path: String,
+    /// The MCP servers that the client has brought, as JSON by name.
+    clients_servers: Variables,
 }
 
 impl Setup {
@@ -55,27 +59,30 @@ impl Setup {
     ) -> Result<Self, Problem> {
         let directory = real_directory(&caller.directory)?;
         let location = Location::find(&directory, &environment::home_in(&caller.environment));
-        Self::new(home, location, directory, caller.environment, flags)
+        Self::new(home, location, directory, caller, flags)
     }
 
     /// For a workspace that was chosen before.
     pub(crate) fn of_session(
         home: &Home,
-        created: &stell_proto::v1::SessionCreated,
-        variables: Variables,
+        created: &SessionCreated,
+        caller: Caller,
         flags: &Overrides,
     ) -> Result<Self, Problem> {
-        let location = Location::at(Path::new(&created.workspace));
-        Self::new(home, location, created.directory.clone().into(), variables, flags)
+        let SessionCreated { workspace, directory, checkout, .. } = created;
+        let root = Path::new(if checkout.is_empty() { workspace } else { checkout });
+        let inner = Path::new(directory).strip_prefix(workspace).unwrap_or(Path::new(""));
+        Self::new(home, Location::at(root), root.iter().chain(inner).collect(), caller, flags)
     }
 
     fn new(
         home: &Home,
         location: Location,
         directory: PathBuf,
-        variables: Variables,
+        caller: Caller,
         flags: &Overrides,
     ) -> Result<Self, Problem> {
+        let Caller { environment: variables, mcp_servers: clients_servers, .. } = caller;
         let project = Project::new(home, location);
         let mut stack = Stack::default();
         stack.push(Settings::built_in());
@@ -116,6 +123,7 @@ impl Setup {
             variables,
             own_variables,
             agents_path,
+            clients_servers,
         })
     }
 
@@ -128,25 +136,60 @@ impl Setup {
         })
     }
 
-    /// The model, and then those that stand in for it.
+    /// The model of the settings, and then those that stand in for it.
     pub(crate) fn routes(&self) -> Result<Vec<Route>, Problem> {
-        let Settings { model, fallback_models, providers, .. } = &self.settings;
-        let Some(model) = model else {
+        let Some(model) = &self.settings.model else {
             let file = self.project.home.config_file();
             let hint = NO_MODEL.trim_end().replace("CONFIG", &file.to_string_lossy());
             return Err(Problem::invalid("no model is set up").hint(hint));
         };
-        let names = [(model, "model")].into_iter();
-        let names = names.chain(fallback_models.iter().map(|name| (name, "fallback_models")));
-        let resolve = |(name, key): (&settings::ModelName, &str)| {
-            Route::resolve(name.as_str(), providers, self.variables()).map_err(|error| {
+        self.routes_of(model.as_str())
+    }
+
+    pub(crate) fn routes_of(&self, model: &str) -> Result<Vec<Route>, Problem> {
+        let Settings { model: usual, fallback_models, providers, .. } = &self.settings;
+        let is_usual = usual.as_ref().is_some_and(|usual| usual.as_str() == model);
+        let names = [(model, if is_usual { "model" } else { "" })].into_iter();
+        let names = names.chain(fallback_models.iter().map(|it| (it.as_str(), "fallback_models")));
+        let resolve = |(name, key): (&str, &str)| {
+            Route::resolve(name, providers, self.variables()).map_err(|error| {
                 let problem = Problem::from(error);
                 let entry = self.stack.entries().find(|entry| entry.path == [key]);
-                let origin = entry.map_or("", |entry| &entry.origin);
-                Problem { message: format!("{origin}: {}", problem.message), ..problem }
+                let origin = entry.map(|entry| format!("{}: ", entry.origin)).unwrap_or_default();
+                Problem { message: origin + &problem.message, ..problem }
             })
         };
         names.map(|name| keys::supply(&self.project.home, resolve(name)?)).collect()
+    }
+
+    /// As `routes_of`, if the model has its key, and the prices that `flags` need.
+    pub(crate) fn usable_routes(
+        &self,
+        model: &str,
+        flags: &Overrides,
+    ) -> Result<Vec<Route>, Problem> {
+        let routes = self.routes_of(model)?;
+        let unpriced = routes.iter().find(|route| route.cost(&Default::default()).is_none());
+        if let Some(route) = unpriced.filter(|_| flags.max_cost > 0.0) {
+            let key = format!("providers.{}.prices.{:?}", route.provider(), route.model());
+            return Err(Problem::invalid(format!(
+                "--max-cost needs the prices of {}",
+                route.name()
+            ))
+            .hint(format!("set {key} = {{ input = 3.0, output = 15.0 }}, for a million tokens")));
+        }
+        routes[0].lacks_key().map_or(Ok(routes), |lack| Err(lack.into()))
+    }
+
+    /// The MCP servers that count. Of two with one name, the later is meant.
+    pub(crate) fn mcp_servers(&self) -> Vec<stell_mcp::ServerSettings> {
+        let brought = self.clients_servers.iter().filter_map(|(name, json)| {
+            let server = stell_mcp::ServerSettings::from_claude(name, &json.parse().ok()?);
+            let mut server = server.ok()?;
+            server.keep_literal();
+            Some(server)
+        });
+        self.settings.mcp_servers.iter().cloned().chain(brought).collect()
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod converse;
 mod dispatch;
+mod execute;
 mod files;
 mod generate;
 mod guard;
@@ -22,8 +23,9 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 pub(crate) use self::converse::Ended;
+pub(crate) use self::execute::Traces;
 use self::files::View;
-pub(crate) use self::files::{added, names};
+pub(crate) use self::files::{Files, added, names};
 use crate::agent::Agent;
 use crate::gate::Proxy;
 use crate::jobs::{self, Job, Lease, Order, Yard};
@@ -109,7 +111,7 @@ impl Shift {
             }
         };
         let gaps = pen::gaps(&pen, &policy, site)?;
-        if duty == Duty::Turn && site.kind == Kind::Checkout {
+        if duty == Duty::Turn && agent.parent.is_none() {
             gaps.into_iter().try_for_each(|gap| agent.session.warn(gap))?;
         }
         let environment = pen::variables(&pen, &policy, site);

@@ -39,7 +39,7 @@ pub(crate) struct Site {
 pub(crate) enum Kind {
     /// The user's own files.
     Checkout,
-    /// A subagent's copy, with a private git directory beside it.
+    /// A copy, with a private git directory beside it.
     Worktree,
     /// The parent's files, for a subagent that only reads.
     Shared,
@@ -50,6 +50,20 @@ impl Site {
         let (workspace, directory) = (setup.project.location.root.clone(), setup.directory.clone());
         let above = setup.project.location.git.iter().map(|git| git.shared.clone()).collect();
         Self::new(setup, Kind::Checkout, workspace, directory, temp, above)
+    }
+
+    /// A top agent's: the user's checkout, or a worktree of that.
+    pub(crate) fn of_top(
+        setup: Arc<Setup>,
+        workspace: &Path,
+        temp: PathBuf,
+    ) -> Result<Self, Problem> {
+        let checkout = Self::of_checkout(setup, temp.clone())?;
+        if workspace == checkout.workspace {
+            Ok(checkout)
+        } else {
+            checkout.below(workspace.into(), temp)
+        }
     }
 
     /// A subagent's, in `workspace`.

@@ -17,6 +17,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::catalog::Catalog;
 use crate::jobs::Jobs;
+use crate::mcp::Servers;
+use crate::memory::Memories;
 use crate::session::Sessions;
 
 #[derive(Debug)]
@@ -31,6 +33,8 @@ pub(crate) struct Supervisor {
     pub(crate) executable: File,
     pub(crate) workers: Mutex<BTreeMap<SessionId, Worker>>,
     pub(crate) jobs: Jobs,
+    pub(crate) mcp: Servers,
+    pub(crate) memories: Memories,
     pub(crate) stopping: CancellationToken,
     pub(crate) status: StatusResponse,
     /// How many runs, requests and pens with jobs are under way.
@@ -58,6 +62,8 @@ impl Supervisor {
             executable: open_executable()?,
             workers: Mutex::default(),
             jobs: Jobs::default(),
+            mcp: Servers::default(),
+            memories: Memories::default(),
             stopping: CancellationToken::new(),
             activity: watch::Sender::new(0),
             home,

@@ -3,50 +3,62 @@
 //! Most are the toolbox's and run in the worker. Those that only the supervisor can run are here.
 
 mod ask_user;
+mod board;
 mod deferred;
 mod exit_plan_mode;
 mod jobs;
 pub(crate) mod task;
+mod team;
 mod update_plan;
-mod web;
+pub(crate) mod web;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use futures::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use stell_permissions::{Effect, Target};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Image, ToolCompleted, ToolFailed, ToolFailure, ToolSpec};
+use stell_proto::v1::{AgentRole, Image, ToolCompleted, ToolFailed, ToolFailure, ToolSpec};
 use stell_toolbox::{Error, Risk};
 
 pub(crate) use self::deferred::unwrap;
 use crate::agent::Agent;
 use crate::session::Call;
 use crate::shift::Shift;
+use crate::{mcp, memory};
 
 pub(crate) const INTERRUPTED: &str = "The call was interrupted before it had a result, and has not \
     been run again. It may have done part or all of its work: look before you repeat it.";
 const NEVER_STARTED: &str = "The turn was interrupted before this call started.";
 
+const COORDINATOR: &str =
+    "You are the coordinator, and change nothing yourself. Hand this to a subagent with `task`.";
+
 const OWN: &[&[Tool]] = &[
     &[task::TOOL, update_plan::TOOL, ask_user::TOOL, exit_plan_mode::TOOL],
+    board::TOOLS,
+    team::TOOLS,
     web::TOOLS,
     jobs::TOOLS,
+    memory::TOOLS,
+    mcp::TOOLS,
     deferred::TOOLS,
 ];
 
 /// A tool of the supervisor's own.
 pub(crate) struct Tool {
-    name: &'static str,
-    description: &'static str,
-    schema: fn() -> String,
+    pub(crate) name: &'static str,
+    pub(crate) description: &'static str,
+    pub(crate) schema: fn() -> String,
     /// Whether it is in the list sent to the model. If not, `tool_search` finds it.
-    listed: bool,
-    nature: Nature,
-    is_offered: fn(&Agent) -> bool,
+    pub(crate) listed: bool,
+    pub(crate) nature: Nature,
+    pub(crate) is_offered: fn(&Agent) -> bool,
     /// The arguments in a few words, and what they would do.
-    inspect: fn(&str) -> Result<(String, Effect), Error>,
+    pub(crate) inspect: fn(&str) -> Result<(String, Effect), Error>,
     /// Returns the call's `tool.completed` or `tool.failed`.
     pub(crate) run: for<'a> fn(&'a Shift, &'a Call) -> BoxFuture<'a, Result<Data, Problem>>,
 }
@@ -71,14 +83,41 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     stell_toolbox::specs().iter().map(|tool| tool.name).chain(own)
 }
 
-pub(crate) fn own(name: &str) -> Option<&'static Tool> {
+fn own(name: &str) -> Option<&'static Tool> {
     OWN.iter().copied().flatten().find(|tool| tool.name == name)
 }
 
+/// Whether the supervisor runs it, and not the worker.
+pub(crate) fn is_own(name: &str) -> bool {
+    own(name).is_some() || mcp::is_tool(name)
+}
+
+/// Runs such a call, and returns its `tool.completed` or `tool.failed`.
+pub(crate) async fn run(shift: &Shift, call: &Call) -> Result<Data, Problem> {
+    match own(&call.request.tool) {
+        Some(tool) => (tool.run)(shift, call).await,
+        None => mcp::run(shift, call).await,
+    }
+}
+
+/// Whether the settings and the roles of the agent and of all above it let it have this tool.
+pub(crate) fn is_permitted(agent: &Agent, name: &str) -> bool {
+    let names = |pattern: &String| {
+        pattern.strip_suffix('*').map_or(name == pattern, |prefix| name.starts_with(prefix))
+    };
+    let role_allows = |agent: &Agent| {
+        let AgentRole { tools, denied_tools, .. } = &agent.role;
+        let only_leads_on = deferred::TOOLS.iter().any(|tool| tool.name == name);
+        (tools.is_empty() || only_leads_on || tools.iter().any(names))
+            && !denied_tools.iter().any(names)
+    };
+    let mut disabled = agent.run.setup.settings.tools.disabled.iter();
+    !disabled.any(|tool| names(&tool.0)) && agent.lineage().all(role_allows)
+}
+
 fn is_usable(agent: &Agent, name: &str) -> bool {
-    let is_disabled = agent.run.setup.settings.tools.disabled.iter().any(|tool| tool.0 == name);
-    let is_known = || stell_toolbox::specs().iter().any(|tool| tool.name == name);
-    !is_disabled && own(name).map_or_else(is_known, |tool| (tool.is_offered)(agent))
+    let is_known = || mcp::is_tool(name) || stell_toolbox::specs().iter().any(|it| it.name == name);
+    is_permitted(agent, name) && own(name).map_or_else(is_known, |tool| (tool.is_offered)(agent))
 }
 
 fn specs(agent: &Agent, listed: bool) -> Vec<ToolSpec> {
@@ -103,12 +142,19 @@ fn name_list(tools: &[ToolSpec]) -> String {
 }
 
 /// The list that the model is sent. It depends on the settings alone, so each request extends the last.
-pub(crate) fn offered(agent: &Agent) -> Vec<ToolSpec> {
+/// A fork is sent its parent's.
+pub(crate) fn offered(agent: &Agent) -> Result<Vec<ToolSpec>, Problem> {
+    if let Some(parent) = &agent.parent
+        && !agent.session.created().forked_from.is_empty()
+    {
+        return offered(parent);
+    }
     let mut tools = specs(agent, true);
     if let Some(search) = tools.iter_mut().find(|tool| tool.name == deferred::SEARCH) {
         search.description += &format!(" {}.", name_list(&unlisted(agent)));
     }
-    tools
+    tools.extend(mcp::listed(agent)?);
+    Ok(tools)
 }
 
 /// Whether a call of this tool can change the workspace while a worker runs it.
@@ -126,7 +172,21 @@ pub(crate) fn summary(name: &str, arguments: &str) -> String {
 
 /// What a call would do, or what the model is told is wrong with it. Of `targets`, the worker's
 /// word on where each path leads, the kernel has the last.
-pub(crate) fn effect(
+pub(crate) async fn effect(
+    agent: &Agent,
+    call: &Call,
+    targets: &BTreeMap<String, String>,
+) -> Result<Effect, (ToolFailure, String)> {
+    let effect = effect_for_anyone(agent, call, targets).await?;
+    let only_directs = nature(&call.request.tool) != Nature::Acts
+        || matches!(effect, Effect::Internal | Effect::Named(_) | Effect::LeavePlan { .. });
+    match agent.is_coordinator() && !only_directs {
+        true => Err((ToolFailure::Denied, COORDINATOR.to_owned())),
+        false => Ok(effect),
+    }
+}
+
+async fn effect_for_anyone(
     agent: &Agent,
     call: &Call,
     targets: &BTreeMap<String, String>,
@@ -146,6 +206,8 @@ pub(crate) fn effect(
     let invalid = |error: Error| (ToolFailure::Invalid, error.to_string());
     if let Some(tool) = own(name) {
         return (tool.inspect)(arguments).map(|(_, effect)| effect).map_err(invalid);
+    } else if mcp::is_tool(name) {
+        return mcp::effect(agent, call).await;
     }
     let target = |path: String| {
         let given =
@@ -191,6 +253,20 @@ impl Call {
     pub(crate) fn interrupted(&self) -> Data {
         let output = if self.started.is_some() { INTERRUPTED } else { NEVER_STARTED };
         self.failed(ToolFailure::Interrupted, output)
+    }
+
+    /// Its arguments, which `inspect` has found in order.
+    pub(crate) fn arguments<T: DeserializeOwned + JsonSchema>(&self) -> Result<T, Problem> {
+        stell_toolbox::parse_arguments(&self.request.tool, &self.request.arguments)
+            .map_err(Problem::failed)
+    }
+
+    /// The result for an answer, or for a mistake that the model can mend.
+    pub(crate) fn answered(&self, answer: Result<String, String>) -> Data {
+        match answer {
+            Ok(output) => self.completed(output, Vec::new()),
+            Err(mistake) => self.failed(ToolFailure::Error, mistake),
+        }
     }
 
     fn duration_ms(&self) -> u64 {

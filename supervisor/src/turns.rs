@@ -1,38 +1,47 @@
 //! Starting, recovering and cancelling the turns of top sessions.
 
 mod order;
+mod start;
 
 use std::sync::Arc;
 
-use stell_gateway::Route;
-use stell_permissions::Mode;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    self, Author, Caller, ModelWaiting, Overrides, SessionCreated, SessionWarning, TurnStarted,
-    UserMessage,
+    self, Author, Caller, MailSent, ModeChanged, ModelWaiting, Overrides, Purpose, SessionCreated,
+    TurnStarted, UserMessage,
 };
 use stell_proto::{Problem, VERSION};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::order::Order;
+use self::start::Start;
 use crate::agent::Agent;
 use crate::run::Run;
-use crate::session::{Occupation, Session, State};
-use crate::setup::{Setup, Wire};
+use crate::session::{Session, State};
+use crate::setup::Setup;
 use crate::supervisor::Supervisor;
+use crate::tasks::{mail, worktree};
 use crate::worker::text;
 use crate::{restore, shorten};
 
 const MAX_TITLE_BYTES: usize = 80;
-const PLAN_MODE: &str = include_str!("turns/plan_mode.md");
-const PLAN_MODE_OVER: &str = "Plan mode is over: you may change files.";
 
 pub(crate) fn title_of(prompt: &str) -> String {
     shorten(prompt.trim().lines().next().unwrap_or_default(), MAX_TITLE_BYTES)
 }
 
 pub(crate) fn message(author: Author, text: &str) -> Data {
-    Data::UserMessage(UserMessage { text: text.to_owned(), author: author.into(), images: vec![] })
+    Data::UserMessage(UserMessage {
+        text: text.to_owned(),
+        author: author.into(),
+        ..Default::default()
+    })
+}
+
+/// A message of stell's that it must know again after a crash.
+pub(crate) fn notice(purpose: Purpose, about: u64, text: String) -> Data {
+    let (author, purpose) = (Author::Stell.into(), purpose.into());
+    Data::UserMessage(UserMessage { text, author, purpose, about, ..Default::default() })
 }
 
 /// Makes a session, and starts its first turn if there is an order.
@@ -40,27 +49,34 @@ pub(crate) fn create(
     supervisor: &Arc<Supervisor>,
     caller: Caller,
     order: Option<Order>,
+    in_worktree: bool,
 ) -> Result<Arc<Session>, Problem> {
-    let (has_order, order) = (order.is_some(), order.unwrap_or_default());
-    let setup = Setup::of_caller(&supervisor.home, caller, &order.overrides)?;
+    let flags = order.as_ref().map(|order| order.overrides.clone()).unwrap_or_default();
+    let (setup, id) =
+        (Setup::of_caller(&supervisor.home, caller, &flags)?, supervisor.sessions.new_id());
+    let root = &setup.project.location.root;
+    if in_worktree && setup.project.location.git.is_none() {
+        return Err(Problem::invalid(format!(
+            "--worktree needs a git repository, and {} is none",
+            root.display()
+        )));
+    }
+    let workspace = if in_worktree { worktree::place(supervisor, root, &id) } else { root.clone() };
+    let inner = setup.directory.strip_prefix(root).unwrap_or("".as_ref());
     let created = Data::SessionCreated(SessionCreated {
-        title: title_of(order.text()),
-        workspace: text(&setup.project.location.root),
-        directory: text(&setup.directory),
+        title: order.as_ref().map(|order| title_of(order.text())).unwrap_or_default(),
+        directory: text(&workspace.iter().chain(inner).collect::<std::path::PathBuf>()),
+        workspace: text(&workspace),
+        checkout: if in_worktree { text(root) } else { String::new() },
         version: VERSION.to_owned(),
         ..Default::default()
     });
     // Wrong settings leave no session behind.
-    let routes = has_order.then(|| usable_routes(&setup, &order)).transpose()?;
-    let session = supervisor.sessions.open(&supervisor.sessions.new_id(), None)?;
-    let cancel = CancellationToken::new();
-    match routes.zip(session.occupy(&cancel)) {
-        Some((routes, occupation)) => {
-            Start { setup, routes, order, cancel, occupation }.go(
-                supervisor,
-                &session,
-                Some(created),
-            )?;
+    let start = order.map(|order| Start::plan(setup, order, &State::default())).transpose()?;
+    let (session, cancel) = (supervisor.sessions.open(&id, None)?, CancellationToken::new());
+    match start.zip(session.occupy(&cancel)) {
+        Some((start, occupation)) => {
+            start.go(supervisor, &session, Some(created), (cancel, occupation))?
         }
         None => session.append([created])?,
     }
@@ -69,6 +85,40 @@ pub(crate) fn create(
 
 /// Hands the words to the open turn, or else starts one. With no words, a failed turn goes on.
 pub(crate) async fn prompt(
+    supervisor: &Arc<Supervisor>,
+    session: &Arc<Session>,
+    caller: Caller,
+    order: Order,
+) -> Result<(), Problem> {
+    let teammate = session.parent.as_ref().and_then(|lead| {
+        let task = lead.read(|state| state.board.of_child(session.id.as_str()).cloned())?;
+        task.is_teammate().then(|| (lead, task.number()))
+    });
+    match teammate.filter(|_| !order.text().is_empty()) {
+        Some((lead, number)) => write_to_teammate(supervisor, lead, number, caller, order).await,
+        None => prompt_directly(supervisor, session, caller, order).await,
+    }
+}
+
+/// All work happens in a turn of the top session, so this may start one. Returns once the teammate
+/// has the words.
+async fn write_to_teammate(
+    supervisor: &Arc<Supervisor>,
+    lead: &Arc<Session>,
+    to: u32,
+    caller: Caller,
+    order: Order,
+) -> Result<(), Problem> {
+    let (from, text) = (mail::USER.to_owned(), order.text().to_owned());
+    let words = vec![Data::MailSent(MailSent { from, to, text, origin: String::new() })];
+    let overrides = Order::inheriting(lead, order.overrides.clone());
+    prompt_directly(supervisor, lead, caller, Order { words, overrides, ..order }).await?;
+    let is_delivered = |state: &State| state.board.get(to).is_none_or(|task| task.mail.is_empty());
+    lead.wait_for(|state| (is_delivered(state) || !state.is_active()).then_some(())).await;
+    Ok(())
+}
+
+async fn prompt_directly(
     supervisor: &Arc<Supervisor>,
     session: &Arc<Session>,
     caller: Caller,
@@ -96,7 +146,7 @@ pub(crate) async fn prompt(
             None => session.vacated().await,
         }
     };
-    if order.words.is_empty() && !session.read(|state| matches!(state.turn.outcome, Some(Err(_)))) {
+    if order.words.is_empty() && !session.read(|state| state.turn.is_unanswered()) {
         return Ok(());
     }
     if let Some(parent) = &session.parent {
@@ -106,70 +156,32 @@ pub(crate) async fn prompt(
         ))
         .hint(format!("go on with the session above it, {}", parent.top().id)));
     }
-    let setup = Setup::of_session(
-        &supervisor.home,
-        &session.created(),
-        caller.environment,
-        &order.overrides,
-    )?;
+    let setup = Setup::of_session(&supervisor.home, &session.created(), caller, &order.overrides)?;
     setup.require_workspace()?;
-    let routes = usable_routes(&setup, &order)?;
-    Start { setup, routes, order, cancel, occupation }.go(supervisor, session, None)
+    let start = session.read(|state| Start::plan(setup, order, state))?;
+    start.go(supervisor, session, None, (cancel, occupation))
 }
 
-fn usable_routes(setup: &Setup, order: &Order) -> Result<Vec<Route>, Problem> {
-    let routes = setup.routes()?;
-    let unpriced = routes.iter().find(|route| route.cost(&Default::default()).is_none());
-    if let Some(route) = unpriced.filter(|_| order.overrides.max_cost > 0.0) {
-        let key = format!("providers.{}.prices.{:?}", route.provider(), route.model());
-        return Err(Problem::invalid(format!("--max-cost needs the prices of {}", route.name()))
-            .hint(format!("set {key} = {{ input = 3.0, output = 15.0 }}, for a million tokens")));
+/// Changes the mode of the open turn, and of all under it. Says whether there is one.
+pub(crate) fn set_mode(
+    supervisor: &Supervisor,
+    session: &Arc<Session>,
+    mode: v1::Mode,
+) -> Result<bool, Problem> {
+    if mode == v1::Mode::Unspecified {
+        return Err(Problem::invalid("the request has no `mode`"));
     }
-    routes[0].lacks_key().map_or(Ok(routes), |lack| Err(lack.into()))
-}
-
-/// A turn that has all it needs to begin.
-struct Start {
-    setup: Setup,
-    routes: Vec<Route>,
-    order: Order,
-    cancel: CancellationToken,
-    occupation: Occupation,
-}
-
-impl Start {
-    fn go(
-        self,
-        supervisor: &Arc<Supervisor>,
-        session: &Arc<Session>,
-        created: Option<Data>,
-    ) -> Result<(), Problem> {
-        let Self { setup, routes, order, cancel, occupation } = self;
-        let mode = setup.settings.mode;
-        let mut events = Vec::from_iter(created);
-        events.push(Data::TurnStarted(TurnStarted {
-            model: routes[0].name().to_owned(),
-            mode: mode.to_wire(),
-            sandbox: setup.settings.sandbox.level.to_wire(),
-            overrides: Some(order.overrides),
-            unattended: order.unattended,
-        }));
-        events.extend(order.words);
-        events.extend(session.read(|state| state.jobs.news(None)));
-        if mode == Mode::Plan {
-            events.push(message(Author::Stell, PLAN_MODE));
-        } else if session.read(|state| state.turn.mode == v1::Mode::Plan) {
-            events.push(message(Author::Stell, PLAN_MODE_OVER));
-        }
-        let warnings = setup.warnings.iter().cloned();
-        events.extend(warnings.map(|message| Data::SessionWarning(SessionWarning { message })));
-
-        supervisor.store.save_environment(&session.id, &setup.stored_environment())?;
-        session.append(events)?;
-        Agent::top(Run::new(supervisor, session, setup, routes), session, cancel)?
-            .spawn(occupation);
-        Ok(())
+    let is_active = session.read(State::is_active);
+    for session in supervisor.sessions.family(session) {
+        session.append_with(|state| match state.is_active() && state.turn.mode != mode {
+            true => {
+                let changed = Data::ModeChanged(ModeChanged { mode: mode.into() });
+                [changed].into_iter().chain(start::mode_notice(state.turn.mode, mode)).collect()
+            }
+            false => Vec::new(),
+        })?;
     }
+    Ok(is_active)
 }
 
 /// The settings of a session's last turn, with the stored environment and the lender's secrets.
@@ -185,8 +197,9 @@ pub(crate) fn stored_setup(
     });
     let TurnStarted { model, mode, sandbox, .. } = session.read(|state| state.turn.started.clone());
     let flags = Overrides { model, mode, sandbox, ..Default::default() };
-    let setup =
-        Setup::of_session(&supervisor.home, &session.created(), environment.variables, &flags)?;
+    let caller =
+        Caller { environment: environment.variables, ..lender.cloned().unwrap_or_default() };
+    let setup = Setup::of_session(&supervisor.home, &session.created(), caller, &flags)?;
     Ok((setup, environment.withheld))
 }
 
@@ -210,7 +223,7 @@ pub(crate) fn recover(
     };
     let (setup, withheld) = stored_setup(supervisor, session, lender)?;
     if !session.read(State::is_active) {
-        let agent = Agent::top(Run::new(supervisor, session, setup, Vec::new()), session, cancel)?;
+        let agent = Agent::top(Run::new(supervisor, session, setup), session, cancel)?;
         restore::finish_later(agent, occupation);
         return Ok(());
     }
@@ -223,7 +236,7 @@ pub(crate) fn recover(
         return session.append([Data::ModelWaiting(ModelWaiting { reason, delay_ms: 0 })]);
     }
     tracing::info!(session = %session.id, "recovering a turn");
-    Agent::top(Run::new(supervisor, session, setup, routes), session, cancel)?.spawn(occupation);
+    Agent::top(Run::new(supervisor, session, setup), session, cancel)?.spawn(occupation);
     Ok(())
 }
 
@@ -262,12 +275,7 @@ pub(crate) async fn cancel(
             None => {
                 let cancel = CancellationToken::new();
                 cancel.cancel();
-                let run = Run::new(
-                    supervisor,
-                    session,
-                    stored_setup(supervisor, session, None)?.0,
-                    Vec::new(),
-                );
+                let run = Run::new(supervisor, session, stored_setup(supervisor, session, None)?.0);
                 let agent = Agent::top(run, session, cancel.clone())?;
                 session
                     .occupy(&cancel)

@@ -6,18 +6,27 @@
 
 mod harness;
 
+mod acp;
 mod architecture;
 mod builds;
 mod confinement;
 mod context;
 mod daemon;
+mod extensions;
 mod git_tools;
+mod insight;
 mod jobs;
+mod mcp;
+mod memory;
 mod permissions;
 mod providers;
 mod recovery;
 mod settings;
 mod subagents;
+mod teamwork;
+mod tui;
 mod turn;
 mod undo;
 mod web;
+mod workflows;
+mod worktrees;

@@ -32,7 +32,7 @@ pub use arguments::parse_arguments;
 pub use binary::image_type;
 pub use error::Error;
 pub use schema::schema_of;
-pub use shell::UNATTENDED;
+pub use shell::{Execution, UNATTENDED};
 pub use tool::{Image, Inspection, Output, Risk, Spec};
 pub use tools::{inspect, specs};
 pub use workbench::{Targets, Walls, Workbench};

@@ -7,7 +7,8 @@ use futures::stream::{BoxStream, StreamExt};
 use stell_proto::worker::v1::worker_server::Worker;
 use stell_proto::worker::v1::{
     Assignment, BundleRequest, CallResult, CheckoutRequest, Chunk, ContinueRequest, Empty,
-    FileBatch, RunRequest, ScanRequest, StockRequest, StockResponse, TurnEnd,
+    ExecuteRequest, Execution, FileBatch, RunRequest, ScanRequest, StockRequest, StockResponse,
+    TurnEnd,
 };
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
@@ -59,6 +60,17 @@ impl Worker for Service {
         let RunRequest { call, targets } = request.into_inner();
         let targets = targets.into_iter().map(|(given, real)| (given, real.into())).collect();
         Ok(self.bench()?.run(&call.unwrap_or_default(), &targets).await.into())
+    }
+
+    async fn execute(&self, request: Request<ExecuteRequest>) -> Reply<Execution> {
+        let ExecuteRequest { line, timeout_ms, input, environment } = request.into_inner();
+        let (tools, timeout) = (&self.bench()?.tools, Duration::from_millis(timeout_ms));
+        let stell_toolbox::Execution { exit_status, timed_out, output, errors } = tools
+            .execute(&line, timeout, input.as_deref(), &environment)
+            .await
+            .map_err(|error| Status::failed_precondition(format!("cannot run a shell: {error}")))?;
+        let strays = stell_sandbox::has_strays();
+        Ok(Execution { exit_status, timed_out, output, errors, strays }.into())
     }
 
     async fn stock(&self, request: Request<StockRequest>) -> Reply<StockResponse> {

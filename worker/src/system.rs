@@ -11,7 +11,7 @@ use stell_sandbox::PathSet;
 
 const MAX_INSTRUCTION_BYTES: u64 = 32 << 10;
 
-pub(crate) fn build(session: &SessionCreated, hidden: &PathSet) -> String {
+pub(crate) fn build(session: &SessionCreated, hidden: &PathSet, extra: &str) -> String {
     let SessionCreated { workspace, directory, .. } = session;
     let mut sections = vec![include_str!("system.md").to_owned()];
     if !session.parent.is_empty() {
@@ -24,6 +24,7 @@ pub(crate) fn build(session: &SessionCreated, hidden: &PathSet) -> String {
     let folders = Path::new(directory).ancestors().take_while(|at| at.starts_with(workspace));
     let files: Vec<_> = folders.map(|folder| folder.join("AGENTS.md")).collect();
     sections.extend(files.iter().rev().filter_map(|file| instructions(file, hidden)));
+    sections.extend((!extra.is_empty()).then(|| format!("{extra}\n")));
     sections.join("\n")
 }
 
@@ -47,7 +48,7 @@ mod tests {
     fn system_text(root: &Path, hidden: &PathSet) -> String {
         let workspace = root.display().to_string();
         let directory = format!("{workspace}/app");
-        build(&SessionCreated { workspace, directory, ..Default::default() }, hidden)
+        build(&SessionCreated { workspace, directory, ..Default::default() }, hidden, "")
     }
 
     #[test]

@@ -31,7 +31,7 @@ pub(crate) struct Settings {
     /// What the kernel lets the agent do
     #[arg(long, value_name = "LEVEL")]
     sandbox: Option<Level>,
-    /// Stop after this many requests to the model by one agent
+    /// Stop after this many requests to the model, by the agent and its subagents
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     max_steps: Option<u32>,
     /// Stop after this many tokens, in and out, over the agent and its subagents
@@ -40,6 +40,18 @@ pub(crate) struct Settings {
     /// Stop once they have spent this much, at the prices in the settings
     #[arg(long, value_name = "AMOUNT", value_parser = amount)]
     max_cost: Option<f64>,
+    /// Count the turn as done only once this command succeeds on its files
+    #[arg(long, value_name = "COMMAND")]
+    verify: Option<String>,
+    /// Let the agent only delegate: it changes no file and runs no command
+    #[arg(long)]
+    coordinator: bool,
+    /// Make N attempts apart, merge the best and keep the others on branches
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..))]
+    best_of: Option<u32>,
+    /// The models of those attempts, taken in turn
+    #[arg(long, value_name = "MODEL,...", value_delimiter = ',', requires = "best_of")]
+    across: Vec<String>,
 }
 
 fn amount(text: &str) -> Result<f64, &'static str> {
@@ -56,6 +68,10 @@ impl From<Settings> for Overrides {
             max_steps: flags.max_steps.unwrap_or_default(),
             max_cost: flags.max_cost.unwrap_or_default(),
             max_tokens: flags.max_tokens.unwrap_or_default(),
+            verify: flags.verify.unwrap_or_default(),
+            coordinator: flags.coordinator,
+            best_of: flags.best_of.unwrap_or_default(),
+            across: flags.across,
         }
     }
 }

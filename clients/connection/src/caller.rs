@@ -15,7 +15,7 @@ pub fn caller(directory: &Path) -> Result<Caller, Problem> {
     let directory = resolve(directory).map_err(|error| {
         Problem::invalid(format!("cannot work in {}: {error}", directory.display()))
     })?;
-    Ok(Caller { directory, environment })
+    Ok(Caller { directory, environment, ..Default::default() })
 }
 
 fn resolve(directory: &Path) -> io::Result<String> {

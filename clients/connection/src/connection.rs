@@ -106,6 +106,11 @@ impl Connection {
             .max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
+    /// A client of any other service: `connection.client(MemoryServiceClient::new)`.
+    pub fn client<C>(&self, new: impl FnOnce(Authorized) -> C) -> C {
+        new(self.channel.clone())
+    }
+
     pub fn connector(&self) -> &Connector {
         &self.connector
     }

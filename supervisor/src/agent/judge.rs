@@ -48,7 +48,7 @@ impl Places for View<'_> {
 }
 
 impl Agent {
-    fn decide(&self, tool: &str, effect: &Effect, tier: Tier) -> Decision {
+    fn decide(&self, tool: &str, effect: &Effect, source: Source, tier: Tier) -> Decision {
         let (setup, level) = (&self.run.setup, self.level());
         let mut grants = self.run.grants();
         grants.extend((level >= Level::FullAccess).then(Rule::every_host));
@@ -63,7 +63,7 @@ impl Agent {
             git_is_read_only: self.site.users_git().is_some() && level != Level::Unrestricted,
             read_only_sandbox: level == Level::ReadOnly,
         };
-        let call = Call { tool, effect: effect.clone(), source: Source::Model };
+        let call = Call { tool, effect: effect.clone(), source };
         tokio::task::block_in_place(|| decide(&call, &scope))
     }
 
@@ -72,9 +72,10 @@ impl Agent {
         call_id: &str,
         tool: &str,
         effect: &Effect,
+        source: Source,
         tier: Tier,
     ) -> Result<Ruling, Problem> {
-        let decision = self.decide(tool, effect, tier);
+        let decision = self.decide(tool, effect, source, tier);
         if decision.verdict == Verdict::Ask {
             let outcome = self.ask(call_id, tool, effect, &decision).await?;
             return Ok(Ruling { unlogged: None, outcome: outcome.map(|()| decision.reach) });
@@ -97,7 +98,7 @@ impl Agent {
         effect: Effect,
     ) -> Result<Result<(), String>, Problem> {
         const TOOL: &str = "run_shell";
-        let decision = self.decide(TOOL, &effect, Tier::Full);
+        let decision = self.decide(TOOL, &effect, Source::Model, Tier::Full);
         match decision.verdict {
             Verdict::Allow => Ok(Ok(())),
             Verdict::Deny => Ok(Err(decision.reason)),

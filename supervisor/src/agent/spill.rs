@@ -78,7 +78,7 @@ impl Agent {
 
     fn room(&self, chars: u64, bytes: u64) -> Room {
         let window =
-            Some(self.run.window()).filter(|window| *window > 0).unwrap_or(u32::MAX.into());
+            Some(self.models.window()).filter(|window| *window > 0).unwrap_or(u32::MAX.into());
         Room {
             chars: RESULT_CHARS.min(STEP_CHARS.saturating_sub(chars)),
             bytes: window.min((window * 4 / 3).saturating_sub(bytes)),

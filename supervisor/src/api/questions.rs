@@ -6,7 +6,6 @@ use stell_proto::v1::{
     AnswerRequest, AnswerResponse, Decider, PermissionResolved, Reply, RespondRequest,
     RespondResponse, UserAnswered,
 };
-use stell_workspace::Location;
 
 use crate::session::Call;
 use crate::setup::Project;
@@ -48,8 +47,7 @@ pub(super) fn answer(
         Reply::Session | Reply::Always => asked.rules.clone(),
     };
     if reply == Reply::Always {
-        let location = Location::at(session.top().created().workspace.as_ref());
-        Project::new(&supervisor.home, location).approve(&granted)?;
+        Project::new(&supervisor.home, session.checkout()).approve(&granted)?;
     }
     let verdict = Data::PermissionResolved(PermissionResolved {
         question: asked.question.clone(),

@@ -4,11 +4,12 @@ use futures::stream::BoxStream;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::session_service_server::SessionService;
 use stell_proto::v1::{
-    AnswerRequest, AnswerResponse, CancelRequest, CancelResponse, CompactRequest, CompactResponse,
-    CompactionRequested, CreateSessionRequest, CreateSessionResponse, ForkRequest, ForkResponse,
-    GetSessionRequest, GetSessionResponse, ListSessionsRequest, ListSessionsResponse, Overrides,
-    PromptRequest, PromptResponse, RespondRequest, RespondResponse, ResumeRequest, ResumeResponse,
-    SessionCreated, WatchRequest, WatchResponse,
+    AnswerRequest, AnswerResponse, CancelRequest, CancelResponse, CloseSessionRequest,
+    CloseSessionResponse, CompactRequest, CompactResponse, CompactionRequested,
+    CreateSessionRequest, CreateSessionResponse, ForkRequest, ForkResponse, GetSessionRequest,
+    GetSessionResponse, ListSessionsRequest, ListSessionsResponse, Overrides, PromptRequest,
+    PromptResponse, RespondRequest, RespondResponse, ResumeRequest, ResumeResponse, SessionCreated,
+    SetModeRequest, SetModeResponse, WatchRequest, WatchResponse,
 };
 use stell_proto::{Problem, VERSION};
 use tonic::{Request, Response, Status};
@@ -24,9 +25,9 @@ impl SessionService for Api {
         request: Request<CreateSessionRequest>,
     ) -> Reply<CreateSessionResponse> {
         self.refuse_if_stopping()?;
-        let CreateSessionRequest { caller, prompt } = request.into_inner();
+        let CreateSessionRequest { caller, prompt, worktree } = request.into_inner();
         let order = prompt.map(|prompt| Order::of(&self.0, prompt));
-        let session = turns::create(&self.0, required(caller)?, order.transpose()?)?;
+        let session = turns::create(&self.0, required(caller)?, order.transpose()?, worktree)?;
         Ok(CreateSessionResponse { session: Some(session.summary()) }.into())
     }
 
@@ -43,16 +44,16 @@ impl SessionService for Api {
         self.refuse_if_stopping()?;
         let ResumeRequest { session, caller, overrides, unattended } = request.into_inner();
         let session = self.0.sessions.find(&session)?;
-        let last = session.read(|state| state.turn.started.overrides.clone().unwrap_or_default());
-        let given = overrides.unwrap_or_default();
-        let has_left_plan = session.read(|state| state.turn.mode != state.turn.started.mode());
-        let overrides = Overrides {
-            model: if given.model.is_empty() { last.model } else { given.model },
-            mode: if given.mode == 0 && !has_left_plan { last.mode } else { given.mode },
-            sandbox: if given.sandbox == 0 { last.sandbox } else { given.sandbox },
-            ..given
+        let mut overrides = Order::inheriting(&session, overrides.unwrap_or_default());
+        if overrides.verify.is_empty() {
+            let last = session.read(|state| state.turn.started.overrides.clone());
+            overrides.verify = last.unwrap_or_default().verify;
+        }
+        let order = Order {
+            overrides: Overrides { best_of: 0, ..overrides },
+            unattended,
+            ..Order::default()
         };
-        let order = Order { words: Vec::new(), overrides, unattended };
         turns::prompt(&self.0, &session, required(caller)?, order).await?;
         Ok(ResumeResponse { session: Some(session.summary()) }.into())
     }
@@ -67,6 +68,13 @@ impl SessionService for Api {
             return Err(refusal
                 .hint(format!("fork the session above it, {}", origin.top().id))
                 .into());
+        }
+        if !origin.created().checkout.is_empty() {
+            let refusal = format!(
+                "session {} has a worktree of its own, which a fork cannot share",
+                origin.id
+            );
+            return Err(Problem::invalid(refusal).into());
         }
         let fork = self.0.sessions.open(&self.0.sessions.new_id(), None)?;
         let (forked_from, forked_seq, version) =
@@ -99,9 +107,27 @@ impl SessionService for Api {
         let CompactRequest { session, caller, overrides } = request.into_inner();
         let session = self.0.sessions.find(&session)?;
         let words = vec![Data::CompactionRequested(CompactionRequested {})];
-        let order = Order { words, overrides: overrides.unwrap_or_default(), unattended: true };
+        let overrides =
+            Overrides { best_of: 0, ..Order::inheriting(&session, overrides.unwrap_or_default()) };
+        let order = Order { words, overrides, unattended: true, stays_open: true, workflow: None };
         turns::prompt(&self.0, &session, required(caller)?, order).await?;
         Ok(CompactResponse { session: Some(session.summary()) }.into())
+    }
+
+    async fn set_mode(&self, request: Request<SetModeRequest>) -> Reply<SetModeResponse> {
+        let session = self.0.sessions.find(&request.get_ref().session)?;
+        Ok(SetModeResponse {
+            changed: turns::set_mode(&self.0, &session, request.get_ref().mode())?,
+        }
+        .into())
+    }
+
+    async fn close_session(
+        &self,
+        request: Request<CloseSessionRequest>,
+    ) -> Reply<CloseSessionResponse> {
+        self.0.sessions.find(&request.get_ref().session)?;
+        Ok(CloseSessionResponse {}.into())
     }
 
     async fn cancel(&self, request: Request<CancelRequest>) -> Reply<CancelResponse> {
@@ -113,7 +139,7 @@ impl SessionService for Api {
         &self,
         request: Request<ListSessionsRequest>,
     ) -> Reply<ListSessionsResponse> {
-        let ListSessionsRequest { page_size, page_token } = request.into_inner();
+        let ListSessionsRequest { page_size, page_token, query: _ } = request.into_inner();
         let size = if page_size == 0 { MAX_PAGE } else { page_size.min(MAX_PAGE) };
         let (sessions, next) =
             self.0.catalog.query(|index| index.page(&page_token, size)).map_err(Problem::from)?;

@@ -5,15 +5,15 @@ use stell_proto::v1::supervisor_service_server::SupervisorService;
 use stell_proto::v1::{
     Caller, CollectGarbageRequest, CollectGarbageResponse, DiagnoseRequest, DiagnoseResponse,
     ListWorkersRequest, ListWorkersResponse, Overrides, ReviewTrustRequest, ReviewTrustResponse,
-    Setting, ShowSettingsRequest, ShowSettingsResponse, StatusRequest, StatusResponse, StopRequest,
-    StopResponse, TrustRequest, TrustResponse,
+    SaveSettingRequest, SaveSettingResponse, Setting, ShowSettingsRequest, ShowSettingsResponse,
+    StatusRequest, StatusResponse, StopRequest, StopResponse, TrustRequest, TrustResponse,
 };
 use stell_settings::Entry;
 use tokio::task::block_in_place;
 use tonic::Request;
 
 use super::{Api, Reply, required};
-use crate::setup::{Review, Setup};
+use crate::setup::{self, Review, Setup};
 use crate::worker::text;
 use crate::{doctor, garbage, lock};
 
@@ -53,6 +53,16 @@ impl SupervisorService for Api {
         };
         let settings = setup.stack.entries().map(masked).collect();
         Ok(ShowSettingsResponse { settings, warnings: setup.warnings }.into())
+    }
+
+    async fn save_setting(
+        &self,
+        request: Request<SaveSettingRequest>,
+    ) -> Reply<SaveSettingResponse> {
+        let (SaveSettingRequest { key, value }, file) =
+            (request.into_inner(), self.0.home.config_file());
+        block_in_place(|| setup::save_setting(&file, &key, &value))?;
+        Ok(SaveSettingResponse { file: text(&file) }.into())
     }
 
     async fn review_trust(

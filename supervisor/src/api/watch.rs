@@ -28,6 +28,8 @@ struct Watcher {
     out: mpsc::Sender<Item>,
     /// The session, and those of its subagents whose tasks are open as far as it has been read.
     readers: HashMap<SessionId, Reader>,
+    /// Where the task of a subagent that is being read to its end stops. A teammate's log goes on.
+    ends: HashMap<SessionId, u64>,
     /// What the client already has of each session.
     has: BTreeMap<String, u64>,
     descendants: bool,
@@ -50,6 +52,7 @@ pub(super) fn start(
         supervisor: supervisor.clone(),
         out: out.clone(),
         readers,
+        ends: HashMap::new(),
         has,
         descendants: request.descendants,
     };
@@ -100,6 +103,7 @@ impl Watcher {
 
     async fn read(&mut self, id: &SessionId, length: u64) -> Result<(), Problem> {
         let has = self.has.get(id.as_str()).copied().unwrap_or(0);
+        let end = self.ends.remove(id).unwrap_or(u64::MAX);
         while let Some(reader) = self.readers.get_mut(id).filter(|reader| reader.offset() < length)
         {
             let lines = block_in_place(|| reader.read(length))?;
@@ -108,6 +112,7 @@ impl Watcher {
             }
             for line in lines {
                 match line {
+                    Line::Event(event) if event.seq > end => return Ok(()),
                     Line::Event(event) => self.pass_on(*event, has).await?,
                     Line::Damaged(damage) => {
                         self.emit(WatchResponse { event: None, notice: damage.to_string() }).await?
@@ -123,13 +128,19 @@ impl Watcher {
         match event.data.as_ref().filter(|_| self.descendants) {
             Some(Data::TaskStarted(task)) => {
                 let child: SessionId = task.child.parse()?;
+                let has = self.has.entry(task.child.clone()).or_default();
+                *has = task.after_seq.max(*has);
                 self.readers.insert(child.clone(), self.supervisor.store.reader(&child));
             }
-            Some(Data::TaskEnded(task)) => {
+            Some(Data::TaskEnded(task)) if !task.child.is_empty() => {
                 let child: SessionId = task.child.parse()?;
-                if is_new {
+                if is_new && let Some(reader) = self.readers.get(&child) {
+                    let sent = reader.seq();
+                    self.ends.insert(child.clone(), task.last_seq);
                     let length = self.supervisor.sessions.length(&child);
                     Box::pin(self.read(&child, length)).await?;
+                    let has = self.has.entry(task.child.clone()).or_default();
+                    *has = sent.max(*has);
                 }
                 self.readers.remove(&child);
             }

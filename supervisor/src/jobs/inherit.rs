@@ -91,7 +91,7 @@ fn agent_of(supervisor: &Arc<Supervisor>, folder: &Path) -> Result<Arc<Agent>, P
             return descend(supervisor, parent)?.below(to);
         }
         let (setup, _) = turns::stored_setup(supervisor, to, None)?;
-        Agent::top(Run::new(supervisor, to, setup, Vec::new()), to, CancellationToken::new())
+        Agent::top(Run::new(supervisor, to, setup), to, CancellationToken::new())
     }
     let id = folder.file_name().unwrap_or_default().to_string_lossy();
     descend(supervisor, &supervisor.sessions.find(&id)?)

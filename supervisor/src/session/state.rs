@@ -4,11 +4,13 @@
 use std::ops::RangeInclusive;
 
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Change, CheckpointCreated, Event, SessionCreated};
+use stell_proto::v1::{Change, CheckpointCreated, Event, Purpose, SessionCreated};
 use stell_store::Summary;
 
+use super::board::Board;
 use super::turn::Turn;
-use crate::jobs::Ledger;
+use super::work::Work;
+use crate::{jobs, mcp, memory};
 
 #[derive(Debug, Default)]
 pub(crate) struct State {
@@ -22,9 +24,15 @@ pub(crate) struct State {
     pub(crate) message_seq: u64,
     pub(crate) first_tree: Option<String>,
     pub(crate) last_tree: Option<String>,
-    /// A merge or an undo that has begun and not ended.
+    /// A merge, an undo or a rebase that has begun and not ended.
     pub(crate) writing: Option<Writing>,
-    pub(crate) jobs: Ledger,
+    pub(crate) board: Board,
+    pub(crate) work: Work,
+    /// The number of the last mail in its conversation.
+    pub(crate) last_mail: u64,
+    pub(crate) jobs: jobs::Ledger,
+    pub(crate) mcp: mcp::Ledger,
+    pub(crate) memory: memory::Ledger,
     /// At which event the conversation was taken to which earlier one.
     rewinds: Vec<(u64, u64)>,
 }
@@ -33,8 +41,7 @@ pub(crate) struct State {
 pub(crate) struct Writing {
     pub(crate) from: String,
     pub(crate) to: String,
-    /// The subagent whose work this is. `None` for an undo.
-    pub(crate) child: Option<String>,
+    pub(crate) cause: Change,
 }
 
 impl State {
@@ -60,25 +67,34 @@ impl State {
         let Some(data) = &event.data else { return };
         match data {
             Data::SessionCreated(created) => self.created = created.clone(),
-            Data::TurnStarted(started) => {
-                self.turn = Turn::new(started);
+            Data::TurnStarted(started) => self.turn = self.turn.followed_by(started),
+            Data::UserMessage(message) => {
+                self.message_seq = event.seq;
+                if message.purpose() == Purpose::Mail {
+                    self.last_mail = message.about;
+                }
             }
-            Data::UserMessage(_) | Data::CompactionRequested(_) => self.message_seq = event.seq,
+            Data::CompactionRequested(_) => self.message_seq = event.seq,
             Data::PermissionResolved(verdict) => self.grants.extend_from_slice(&verdict.granted),
-            Data::MergeStarted(merge) => {
-                let (from, to) = (merge.from_tree.clone(), merge.to_tree.clone());
-                self.writing = Some(Writing { from, to, child: Some(merge.child.clone()) });
-            }
+            Data::MergeStarted(it) => self.begin(&it.from_tree, &it.to_tree, Change::Merge),
+            Data::RebaseStarted(it) => self.begin(&it.from_tree, &it.to_tree, Change::Rebase),
             Data::RestoreStarted(restore) => {
-                let (from, to) = (restore.from_tree.clone(), restore.to_tree.clone());
-                self.writing = Some(Writing { from, to, child: None });
+                self.begin(&restore.from_tree, &restore.to_tree, Change::Restore);
                 self.rewinds.extend(restore.conversation_seq.map(|to| (event.seq, to)));
             }
             Data::CheckpointCreated(point) => self.take_checkpoint(point),
             _ => {}
         }
+        self.board.apply(event.seq, data);
+        self.work.apply(data, self.last_tree.as_ref());
         self.jobs.apply(data);
+        self.mcp.apply(data);
+        self.memory.apply(event);
         self.turn.apply(data, event.millis());
+    }
+
+    fn begin(&mut self, from: &str, to: &str, cause: Change) {
+        self.writing = Some(Writing { from: from.to_owned(), to: to.to_owned(), cause });
     }
 
     fn take_checkpoint(&mut self, point: &CheckpointCreated) {
@@ -86,11 +102,8 @@ impl State {
             self.first_tree.get_or_insert_with(|| point.tree.clone());
             self.last_tree = Some(point.tree.clone());
         }
-        if matches!(point.cause(), Change::Merge | Change::Restore)
-            && let Some(Writing { to, child: Some(child), .. }) = self.writing.take()
-            && let Some(task) = self.turn.task_mut(&child)
-        {
-            task.landed = Some(point.tree == to);
+        if let Some(writing) = self.writing.take_if(|writing| writing.cause == point.cause()) {
+            self.board.end_merge(point.tree == writing.to);
         }
     }
 }

@@ -5,14 +5,18 @@ use std::collections::HashSet;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Decider, Mode, ModelToolCallRequested, PermissionRequested, PermissionResolved, Stop,
-    TaskEnded, TaskStarted, TurnStarted, Usage, UserAsked,
+    Author, Decider, Mode, ModelToolCallRequested, PermissionRequested, PermissionResolved, Stop,
+    TaskKind, TurnStarted, Usage, UserAsked,
 };
 
 #[derive(Debug, Default)]
 pub(crate) struct Turn {
     pub(crate) started: TurnStarted,
     pub(crate) mode: Mode,
+    /// The first line of its prompt.
+    pub(crate) title: String,
+    /// The user or another agent has written since the last request.
+    pub(crate) has_unread_words: bool,
     /// The answer, or why there is none.
     pub(crate) outcome: Option<Result<String, Problem>>,
     pub(crate) steps: u32,
@@ -31,22 +35,27 @@ pub(crate) struct Turn {
     pub(crate) result_chars: u64,
     /// The questions about those calls.
     pub(crate) questions: Vec<Question>,
-    /// The tasks of those calls.
-    pub(crate) tasks: Vec<Task>,
-    /// Every subagent of the turn.
+    /// Every subagent that has worked in the turn.
     pub(crate) children: Vec<String>,
+    /// How many of `agents.max_count` it has used.
+    pub(crate) admitted: usize,
+    /// The turn before it failed, and this one has done nothing about that.
+    pub(crate) is_interlude: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Spent {
+    pub(crate) steps: u32,
     pub(crate) tokens: u64,
     /// Of the requests whose price is known.
     pub(crate) cost: f64,
 }
 
 impl Spent {
-    pub(crate) fn add(&mut self, tokens: u64, cost: f64) {
-        *self = Self { tokens: self.tokens.saturating_add(tokens), cost: self.cost + cost };
+    pub(crate) fn add(&mut self, steps: u32, tokens: u64, cost: f64) {
+        self.steps += steps;
+        self.tokens = self.tokens.saturating_add(tokens);
+        self.cost += cost;
     }
 }
 
@@ -58,6 +67,8 @@ pub(crate) struct Call {
     /// What an `ask_user` has asked, and been told.
     pub(crate) asked: Option<UserAsked>,
     pub(crate) answer: Option<String>,
+    /// The tasks that it has put on the board.
+    pub(crate) tasks: Vec<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,39 +79,53 @@ pub(crate) struct Question {
     pub(crate) verdict: Option<PermissionResolved>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Task {
-    pub(crate) started: TaskStarted,
-    /// After its merge: whether all of it could be written.
-    pub(crate) landed: Option<bool>,
-    pub(crate) ended: Option<TaskEnded>,
-}
-
 impl Turn {
-    pub(super) fn new(started: &TurnStarted) -> Self {
-        Self { started: started.clone(), mode: started.mode(), ..Self::default() }
+    pub(super) fn followed_by(&self, started: &TurnStarted) -> Self {
+        let mut next = Self { started: started.clone(), mode: started.mode(), ..Self::default() };
+        next.is_interlude = self.is_unanswered();
+        // A teammate has several turns in one of the top session's, and they all count.
+        if started.top_turn_seq != 0 && started.top_turn_seq == self.started.top_turn_seq {
+            (next.spent, next.admitted) = (self.spent, self.admitted);
+            next.children.clone_from(&self.children);
+        }
+        next
+    }
+
+    /// Whether `stell resume` has something to go on with.
+    pub(crate) fn is_unanswered(&self) -> bool {
+        self.is_interlude || matches!(self.outcome, Some(Err(_)))
     }
 
     pub(super) fn apply(&mut self, data: &Data, time: u64) {
         match data {
             Data::TurnCompleted(end) => self.outcome = Some(Ok(end.answer.clone())),
             Data::TurnFailed(end) => self.outcome = Some(Err(end.clone().into())),
+            Data::UserMessage(message) if message.author() != Author::Stell => {
+                self.has_unread_words = true;
+                if self.title.is_empty() {
+                    self.title = crate::turns::title_of(&message.text);
+                }
+            }
             Data::ModeChanged(change) => self.mode = change.mode(),
             Data::WorkerLost(_) => self.losses += 1,
-            Data::ModelRequested(_) => (self.is_streaming, self.result_chars) = (true, 0),
+            Data::ModelRequested(_) => {
+                (self.is_streaming, self.is_interlude, self.has_unread_words) =
+                    (true, false, false);
+                self.result_chars = 0;
+            }
             Data::ModelToolCallRequested(request) => {
                 self.calls.push(Call { request: request.clone(), ..Call::default() });
             }
             Data::ModelCompleted(reply) => {
-                self.charge(reply.usage, reply.cost);
+                self.charge(1, reply.usage, reply.cost);
                 self.cut_offs = if reply.stop() == Stop::Truncated { self.cut_offs + 1 } else { 0 };
                 self.last_output = reply.usage.unwrap_or_default().output_tokens;
                 (self.steps, self.losses, self.is_streaming) = (self.steps + 1, 0, false);
             }
-            Data::SessionCompacted(compacted) => self.charge(compacted.usage, compacted.cost),
-            Data::UserAsked(asked) => {
-                self.update_call(&asked.call_id, |call| call.asked = Some(asked.clone()))
-            }
+            Data::SessionCompacted(compacted) => self.charge(0, compacted.usage, compacted.cost),
+            Data::UserAsked(asked) => self.update_call(&asked.call_id, |call| {
+                (call.asked, call.answer) = (Some(asked.clone()), None)
+            }),
             Data::UserAnswered(answer) => {
                 self.update_call(&answer.call_id, |call| call.answer = Some(answer.text.clone()))
             }
@@ -121,22 +146,29 @@ impl Turn {
                 self.losses = 0;
             }
             Data::ToolFailed(end) => self.end_call(&end.call_id, &end.output),
+            Data::HookCompleted(hook) if !hook.arguments.is_empty() => {
+                self.update_call(&hook.call_id, |call| {
+                    call.request.arguments = hook.arguments.clone()
+                });
+            }
+            Data::TaskCreated(terms) => {
+                self.update_call(&terms.call_id, |call| call.tasks.push(terms.task));
+                self.admitted += usize::from(terms.kind() != TaskKind::Posted);
+                self.is_interlude = false;
+            }
             Data::TaskStarted(started) => {
-                self.children.push(started.child.clone());
-                self.tasks.push(Task { started: started.clone(), landed: None, ended: None });
-            }
-            Data::TaskEnded(ended) => {
-                if let Some(task) = self.task_mut(&ended.child) {
-                    task.ended = Some(ended.clone());
+                self.admitted += usize::from(started.after_seq > 0);
+                if !self.children.contains(&started.child) {
+                    self.children.push(started.child.clone());
                 }
-                self.losses = 0;
             }
+            Data::TaskEnded(_) => self.losses = 0,
             _ => {}
         }
     }
 
-    fn charge(&mut self, usage: Option<Usage>, cost: Option<f64>) {
-        self.spent.add(usage.unwrap_or_default().total_tokens(), cost.unwrap_or(0.0));
+    fn charge(&mut self, steps: u32, usage: Option<Usage>, cost: Option<f64>) {
+        self.spent.add(steps, usage.unwrap_or_default().total_tokens(), cost.unwrap_or(0.0));
     }
 
     fn update_call(&mut self, id: &str, update: impl FnOnce(&mut Call)) {
@@ -149,15 +181,6 @@ impl Turn {
         self.result_chars += output.chars().count() as u64;
         self.calls.retain(|call| call.request.call_id != id);
         self.questions.retain(|question| question.asked.call_id != id);
-        self.tasks.retain(|task| task.started.call_id != id);
-    }
-
-    pub(super) fn task_mut(&mut self, child: &str) -> Option<&mut Task> {
-        self.tasks.iter_mut().find(|task| task.started.child == child)
-    }
-
-    pub(crate) fn task(&self, child: &str) -> Option<&Task> {
-        self.tasks.iter().find(|task| task.started.child == child)
     }
 
     pub(crate) fn call(&self, id: &str) -> Option<&Call> {

@@ -1,7 +1,7 @@
 //! The settings as a whole. Each part is defined, and checked, by the crate that uses it.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU16;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +25,9 @@ pub(crate) struct Settings {
     pub(crate) sandbox: stell_sandbox::Settings,
     pub(crate) permissions: stell_permissions::Settings,
     pub(crate) agents: Agents,
+    pub(crate) worktrees: Worktrees,
+    pub(crate) mcp_servers: Vec<stell_mcp::ServerSettings>,
+    pub(crate) memory: stell_memory::Settings,
     pub(crate) tools: Tools,
     pub(crate) web: stell_web::Settings,
 }
@@ -44,26 +47,57 @@ impl TryFrom<String> for ToolName {
 
     fn try_from(name: String) -> Result<Self, String> {
         let known: Vec<_> = crate::tools::names().collect();
-        match known.contains(&name.as_str()) {
+        match known.contains(&name.as_str()) || crate::mcp::is_tool(&name) {
             true => Ok(Self(name)),
             false => Err(format!("there is no tool {name:?}; the tools are {}", known.join(", "))),
         }
     }
 }
 
-/// Bounds on the subagents of one turn, at all depths together.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Agents {
+    /// These three bound the subagents of one turn, at all depths together.
     pub(crate) max_parallel: NonZeroU16,
     pub(crate) max_depth: u8,
     pub(crate) max_count: u16,
+    /// The check for a task that changes files and has none of its own.
+    pub(crate) verify: Option<String>,
+    pub(crate) verify_timeout_s: NonZeroU32,
+    /// How many checks of other tasks a merge runs again.
+    pub(crate) max_rechecks: u16,
+    pub(crate) repairs: u32,
+    /// An agent reviews the work of a task that has no check.
+    pub(crate) review: bool,
+    pub(crate) speculate: bool,
+    pub(crate) coordinator: bool,
+    /// Short names for the models of tasks.
+    pub(crate) models: BTreeMap<String, ModelName>,
 }
 
 impl Default for Agents {
     fn default() -> Self {
-        Self { max_parallel: const { NonZeroU16::new(8).unwrap() }, max_depth: 3, max_count: 256 }
+        Self {
+            max_parallel: const { NonZeroU16::new(8).unwrap() },
+            max_depth: 3,
+            max_count: 256,
+            verify: None,
+            verify_timeout_s: const { NonZeroU32::new(1800).unwrap() },
+            max_rechecks: 16,
+            repairs: 1,
+            review: false,
+            speculate: false,
+            coordinator: false,
+            models: BTreeMap::new(),
+        }
     }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Worktrees {
+    /// Runs in each new worktree, before its agent does.
+    pub(crate) setup: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

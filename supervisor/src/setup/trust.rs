@@ -80,6 +80,8 @@ fn tightens(entry: &Entry, old: &Settings, new: &Settings) -> bool {
         "agents.max_parallel" => new.agents.max_parallel <= old.agents.max_parallel,
         "agents.max_depth" => new.agents.max_depth <= old.agents.max_depth,
         "agents.max_count" => new.agents.max_count <= old.agents.max_count,
+        "agents.coordinator" => new.agents.coordinator,
+        "memory.recall" | "memory.extract" | "memory.consolidate" => entry.value == false.into(),
         _ => false,
     }
 }

@@ -15,11 +15,12 @@ use stell_proto::worker::v1::ContinueRequest;
 use stell_proto::worker::v1::turn_end::Outcome;
 
 use super::Shift;
-use crate::lock;
+
 use crate::session::{Call, State};
 use crate::site::Kind;
-use crate::tasks::worktree;
+use crate::tasks::{self, foreman, rebase, review, worktree};
 use crate::tools::{self, Nature};
+use crate::{briefing, lock, memory};
 
 const PULSE: Duration = Duration::from_secs(1);
 
@@ -30,8 +31,9 @@ pub(crate) enum Ended {
     /// The worker has its answer, as of this event. It is logged once the processes that commands
     /// have left behind are gone, and what they did to protected files is put back.
     Answer(TurnCompleted, u64),
-    /// The agent may now do more than this worker's sandbox allows, and that cannot be loosened.
-    Outgrown,
+    /// Another worker must go on. The agent's sandbox has changed, which a worker's cannot, or its
+    /// work is to be checked, and processes that its commands have left behind must go first.
+    Handover,
 }
 
 impl Shift {
@@ -78,44 +80,77 @@ impl Shift {
     }
 
     async fn converse(&self) -> Result<Ended, Problem> {
-        let (agent, session) = (&self.agent, &self.agent.session);
+        let agent = &self.agent;
         if agent.site.kind == Kind::Worktree {
             worktree::fill(self).await?;
         }
         self.tie_up_loose_ends().await?;
-        loop {
-            let request = ContinueRequest {
-                session: session.id.to_string(),
-                seq: session.seq(),
-                tools: tools::offered(agent),
-                readers: tools::names()
-                    .filter(|name| tools::nature(name) == Nature::Reads)
-                    .map(Into::into)
-                    .collect(),
-                window: agent.run.window(),
-            };
-            let mut client = self.worker.client();
-            let end = tokio::select! {
-                end = client.r#continue(request) => end?.into_inner(),
-                () = self.outgrown() => return Ok(Ended::Outgrown),
-            };
-            let completed = match end.outcome {
-                Some(Outcome::Failed(failed)) => return Err(failed.into()),
-                Some(Outcome::Completed(end))
-                    if session.read(|state| state.turn.calls.is_empty()) =>
-                {
-                    end
-                }
-                _ => return Err(Problem::failed("the worker left its turn unfinished")),
-            };
-            if agent.site.kind == Kind::Worktree {
-                self.files().await.sync(Vec::new()).await?;
+        if agent.site.kind == Kind::Worktree {
+            let checked = agent.session.read(|state| state.work.checking.clone());
+            if let Some(tree) = checked.and_then(|tree| tree.parse().ok()) {
+                self.files().await.return_to(tree).await?;
             }
+            rebase::catch_up(self).await?;
+        }
+        if tasks::has_pending(agent) {
+            tasks::prepare(self).await?;
+        }
+        agent.seat(self.this.clone());
+        tokio::select! {
+            ended = self.seek_answer() => ended,
+            problem = foreman::oversee(agent) => Err(problem),
+            () = self.outgrown() => Ok(Ended::Handover),
+        }
+    }
+
+    /// Whatever finds fault with an answer logs a message, and a message keeps the turn open.
+    async fn seek_answer(&self) -> Result<Ended, Problem> {
+        let (agent, session) = (&self.agent, &self.agent.session);
+        // A turn with no words of its own may be there to see a teammate through.
+        tasks::wait_for_rest(agent, session.summary().turn_seq).await;
+        loop {
+            let (completed, seen) = match session.read(|state| state.turn.started.tasks) {
+                0 => self.let_worker_answer().await?,
+                count => (tasks::agenda::run(self, count).await?, u64::MAX),
+            };
+            if !tasks::wait_for_rest(agent, seen).await {
+                continue;
+            } else if self.has_strays.load(Relaxed) && !review::checks(agent).is_empty() {
+                return Ok(Ended::Handover);
+            }
+            review::review(self, &completed.answer).await?;
             if self.has_strays.load(Relaxed) {
-                return Ok(Ended::Answer(completed, end.seq));
-            } else if agent.end_turn(Data::TurnCompleted(completed), end.seq).await? {
+                return Ok(Ended::Answer(completed, seen));
+            } else if agent.end_turn(Data::TurnCompleted(completed), seen).await? {
                 return Ok(Ended::Turn);
             }
+        }
+    }
+
+    /// Returns the answer, and the last event that it reflects.
+    async fn let_worker_answer(&self) -> Result<(TurnCompleted, u64), Problem> {
+        let (agent, session) = (&self.agent, &self.agent.session);
+        memory::recall(agent).await?;
+        let request = ContinueRequest {
+            session: session.id.to_string(),
+            tools: tools::offered(agent)?,
+            readers: tools::names()
+                .filter(|name| tools::nature(name) == Nature::Reads)
+                .map(Into::into)
+                .collect(),
+            window: agent.models.window(),
+            system: briefing::system_text(agent),
+            seq: session.seq(),
+        };
+        let end = self.worker.client().r#continue(request).await?.into_inner();
+        match end.outcome {
+            Some(Outcome::Failed(failed)) => Err(failed.into()),
+            Some(Outcome::Completed(completed))
+                if session.read(|state| state.turn.calls.is_empty()) =>
+            {
+                Ok((completed, end.seq))
+            }
+            _ => Err(Problem::failed("the worker left its turn unfinished")),
         }
     }
 
@@ -126,8 +161,10 @@ impl Shift {
     /// Returns between two calls, once the sandbox is no longer the one that the agent should have.
     async fn outgrown(&self) {
         let mut log = self.agent.session.length();
-        let is_between_calls =
-            |state: &State| state.turn.calls.iter().all(|call| call.started.is_none());
+        let is_between_calls = |state: &State| {
+            let only_waits = |call: &Call| tools::nature(&call.request.tool) == Nature::Waits;
+            state.turn.calls.iter().all(|call| call.started.is_none() || only_waits(call))
+        };
         while !(self.is_outgrown() && self.agent.session.read(is_between_calls)) {
             if log.changed().await.is_err() {
                 future::pending::<()>().await;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
-use stell_permissions::{Effect, Reach};
+use stell_permissions::{Effect, Reach, Source};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Image, ToolFailure, ToolStarted};
@@ -44,7 +44,7 @@ impl Shift {
         };
         let (is_early, is_cut_off) =
             session.read(|state| (state.turn.is_streaming, state.turn.cut_offs > 0));
-        let effect = match tools::effect(agent, &call, &request.targets) {
+        let effect = match tools::effect(agent, &call, &request.targets).await {
             _ if is_early && tools::nature(tool) != Nature::Reads => {
                 return Err(Problem::failed(
                     "the worker asked to start a call of an unfinished reply",
@@ -57,7 +57,7 @@ impl Shift {
             Ok(effect) => effect,
         };
         let Ruling { unlogged, outcome } =
-            agent.judge(&request.call_id, tool, &effect, self.pen.tier()).await?;
+            agent.judge(&request.call_id, tool, &effect, Source::Model, self.pen.tier()).await?;
         let reach = match outcome {
             Err(reason) => {
                 return refuse(
@@ -72,23 +72,26 @@ impl Shift {
             {
                 Reach::Sandbox
             }
-            Ok(reach) if reach != Reach::Sandbox && tools::own(tool).is_some() => {
+            Ok(reach) if reach != Reach::Sandbox && tools::is_own(tool) => {
                 return refuse(Vec::from_iter(unlogged), ToolFailure::Denied, NO_WIDER.into());
             }
             Ok(reach) => reach,
         };
 
+        let mut desk = None;
         if tools::changes_files(tool) || matches!(effect, Effect::Command { .. }) {
             agent.slot.take(session).await?;
+            desk = Some(agent.take_desk().await);
             self.prepare_for_change(&effect, &reach).await?;
         }
         let (call_id, summary) = (request.call_id.clone(), call.request.summary.clone());
         let started = Data::ToolStarted(ToolStarted { call_id, tool: tool.to_owned(), summary });
         session.append(unlogged.into_iter().chain([started]))?;
+        drop(desk);
 
         let call = self.open_call(&request.call_id)?;
         match reach {
-            _ if tools::own(tool).is_some() => self.run_own(&call).await?,
+            _ if tools::is_own(tool) => self.run_own(&call).await?,
             Reach::Sandbox => return Ok(true),
             wider => {
                 let result = self.run_one_shot(&call, request.targets, wider, &effect).await?;
@@ -104,11 +107,19 @@ impl Shift {
     }
 
     async fn run_own(&self, call: &Call) -> Result<(), Problem> {
-        let Some(tool) = tools::own(&call.request.tool) else { return Ok(()) };
-        self.agent.log_result(call, Vec::new(), (tool.run)(self, call).await?)
+        self.agent.log_result(call, Vec::new(), tools::run(self, call).await?)
     }
 
-    async fn prepare_for_change(&self, effect: &Effect, reach: &Reach) -> Result<(), Problem> {
+    /// Whether what a command does to protected paths is to be put back.
+    pub(super) fn is_guarded(&self) -> bool {
+        self.agent.site.kind == Kind::Checkout && self.pen.tier() != Tier::None
+    }
+
+    pub(super) async fn prepare_for_change(
+        &self,
+        effect: &Effect,
+        reach: &Reach,
+    ) -> Result<(), Problem> {
         let targets = if let Effect::Write(targets) = effect { &targets[..] } else { &[] };
         let inside = targets
             .iter()
@@ -131,11 +142,9 @@ impl Shift {
 
     pub(super) async fn record(&self, result: CallResult) -> Result<(), Problem> {
         match self.open_call(&result.call_id)? {
-            call if call.started.is_some() && tools::own(&call.request.tool).is_none() => {
+            call if call.started.is_some() && !tools::is_own(&call.request.tool) => {
                 result.strays.inspect(|strays| self.has_strays.store(*strays, Relaxed));
-                let is_guarded =
-                    self.agent.site.kind == Kind::Checkout && self.pen.tier() != Tier::None;
-                self.conclude(&call, result, is_guarded).await
+                self.conclude(&call, result, self.is_guarded()).await
             }
             _ => Err(Problem::failed("the worker has a result for a call that it was not given")),
         }

@@ -5,15 +5,18 @@ mod reply;
 use std::sync::Arc;
 use std::time::Instant;
 
-use stell_gateway::{Error, ErrorKind, Progress, Reply};
+use stell_gateway::{Error, ErrorKind, Progress, Reply, Route};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::part::Kind;
-use stell_proto::v1::{ContextSize, ModelRequest, ModelRequested, ModelWaiting, Part};
+use stell_proto::v1::{
+    AgentRole, ContextSize, ModelRequest, ModelRequested, ModelWaiting, Part, Stop,
+};
 use stell_proto::worker::v1::{GenerateRequest, Summary};
 
 use self::reply::Streaming;
 use super::Shift;
+use crate::run::Request;
 
 /// Below this, no window is too small, so the provider need not be asked for its own.
 const SMALLEST_WINDOW: u64 = 3000;
@@ -26,9 +29,8 @@ impl Shift {
         self: &Arc<Self>,
         request: GenerateRequest,
     ) -> Result<bool, Problem> {
-        let (session, run) = (&self.agent.session, &self.agent.run);
-        self.agent.slot.take(session).await?;
-        self.check_limits()?;
+        let (session, models) = (&self.agent.session, &self.agent.models);
+        let (gateway, sent) = (&self.agent.supervisor().gateway, self.begin_request().await?);
         let context = request.context.unwrap_or_default();
         let mut request = request.request.unwrap_or_default();
         request.max_output_tokens = self.raised_output_limit(context.size.unwrap_or_default());
@@ -41,22 +43,25 @@ impl Shift {
         ])?;
         let (began, streaming) = (Instant::now(), Streaming::new(session));
         self.scan_ahead();
-        let Some(reply) = self.ask(request, &|progress| streaming.show(progress)).await? else {
+        let Some(reply) =
+            self.ask(models.routes()?, request, &|progress| streaming.show(progress)).await?
+        else {
+            models.discover_window(gateway).await;
             return Ok(true);
         };
-        let (tokens, cost) = (reply.usage.total_tokens(), run.charge(&reply));
+        let (tokens, cost) = (reply.usage.total_tokens(), models.cost(&reply));
+        sent.charge(&reply, cost, true);
         streaming.finish(reply, cost, began.elapsed().as_millis() as u64).await?;
         if tokens >= SMALLEST_WINDOW {
-            run.discover_window().await;
+            models.discover_window(gateway).await;
         }
         Ok(false)
     }
 
     /// A request that is no step of the turn. What comes of it is logged with the compaction.
     pub(super) async fn summarise(&self, request: ModelRequest) -> Result<Summary, Problem> {
-        let (session, run) = (&self.agent.session, &self.agent.run);
-        self.agent.slot.take(session).await?;
-        self.check_limits()?;
+        let (session, models) = (&self.agent.session, &self.agent.models);
+        let sent = self.begin_request().await?;
         let wait = |reason: String, delay_ms| {
             session.append([Data::ModelWaiting(ModelWaiting { reason, delay_ms })])
         };
@@ -66,26 +71,33 @@ impl Shift {
                 let _ = wait(reason, delay.map_or(0, |delay| delay.as_millis() as u64));
             }
         };
-        Ok(match self.ask(ModelRequest { tools: Vec::new(), ..request }, &show).await? {
-            None => Summary { overflowed: true, ..Default::default() },
-            Some(reply) => Summary {
-                text: reply.parts.iter().filter_map(Part::as_text).collect(),
-                cost: run.charge(&reply),
-                usage: Some(reply.usage),
-                overflowed: false,
-            },
-        })
+        let request = ModelRequest { tools: Vec::new(), ..request };
+        let reply = match self.ask(models.routes()?, request, &show).await {
+            Ok(Some(reply)) => reply,
+            Ok(None) => return Ok(Summary { overflowed: true, ..Default::default() }),
+            // It would be refused again. With no text, the worker writes an outline instead.
+            Err(error) if error.kind() == ErrorKind::Provider => {
+                let warning = format!("the model wrote no summary: {error}");
+                return session.warn(warning).map(|()| Summary::default());
+            }
+            Err(error) => return Err(error.into()),
+        };
+        let texts = reply.parts.iter().filter_map(Part::as_text);
+        let text = texts.filter(|_| reply.stop != Stop::Refused).collect();
+        let (usage, cost) = (Some(reply.usage), models.cost(&reply));
+        sent.charge(&reply, cost, false);
+        Ok(Summary { text, cost, usage, overflowed: false })
     }
 
     /// `None` if the request is too long.
     async fn ask(
         &self,
+        routes: &[Route],
         mut request: ModelRequest,
         show: &(dyn Fn(Progress) + Send + Sync),
     ) -> Result<Option<Reply>, Error> {
-        let run = &self.agent.run;
         loop {
-            match run.supervisor.gateway.generate(&run.routes, &request, show).await {
+            match self.agent.supervisor().gateway.generate(routes, &request, show).await {
                 // The raised limit may be more than the model allows.
                 Err(error)
                     if request.max_output_tokens > 0
@@ -101,27 +113,19 @@ impl Shift {
         }
     }
 
-    fn check_limits(&self) -> Result<(), Problem> {
-        let (limits, steps, has_open_calls) = self.agent.session.read(|state| {
-            let turn = &state.turn;
-            (turn.started.overrides.clone().unwrap_or_default(), turn.steps, !turn.calls.is_empty())
-        });
-        let spent = self.agent.run.spent();
-        let reached = if has_open_calls {
-            return Err(Problem::failed("the worker asked for a reply while calls were open"));
-        } else if limits.max_steps > 0 && steps >= limits.max_steps {
-            format!("the limit of --max-steps {} was reached", limits.max_steps)
-        } else if limits.max_tokens > 0 && spent.tokens >= limits.max_tokens {
-            format!("the limit of {} tokens was reached, with {}", limits.max_tokens, spent.tokens)
-        } else if limits.max_cost > 0.0 && spent.cost >= limits.max_cost {
-            format!(
-                "the limit of --max-cost {} was reached, with {:.4}",
-                limits.max_cost, spent.cost
-            )
+    async fn begin_request(&self) -> Result<Request<'_>, Problem> {
+        let agent = &self.agent;
+        agent.slot.take(&agent.session).await?;
+        let (steps, has_open_calls) =
+            agent.session.read(|state| (state.turn.steps, !state.turn.calls.is_empty()));
+        let AgentRole { name, max_steps, .. } = &agent.role;
+        if has_open_calls {
+            Err(Problem::failed("the worker asked for a reply while calls were open"))
+        } else if (1..=steps).contains(max_steps) {
+            Err(Problem::limit(format!("the agent {name} may take only {max_steps} steps")))
         } else {
-            return Ok(());
-        };
-        Err(Problem::limit(reached))
+            agent.run.request()
+        }
     }
 
     /// Twice as much after each reply that was cut off, as far as the window has room. Otherwise zero.
@@ -129,8 +133,11 @@ impl Shift {
         let run = &self.agent.run;
         let (cut_offs, reached) =
             self.agent.session.read(|state| (state.turn.cut_offs, state.turn.last_output));
-        let provider =
-            run.routes.first().and_then(|route| run.setup.settings.providers.get(route.provider()));
+        let provider = self
+            .agent
+            .models
+            .first()
+            .and_then(|route| run.setup.settings.providers.get(route.provider()));
         let usual = provider
             .and_then(|provider| provider.max_output_tokens)
             .map_or(USUAL_OUTPUT_LIMIT, u64::from);

@@ -53,7 +53,7 @@ fn over() -> Status {
 
 impl Shift {
     /// Runs a handler so that closing the shift ends it, and waits for that.
-    pub(super) async fn handle<T>(
+    pub(crate) async fn handle<T>(
         &self,
         work: impl Future<Output = Result<T, Problem>>,
     ) -> Result<T, Status> {
@@ -138,7 +138,7 @@ impl kernel_server::Kernel for Kernel {
     async fn generate(&self, request: Request<GenerateRequest>) -> Reply<GenerateResponse> {
         let shift = self.shift()?;
         let overflowed = shift.handle(shift.generate(request.into_inner())).await?;
-        let (seq, window) = (shift.agent.session.seq(), shift.agent.run.window());
+        let (seq, window) = (shift.agent.session.seq(), shift.agent.models.window());
         Ok(GenerateResponse { seq, overflowed, window }.into())
     }
 

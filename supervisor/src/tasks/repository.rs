@@ -31,7 +31,7 @@ pub(crate) struct Repository {
 
 impl Repository {
     /// Keeps git from pruning HEAD, from which the run's worktrees borrow their objects.
-    pub(super) async fn pin(&mut self, agent: &Agent) {
+    pub(crate) async fn pin(&mut self, agent: &Agent) {
         // It fails where there is no commit yet, and then there is nothing to borrow.
         let _ = git(agent, &["update-ref", &pin(agent), "HEAD"], None).await;
         self.base = None;

@@ -42,9 +42,7 @@ async fn run(shift: &Shift, call: &Call) -> Result<Data, Problem> {
         if session.read(|state| state.turn.started.unattended) {
             return Ok(call.failed(ToolFailure::Denied, NOBODY));
         }
-        let Arguments { question: text, choices } =
-            stell_toolbox::parse_arguments(NAME, &call.request.arguments)
-                .map_err(Problem::failed)?;
+        let Arguments { question: text, choices } = call.arguments()?;
         let choices = choices.unwrap_or_default();
         session.append([Data::UserAsked(UserAsked { call_id: call_id.clone(), text, choices })])?;
     }

@@ -12,6 +12,7 @@ use stell_proto::v1::{ToolCall, ToolFailure, ToolSpec};
 use stell_toolbox::Error;
 
 use super::{Nature, Tool};
+use crate::mcp;
 use crate::session::Call;
 use crate::shift::Shift;
 use crate::turns::title_of;
@@ -69,11 +70,13 @@ pub(crate) fn unwrap(call: &ToolCall) -> Option<(String, String)> {
 }
 
 async fn search(shift: &Shift, call: &Call) -> Result<Data, Problem> {
-    let Search { query } =
-        stell_toolbox::parse_arguments(SEARCH, &call.request.arguments).map_err(Problem::failed)?;
-    let tools = super::unlisted(&shift.agent);
+    let Search { query } = call.arguments()?;
+    let mut tools = super::unlisted(&shift.agent);
+    tools.extend(mcp::searchable(&shift.agent).await);
     let show = |tool: &ToolSpec| format!("## {}\n{}\n{}", tool.name, tool.description, tool.schema);
-    let found: Vec<_> = matches(&tools, &query).into_iter().map(show).collect();
+    let found = matches(&tools, &query);
+    mcp::shown(&shift.agent, &found)?;
+    let found: Vec<_> = found.into_iter().map(show).collect();
     let output = match found.is_empty() {
         true => format!("Nothing matches. There are: {}.", super::name_list(&tools)),
         false => format!("Run these with {CALL}.\n\n{}", found.join("\n\n")),

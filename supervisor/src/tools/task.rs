@@ -1,94 +1,103 @@
-//! `task`: its arguments, and its result as the model reads it.
-
-use std::fmt::Write;
+//! `task`: one task or a graph of them, and their reports.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use stell_permissions::Effect;
-use stell_proto::v1::{TaskEnded, TaskOutcome};
+use stell_proto::Problem;
+use stell_proto::v1::TaskKind;
+use stell_proto::v1::event::Data;
 use stell_toolbox::Error;
 
 use super::{Nature, Tool};
 use crate::agent::Agent;
-use crate::{shorten, some_of, tasks, turns};
+use crate::session::{Call, State};
+use crate::shift::Shift;
+use crate::tasks::draft::{self, Draft, given};
+use crate::tasks::{self, report, roles};
+use crate::turns;
 
 pub(crate) const NAME: &str = "task";
-/// For the reports of one call together.
-const REPORT_BYTES: usize = 40_000;
-const MIN_REPORT_BYTES: usize = 300;
 
 pub(super) const TOOL: Tool = Tool {
     name: NAME,
     description: include_str!("task.md"),
-    schema: stell_toolbox::schema_of::<Arguments>,
+    schema: stell_toolbox::schema_of::<Shown>,
     listed: true,
     nature: Nature::Waits,
     is_offered: may_delegate,
-    inspect: |arguments| {
-        let summary = match &prompts(arguments)?[..] {
-            [prompt] => turns::title_of(prompt),
-            prompts => format!("{} tasks", prompts.len()),
-        };
-        Ok((summary, Effect::Delegate))
-    },
-    run: |shift, call| Box::pin(tasks::delegate(shift, call)),
+    inspect: |arguments| Ok(inspect(&drafts(arguments)?)),
+    run: |shift, call| Box::pin(run(shift, call)),
 };
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
+    #[serde(flatten)]
+    single: Draft,
+    tasks: Option<Vec<Draft>>,
+}
+
+/// Every request holds the schema, so it spells a task's fields out only once.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+struct Shown {
     prompt: Option<String>,
-    tasks: Option<Vec<Task>>,
+    tasks: Option<Vec<Draft>>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Task {
-    prompt: String,
-}
-
-pub(crate) fn prompts(arguments: &str) -> Result<Vec<String>, Error> {
-    let Arguments { prompt, tasks } = stell_toolbox::parse_arguments(NAME, arguments)?;
-    let listed: Vec<_> = tasks.into_iter().flatten().map(|task| task.prompt).collect();
-    let problem = match prompt.filter(|prompt| !prompt.trim().is_empty()) {
-        Some(prompt) if listed.is_empty() => return Ok(vec![prompt]),
-        Some(_) => "give `prompt` or `tasks`, not both",
-        None if listed.is_empty() => "give `prompt`, or `tasks` with at least one task",
-        None if listed.iter().any(|prompt| prompt.trim().is_empty()) => {
-            "a task's `prompt` is empty"
-        }
-        None => return Ok(listed),
+fn drafts(arguments: &str) -> Result<Vec<Draft>, Error> {
+    let Arguments { single, tasks } = stell_toolbox::parse_arguments(NAME, arguments)?;
+    let invalid = |problem: &str| Error::Arguments { tool: NAME.into(), problem: problem.into() };
+    // What stands beside a list holds for each task in it.
+    let with_defaults = |task: Draft| Draft {
+        verify: task.verify.or_else(|| single.verify.clone()),
+        agent: task.agent.or_else(|| single.agent.clone()),
+        model: task.model.or_else(|| single.model.clone()),
+        fork: task.fork.or(single.fork),
+        background: task.background.or(single.background),
+        isolation: task.isolation.or(single.isolation),
+        depends_on: task.depends_on.or_else(|| single.depends_on.clone()),
+        ..task
     };
-    Err(Error::Arguments { tool: NAME.into(), problem: problem.into() })
+    let listed: Vec<_> = tasks.into_iter().flatten().map(with_defaults).collect();
+    let drafts = match (single.prompt.trim().is_empty(), listed.is_empty()) {
+        (false, true) => vec![single],
+        (true, false) => listed,
+        (false, false) => return Err(invalid("give `prompt` or `tasks`, not both")),
+        (true, true) => return Err(invalid("give `prompt`, or `tasks` with at least one task")),
+    };
+    draft::order(&drafts).map(|_| drafts).map_err(|problem| invalid(&problem))
 }
 
-fn may_delegate(agent: &Agent) -> bool {
+/// The tasks in a few words, and the agents that rules may name.
+pub(super) fn inspect(drafts: &[Draft]) -> (String, Effect) {
+    let summary = match drafts {
+        [draft] => turns::title_of(&draft.prompt),
+        drafts => format!("{} tasks", drafts.len()),
+    };
+    let agents =
+        drafts.iter().map(|draft| given(&draft.agent).unwrap_or(roles::GENERAL).to_owned());
+    (summary, Effect::Named(Vec::from_iter(std::collections::BTreeSet::from_iter(agents))))
+}
+
+pub(super) fn may_delegate(agent: &Agent) -> bool {
     agent.session.created().depth < agent.run.setup.settings.agents.max_depth.into()
 }
 
-pub(crate) fn report(tasks: &[TaskEnded]) -> String {
-    let share = (REPORT_BYTES / tasks.len().max(1)).max(MIN_REPORT_BYTES);
-    let mut text = String::new();
-    for task in tasks {
-        let outcome = match task.outcome() {
-            TaskOutcome::Merged => "finished, and its work is merged into your files",
-            TaskOutcome::Unchanged => "finished, and changed no file",
-            TaskOutcome::Conflict => "finished, but its work was not merged because of a conflict",
-            TaskOutcome::Refused => "finished, but its work was not merged",
-            TaskOutcome::Cancelled => "was cancelled, and nothing was merged",
-            TaskOutcome::Failed | TaskOutcome::Unspecified => "failed, and nothing was merged",
-        };
-        let _ = writeln!(text, "## Task {} (session {}) {outcome}", task.index + 1, task.child);
-        let lists = [
-            ("Changed", &task.paths),
-            ("In conflict", &task.conflicts),
-            ("Kept on branch", &task.branches),
-        ];
-        for (label, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
-            let _ = writeln!(text, "{label}: {}", shorten(&some_of(items, 20), share));
-        }
-        if !task.note.is_empty() {
-            let _ = writeln!(text, "{}", task.note);
-        }
-        let _ = writeln!(text, "\n{}\n", shorten(task.report.trim(), share));
-    }
-    text.trim_end().to_owned()
+pub(crate) fn is_available(agent: &Agent) -> bool {
+    super::is_usable(agent, NAME)
+}
+
+async fn run(shift: &Shift, call: &Call) -> Result<Data, Problem> {
+    let drafts = drafts(&call.request.arguments).map_err(Problem::failed)?;
+    let numbers = match tasks::create(shift, call, drafts, TaskKind::Unspecified).await? {
+        Ok(numbers) => numbers,
+        Err(refusal) => return Ok(call.answered(Err(refusal))),
+    };
+    let have_ended = |state: &State| {
+        let mut tasks = numbers.iter().filter_map(|number| state.board.get(*number));
+        tasks.all(|task| task.end().is_some() || task.terms.kind() == TaskKind::Background)
+    };
+    tasks::wait(&shift.agent, have_ended).await;
+    Ok(call
+        .answered(Ok(shift.agent.session.read(|state| report::of_tasks(&state.board, &numbers)))))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use stell_permissions::Effect;
+use stell_permissions::{Effect, Source};
 use stell_proto::Problem;
 use stell_proto::v1::ToolFailure;
 use stell_proto::v1::event::Data;
@@ -179,8 +179,10 @@ impl<'a> UnderRules<'a> {
     async fn judge(&self, endpoint: &Endpoint) -> Result<(), Error> {
         let (agent, call) = (self.agent, &self.call.request);
         let effect = Effect::Connect { host: endpoint.host.clone(), port: endpoint.port };
-        let Ruling { unlogged, outcome } =
-            agent.judge(&call.call_id, &call.tool, &effect, Tier::Full).await.map_err(failed)?;
+        let Ruling { unlogged, outcome } = agent
+            .judge(&call.call_id, &call.tool, &effect, Source::Model, Tier::Full)
+            .await
+            .map_err(failed)?;
         agent.session.append(unlogged).map_err(failed)?;
         let refusal = |why| Error::Refused(format!("The server redirects to {endpoint}: {why}"));
         outcome.map(drop).map_err(refusal)

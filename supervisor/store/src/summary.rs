@@ -30,6 +30,7 @@ impl Summary {
             Some(Data::SessionCreated(created)) => {
                 session.title.clone_from(&created.title);
                 session.workspace.clone_from(&created.workspace);
+                (session.checkout, session.name) = (created.checkout.clone(), created.name.clone());
                 session.parent = Some(created.parent.clone()).filter(|id| !id.is_empty());
             }
             Some(Data::TurnStarted(turn)) => {
@@ -44,6 +45,9 @@ impl Summary {
             }),
             Some(Data::ModelCompleted(reply)) => {
                 charge(session, reply.usage.unwrap_or_default(), reply.cost)
+            }
+            Some(Data::MemoryReviewed(review)) => {
+                charge(session, review.usage.unwrap_or_default(), review.cost)
             }
             Some(Data::SessionCompacted(compacted)) => {
                 compacted

@@ -29,6 +29,7 @@ mod model;
 mod processes;
 mod reply;
 mod terminal;
+mod tools;
 mod world;
 
 pub(crate) use serde_json::{Value, json};
@@ -43,4 +44,5 @@ pub(crate) use self::model::{Model, TOKENS_PER_REPLY};
 pub(crate) use self::processes::{Process, signal};
 pub(crate) use self::reply::{Gate, Reply, call, error, say, shell, task, tasks, write_file};
 pub(crate) use self::terminal::Terminal;
+pub(crate) use self::tools::test_tool;
 pub(crate) use self::world::{KEY, KEY_VARIABLE, World};

@@ -1,8 +1,10 @@
 //! Runs one shell command with nobody watching, at a fixed cost in memory.
 
 mod capture;
+mod execution;
 mod process;
 
+pub use execution::Execution;
 pub(crate) use process::{Ending, run, run_program};
 
 /// Variables that keep programs from waiting for a person, or drawing for one.

@@ -21,6 +21,8 @@ const READ_BYTES: usize = 64 << 10;
 /// The most that an unprivileged process can make a pipe hold.
 const PIPE_BYTES: usize = 1 << 20;
 
+type Adjust<'a> = dyn Fn(&mut std::process::Command) -> io::Result<()> + Sync + 'a;
+
 #[derive(Debug)]
 pub(crate) enum Ending {
     Exited(ExitStatus),
@@ -28,16 +30,18 @@ pub(crate) enum Ending {
 }
 
 /// Runs `line`, and returns how it ended with what it printed on stdout and stderr, in order.
+/// `adjust` has the last word on the command, and may lead stderr elsewhere.
 pub(crate) async fn run(
     bench: &Workbench,
     line: &str,
     timeout: Duration,
     live: &(dyn Fn(&str) + Send + Sync),
+    adjust: &Adjust<'_>,
 ) -> io::Result<(Ending, String)> {
     let shell = |program| {
         let mut command = bench.command(program);
         command.args(["-c", "--", line]);
-        run_program(command, timeout, live)
+        run_adjusted(command, timeout, live, adjust)
     };
     match shell("bash").await {
         Err(error) if error.kind() == ErrorKind::NotFound => shell("/bin/sh").await,
@@ -51,9 +55,18 @@ pub(crate) async fn run_program(
     timeout: Duration,
     live: &(dyn Fn(&str) + Send + Sync),
 ) -> io::Result<(Ending, String)> {
+    run_adjusted(command, timeout, live, &|_| Ok(())).await
+}
+
+async fn run_adjusted(
+    command: std::process::Command,
+    timeout: Duration,
+    live: &(dyn Fn(&str) + Send + Sync),
+    adjust: &Adjust<'_>,
+) -> io::Result<(Ending, String)> {
     let (reader, writer) = io::pipe()?;
     let mut pipe = Receiver::from_owned_fd(reader.into())?;
-    let mut shell = Shell::start(command, writer)?;
+    let mut shell = Shell::start(command, writer, adjust)?;
 
     let mut capture = Capture::default();
     let mut buffer = vec![0; READ_BYTES];
@@ -110,8 +123,13 @@ fn read_what_is_left(pipe: &Receiver, buffer: &mut [u8], capture: &mut Capture) 
 struct Shell(Child);
 
 impl Shell {
-    fn start(mut command: std::process::Command, output: PipeWriter) -> io::Result<Self> {
+    fn start(
+        mut command: std::process::Command,
+        output: PipeWriter,
+        adjust: &Adjust<'_>,
+    ) -> io::Result<Self> {
         command.process_group(0).stdout(output.try_clone()?).stderr(output);
+        adjust(&mut command)?;
         Command::from(command).spawn().map(Self)
     }
 }

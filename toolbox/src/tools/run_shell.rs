@@ -40,10 +40,15 @@ impl Tool for RunShell {
     async fn run(self, call: Call<'_>) -> Result<Output, Failure> {
         let seconds = self.timeout_s.filter(|&seconds| seconds > 0.0);
         let seconds = seconds.unwrap_or(DEFAULT_SECONDS).min(MAX_SECONDS);
-        let (ending, mut text) =
-            shell::run(call.bench, &self.command, Duration::from_secs_f64(seconds), call.live)
-                .await
-                .map_err(Failure::io("run a shell in", &call.bench.directory))?;
+        let (ending, mut text) = shell::run(
+            call.bench,
+            &self.command,
+            Duration::from_secs_f64(seconds),
+            call.live,
+            &|_| Ok(()),
+        )
+        .await
+        .map_err(Failure::io("run a shell in", &call.bench.directory))?;
 
         let verdict = match ending {
             Ending::Exited(status) if status.success() && text.is_empty() => {

@@ -37,6 +37,9 @@ pub(crate) struct Exec {
     /// Go on with this session, in its own directory
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// Work in a worktree at HEAD, and end in a commit on the branch stell/ID
+    #[arg(long, conflicts_with = "session")]
+    worktree: bool,
     /// Print the session's id and leave; questions wait for `stell approve` or `stell answer`
     #[arg(long, conflicts_with = "json")]
     detach: bool,
@@ -55,6 +58,7 @@ impl Client for Exec {
             text: prompt_text(self.prompt, io::stdin())?,
             overrides: Some(self.settings.into()),
             unattended: !self.detach && Keyboard::find().is_none(),
+            ..Prompt::default()
         });
         let connection = connect().await?;
         let interrupt = Interrupt::Cancels(catch_interrupts()?);
@@ -66,7 +70,11 @@ impl Client for Exec {
                 sessions.prompt(request).await?.into_inner().session
             }
             None => {
-                let request = CreateSessionRequest { caller: Some(caller.clone()), prompt };
+                let request = CreateSessionRequest {
+                    caller: Some(caller.clone()),
+                    prompt,
+                    worktree: self.worktree,
+                };
                 sessions.create_session(request).await?.into_inner().session
             }
         };

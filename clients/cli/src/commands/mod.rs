@@ -1,5 +1,6 @@
 //! The subcommands. Each is a module with a type whose doc comment and fields are its help.
 
+mod acp;
 mod answer;
 mod approve;
 mod attach;
@@ -14,21 +15,31 @@ mod doctor;
 mod exec;
 mod fork;
 mod gc;
+mod init;
 mod jobs;
 mod log;
 mod login;
+mod mcp;
+mod memory;
+mod merge;
 mod models;
+mod plugin;
 mod ps;
 mod redo;
 mod resume;
+mod run;
 mod sandbox;
 mod serve;
 mod sessions;
+mod stats;
 mod status;
 mod stop;
+mod tasks;
 mod test;
+mod trace;
 mod trust;
 mod undo;
+mod worktrees;
 
 use stell_connection::{Connection, Connector};
 use stell_proto::{Home, Problem};
@@ -57,6 +68,7 @@ macro_rules! commands {
 // In the order of the help.
 commands! {
     exec::Exec,
+    run::Run,
     resume::Resume,
     attach::Attach,
     approve::Approve,
@@ -67,23 +79,33 @@ commands! {
     compact::Compact,
     sessions::Sessions,
     ps::Ps,
+    tasks::Tasks,
+    trace::Trace,
+    stats::Stats,
     jobs::Jobs,
     log::Log,
     diff::Diff,
     checkpoints::Checkpoints,
     undo::Undo,
     redo::Redo,
+    merge::Merge,
+    worktrees::Worktrees,
     login::Login,
     models::Models,
     test::Test,
     config::Config,
     trust::Trust,
+    init::Init,
+    memory::Memory,
+    mcp::Mcp,
+    plugin::Plugin,
     sandbox::Sandbox,
     doctor::Doctor,
     gc::Gc,
     status::Status,
     serve::Serve,
     stop::Stop,
+    acp::Acp,
     demo::Demo,
 }
 

@@ -58,9 +58,12 @@ async fn perform(
     }
     let connection = connector.connect().await?;
     let caller = scratch.caller();
-    let prompt =
-        Prompt { images: Vec::new(), text: PROMPT.to_owned(), overrides: None, unattended: true };
-    let request = CreateSessionRequest { caller: Some(caller.clone()), prompt: Some(prompt) };
+    let prompt = Prompt { text: PROMPT.to_owned(), unattended: true, ..Prompt::default() };
+    let request = CreateSessionRequest {
+        caller: Some(caller.clone()),
+        prompt: Some(prompt),
+        worktree: false,
+    };
     let session = connection.sessions().create_session(request).await?.into_inner().session;
 
     let mut refusal = None;

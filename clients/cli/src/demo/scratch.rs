@@ -72,7 +72,11 @@ impl Scratch {
     }
 
     pub(super) fn caller(&self) -> Caller {
-        Caller { directory: self.project().display().to_string(), environment: self.environment() }
+        Caller {
+            directory: self.project().display().to_string(),
+            environment: self.environment(),
+            ..Default::default()
+        }
     }
 
     /// Of the user's own variables, only `PATH` gets in.

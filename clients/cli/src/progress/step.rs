@@ -154,6 +154,10 @@ pub(super) fn verdict(outcome: TaskOutcome) -> (Kind, &'static str) {
         TaskOutcome::Refused => (Kind::Failed, "not merged: refused"),
         TaskOutcome::Failed => (Kind::Failed, "failed"),
         TaskOutcome::Cancelled => (Kind::Failed, "cancelled"),
+        TaskOutcome::Rejected => (Kind::Failed, "not merged: its check did not pass"),
+        TaskOutcome::Skipped => (Kind::Failed, "not started"),
+        TaskOutcome::Discarded => (Kind::Done, "discarded, to start again"),
+        TaskOutcome::PassedOver => (Kind::Done, "passed over"),
         TaskOutcome::Unspecified => (Kind::Done, "ended"),
     }
 }

@@ -131,6 +131,7 @@ service! {
     }
     list_workers(ListWorkersRequest) -> ListWorkersResponse;
     show_settings(ShowSettingsRequest) -> ShowSettingsResponse;
+    save_setting(SaveSettingRequest) -> SaveSettingResponse;
     review_trust(ReviewTrustRequest) -> ReviewTrustResponse;
     trust(TrustRequest) -> TrustResponse;
     diagnose(DiagnoseRequest) -> DiagnoseResponse;
@@ -162,6 +163,8 @@ service! {
     cancel(CancelRequest) -> CancelResponse;
     respond(RespondRequest) -> RespondResponse;
     compact(CompactRequest) -> CompactResponse;
+    set_mode(SetModeRequest) -> SetModeResponse;
+    close_session(CloseSessionRequest) -> CloseSessionResponse;
     list_sessions(ListSessionsRequest) -> ListSessionsResponse;
     get_session(GetSessionRequest) -> GetSessionResponse;
 }

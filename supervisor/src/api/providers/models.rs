@@ -87,7 +87,8 @@ mod tests {
         let asked = |variables: &[(&str, &str)]| {
             let environment = variables.iter().map(|&(name, value)| (name.into(), value.into()));
             let directory = folder.path().display().to_string();
-            let caller = Caller { directory, environment: environment.collect() };
+            let caller =
+                Caller { directory, environment: environment.collect(), ..Default::default() };
             in_use(&Setup::of_caller(&home, caller, &Default::default()).unwrap()).unwrap()
         };
 

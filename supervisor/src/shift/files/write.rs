@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::mem;
 
 use stell_proto::Problem;
+use stell_proto::v1::CheckpointCreated;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Change, CheckpointCreated};
 use stell_proto::worker::v1::FileBatch;
 use stell_proto::worker::v1::file_change::Content;
 use stell_workspace::{Delta, TreeId};
@@ -65,11 +65,18 @@ impl Files<'_> {
         self.scan(added(&deltas)).await
     }
 
-    /// Carries out the merge or undo that the log announces, if there is one, and logs its end. The
+    pub(crate) async fn return_to(&mut self, tree: TreeId) -> Result<(), Problem> {
+        match self.scan(Vec::new()).await? {
+            now if now == tree => Ok(()),
+            now => self.write(now, tree).await.map(drop),
+        }
+    }
+
+    /// Carries out the merge, undo or rebase that the log announces, if there is one, and logs its end. The
     /// inner error says why not all of it could be written.
     pub(crate) async fn finish_writing(&mut self) -> Result<Option<Result<(), Problem>>, Problem> {
         let session = &self.shift.agent.session;
-        let Some(Writing { from, to, child }) = session.read(|state| state.writing.clone()) else {
+        let Some(Writing { from, to, cause }) = session.read(|state| state.writing.clone()) else {
             return Ok(None);
         };
         let written = if from == to { Ok(()) } else { self.carry_over(&from, &to).await };
@@ -83,7 +90,7 @@ impl Files<'_> {
         let changed = self
             .trees(|trees| trees.deltas(from.parse()?, tree.parse()?))
             .map_or(0, |deltas| deltas.len() as u32);
-        let cause = if child.is_some() { Change::Merge } else { Change::Restore };
+
         let point =
             CheckpointCreated { tree, cause: cause.into(), call_id: String::new(), changed };
         session.append([Data::CheckpointCreated(point)])?;

@@ -1,0 +1,7 @@
+//! `InsightService`.
+
+use tonic::service::RoutesBuilder;
+
+use super::{Api, Door};
+
+pub(super) fn add(_: &mut RoutesBuilder, _: Api, _: Door) {}

@@ -1,0 +1,1 @@
+//! What agents have done, read off their logs.

@@ -1,0 +1,171 @@
+//! Running a check, and saying what it showed.
+
+use std::path::{Component, Path};
+use std::time::Instant;
+
+use stell_permissions::Source;
+use stell_proto::Problem;
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{Verdict, VerifyCompleted, VerifyStarted};
+use stell_proto::worker::v1::{ExecuteRequest, Execution};
+use stell_workspace::{Delta, TreeId};
+
+use crate::shift::{Shift, Traces};
+use crate::site::Kind;
+use crate::worker::is_loss;
+
+/// A shell's, for a program that it cannot find or start.
+const CANNOT_RUN: [i32; 2] = [126, 127];
+const EVIDENCE_BYTES: usize = 8_000;
+/// Files that decide what a test run does, even when they are new.
+const HARNESSES: [&str; 9] = [
+    "conftest.py",
+    "pytest.ini",
+    "tox.ini",
+    "noxfile.py",
+    "makefile",
+    "justfile",
+    "package.json",
+    "jest.config",
+    "vitest.config",
+];
+
+pub(crate) fn announcement(command: &str) -> String {
+    format!(
+        "When you finish, stell runs this check on your files, and your work counts only if it passes:\n\
+         {command}\nIf you cannot go on, begin your last message with BLOCKED and say why."
+    )
+}
+
+/// Whether a report opens or closes with this verdict.
+pub(super) fn declares(report: &str, word: &str) -> bool {
+    let mut lines = report.lines().filter(|line| !line.trim().is_empty());
+    [lines.next(), lines.next_back()].into_iter().flatten().any(|line| {
+        let mut words = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let is_label = |first: &&str| ["verdict", "status"].contains(&&*first.to_lowercase());
+        words.find(|first| !is_label(first)) == Some(word)
+    })
+}
+
+/// Runs a check on the agent's files, which are `tree`, unless it has just been run on that.
+pub(super) async fn run(
+    shift: &Shift,
+    command: &str,
+    tree: Option<TreeId>,
+) -> Result<VerifyCompleted, Problem> {
+    let (session, began) = (&shift.agent.session, Instant::now());
+    let (command, name) =
+        (command.to_owned(), tree.map(|tree| tree.to_string()).unwrap_or_default());
+    let is_same = |check: &&VerifyCompleted| check.command == command && check.tree == name;
+    if let Some(known) = session.read(|state| state.work.checks.iter().find(is_same).cloned()) {
+        return Ok(known);
+    }
+    let run = &shift.agent.run;
+    let users = [Some(&run.flags.verify), run.setup.settings.agents.verify.as_ref()];
+    let source = if users.contains(&Some(&command)) { Source::User } else { Source::Model };
+    let permission = shift.permit(&command, source).await?;
+    session.append([Data::VerifyStarted(VerifyStarted {
+        command: command.clone(),
+        tree: name.clone(),
+    })])?;
+    let (verdict, output, exit_status) = match permission {
+        Ok(()) => execute(shift, &command, tree).await?,
+        Err(reason) => (Verdict::Blocked, format!("Denied. {reason}"), None),
+    };
+    let (verdict, duration_ms) = (verdict.into(), began.elapsed().as_millis() as u64);
+    let completed =
+        VerifyCompleted { command, tree: name, verdict, output, exit_status, duration_ms };
+    session.append([Data::VerifyCompleted(completed.clone())]).map(|()| completed)
+}
+
+async fn execute(
+    shift: &Shift,
+    command: &str,
+    tree: Option<TreeId>,
+) -> Result<(Verdict, String, Option<i32>), Problem> {
+    let seconds = shift.agent.run.setup.settings.agents.verify_timeout_s.get();
+    let (line, timeout_ms) = (command.to_owned(), u64::from(seconds) * 1000);
+    let request = ExecuteRequest { line, timeout_ms, ..Default::default() };
+    // In the user's own files, a change meanwhile may be the user's.
+    let traces =
+        tree.filter(|_| shift.agent.site.kind == Kind::Worktree).map_or(Traces::Keep, Traces::Wipe);
+    let Execution { exit_status, timed_out, mut output, .. } = match shift
+        .execute(vec![request], traces)
+        .await
+    {
+        Err(problem) if !is_loss(&problem) => return Ok((Verdict::Blocked, problem.message, None)),
+        executions => executions?.remove(0),
+    };
+    if timed_out {
+        output += &format!("\n[killed after {seconds} s (agents.verify_timeout_s)]");
+    }
+    let verdict = match exit_status {
+        Some(0) => Verdict::Pass,
+        Some(status) if CANNOT_RUN.contains(&status) => Verdict::Blocked,
+        _ => Verdict::Fail,
+    };
+    Ok((verdict, output, exit_status))
+}
+
+pub(super) fn evidence(check: &VerifyCompleted) -> String {
+    let VerifyCompleted { command, output, exit_status, .. } = check;
+    let ending = match (check.verdict(), exit_status) {
+        (Verdict::Pass, _) => return format!("`{command}` passed."),
+        (Verdict::Blocked, _) => "could not run".to_owned(),
+        (_, Some(status)) => format!("failed with exit status {status}"),
+        (_, None) => "was killed".to_owned(),
+    };
+    // The cause is mostly at the end.
+    match output.trim() {
+        "" => format!("`{command}` {ending}, and printed nothing."),
+        output => format!("`{command}` {ending}:\n{}", crate::abridge(output, EVIDENCE_BYTES)),
+    }
+}
+
+/// The changed files that the checks may be made of: those that they name, tests that were there
+/// before, and the files that set up a test run.
+pub(super) fn own_files<'a>(commands: &[String], deltas: &'a [Delta]) -> Vec<&'a Path> {
+    let words = commands
+        .iter()
+        .flat_map(|it| it.split(|c: char| c.is_whitespace() || "'\";&|()<>=:".contains(c)));
+    let named: Vec<_> = words
+        .map(|word| Path::new(word.trim_start_matches("./")))
+        .filter(|it| it.file_name().is_some())
+        .collect();
+    let is_test = |part: Component<'_>| {
+        let name = part.as_os_str().to_string_lossy().to_lowercase();
+        name.split(['.', '_', '-']).any(|word| ["test", "tests", "spec", "specs"].contains(&word))
+    };
+    let is_own = |delta: &&Delta| {
+        let name = delta.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        HARNESSES.iter().any(|harness| name.starts_with(harness))
+            || named.iter().any(|named| delta.path.ends_with(named))
+            || (delta.old.is_some() && delta.path.components().any(is_test))
+    };
+    deltas.iter().filter(is_own).map(|delta| delta.path.as_path()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_verdict_at_either_end_of_a_report_is_declared() {
+        for report in [
+            "BLOCKED",
+            "**BLOCKED**: no key",
+            "I tried.\n\nVerdict: BLOCKED.\n",
+            "# BLOCKED\nNo key.",
+        ] {
+            assert!(declares(report, "BLOCKED"), "{report}");
+        }
+        for report in [
+            "",
+            "Nothing is BLOCKED.",
+            "Blocked users are hidden.",
+            "Done.\nBLOCKED is a state.\nBye.",
+        ] {
+            assert!(!declares(report, "BLOCKED"), "{report}");
+        }
+    }
+}

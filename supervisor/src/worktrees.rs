@@ -1,0 +1,1 @@
+//! Worktrees and unmerged work, as the user handles them.

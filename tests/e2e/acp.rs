@@ -1,0 +1,1 @@
+//! Editors, through ACP.

@@ -1,0 +1,1 @@
+//! Users' own instructions, skills, agents, commands, hooks and plugins.

@@ -1,0 +1,1 @@
+//! Seeing what agents have done.

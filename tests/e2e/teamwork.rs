@@ -1,0 +1,1 @@
+//! Graphs, evidence, the merge queue and teams.

@@ -1,0 +1,1 @@
+//! Worktrees, and work that is not merged.
