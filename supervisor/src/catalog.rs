@@ -22,12 +22,15 @@ pub(crate) struct Catalog {
     news: Mutex<HashMap<SessionId, (Summary, u64)>>,
     /// Opened on first use, and again after an error. It then catches up from the logs.
     index: Mutex<Option<Index>>,
+    /// The file of the index of words, which is locked during a search.
+    words: Mutex<PathBuf>,
 }
 
 impl Catalog {
     pub(crate) fn new(home: &Home, store: Store) -> Self {
         let path = home.path().join("index.db");
-        Self { path, store, news: Mutex::default(), index: Mutex::default() }
+        let words = Mutex::new(home.path().join("search.db"));
+        Self { path, store, news: Mutex::default(), index: Mutex::default(), words }
     }
 
     pub(crate) fn note(&self, id: &SessionId, summary: &Summary, length: u64) {
@@ -51,6 +54,19 @@ impl Catalog {
             };
             ask(&index).inspect(|_| *slot = Some(index))
         })
+    }
+
+    /// As [`Index::page`]. With a query, only the sessions in which its words were said.
+    pub(crate) fn page(
+        &self,
+        query: &str,
+        token: &str,
+        size: u32,
+    ) -> Result<(Vec<Session>, Option<String>), Error> {
+        let search =
+            || block_in_place(|| stell_store::search(&lock(&self.words), &self.store, query));
+        let ids = (!query.is_empty()).then(search).transpose()?;
+        self.query(|index| index.page_among(ids.as_deref(), token, size))
     }
 
     pub(crate) fn all(&self) -> Result<Vec<Session>, Error> {

@@ -139,10 +139,10 @@ impl SessionService for Api {
         &self,
         request: Request<ListSessionsRequest>,
     ) -> Reply<ListSessionsResponse> {
-        let ListSessionsRequest { page_size, page_token, query: _ } = request.into_inner();
+        let ListSessionsRequest { page_size, page_token, query } = request.into_inner();
         let size = if page_size == 0 { MAX_PAGE } else { page_size.min(MAX_PAGE) };
         let (sessions, next) =
-            self.0.catalog.query(|index| index.page(&page_token, size)).map_err(Problem::from)?;
+            self.0.catalog.page(&query, &page_token, size).map_err(Problem::from)?;
         Ok(ListSessionsResponse { sessions, next_page_token: next.unwrap_or_default() }.into())
     }
 

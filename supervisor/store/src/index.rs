@@ -111,12 +111,26 @@ impl Index {
 
     /// Sessions, newest first, and the token of the next page if there may be one.
     pub fn page(&self, token: &str, size: u32) -> Result<(Vec<Session>, Option<String>), Error> {
+        self.page_among(None, token, size)
+    }
+
+    /// As [`Self::page`], of only those with one of some ids.
+    pub fn page_among(
+        &self,
+        ids: Option<&[String]>,
+        token: &str,
+        size: u32,
+    ) -> Result<(Vec<Session>, Option<String>), Error> {
+        let ids = ids.map(|ids| serde_json::Value::from(ids).to_string());
+        let token = if token.is_empty() { "~" } else { token };
         let rows: Vec<String> = self
             .0
             .prepare_cached(
-                "SELECT json FROM sessions WHERE place < ? ORDER BY place DESC LIMIT ?",
+                "SELECT json FROM sessions
+                WHERE (?1 IS NULL OR id IN (SELECT value FROM json_each(?1))) AND place < ?2
+                ORDER BY place DESC LIMIT ?3",
             )?
-            .query_map(params![if token.is_empty() { "~" } else { token }, size], |row| row.get(0))?
+            .query_map(params![ids, token, size], |row| row.get(0))?
             .collect::<Result<_, _>>()?;
         let sessions: Vec<Session> =
             rows.iter().filter_map(|json| serde_json::from_str(json).ok()).collect();

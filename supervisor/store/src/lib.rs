@@ -6,6 +6,7 @@ mod folder;
 mod index;
 mod log;
 mod reader;
+mod search;
 mod summary;
 
 pub use error::Error;
@@ -13,4 +14,5 @@ pub use folder::{Environment, Store, replace_file};
 pub use index::Index;
 pub use log::Log;
 pub use reader::{Damage, Line, Reader};
+pub use search::search;
 pub use summary::Summary;

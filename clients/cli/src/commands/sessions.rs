@@ -13,6 +13,9 @@ use crate::terminal::{output, table, units};
 /// List sessions, newest first
 #[derive(Debug, Args)]
 pub(crate) struct Sessions {
+    /// List only those whose prompts and answers hold all of these words
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
     /// Print a JSON array
     #[arg(long)]
     json: bool,
@@ -20,12 +23,16 @@ pub(crate) struct Sessions {
 
 impl Client for Sessions {
     async fn run(self) -> Outcome {
-        let sessions: Vec<_> = all(&connect().await?).try_collect().await?;
+        let query = self.search.unwrap_or_default();
+        let sessions: Vec<_> = matching(&connect().await?, &query).try_collect().await?;
         if self.json {
             return output::json(&sessions);
         }
         if sessions.is_empty() {
-            output::tell("There are no sessions. `stell exec PROMPT` starts one.");
+            output::tell(match query.as_str() {
+                "" => "There are no sessions. `stell exec PROMPT` starts one.",
+                _ => "No session holds all of those words.",
+            });
             return Ok(());
         }
         let header = ["ID", "STATE", "UPDATED", "COST", "WHERE", "TITLE"];
@@ -51,9 +58,14 @@ fn row(session: Session) -> [String; 6] {
 
 /// Every session, newest first. A page is fetched when it is reached.
 pub(super) fn all(connection: &Connection) -> impl Stream<Item = Outcome<Session>> {
+    matching(connection, "")
+}
+
+fn matching(connection: &Connection, query: &str) -> impl Stream<Item = Outcome<Session>> {
     let pages = stream::try_unfold(Some(String::new()), move |token| async move {
         let Some(page_token) = token else { return Outcome::Ok(None) };
-        let request = ListSessionsRequest { page_token, ..Default::default() };
+        let request =
+            ListSessionsRequest { page_token, query: query.to_owned(), ..Default::default() };
         let page = connection.sessions().list_sessions(request).await?.into_inner();
         let next = Some(page.next_page_token).filter(|token| !token.is_empty());
         Ok(Some((stream::iter(page.sessions.into_iter().map(Ok)), next)))
