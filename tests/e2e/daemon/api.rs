@@ -132,7 +132,8 @@ fn pages_of_sessions_add_up_to_the_whole_list() {
         client.wait(sessions.create_session(client.signed(request))).unwrap();
     }
     let mut page = |page_size, page_token: &str| {
-        let request = ListSessionsRequest { page_size, page_token: page_token.into() };
+        let request =
+            ListSessionsRequest { page_size, page_token: page_token.into(), ..Default::default() };
         client.wait(sessions.list_sessions(client.signed(request))).unwrap().into_inner()
     };
 

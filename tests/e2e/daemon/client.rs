@@ -49,7 +49,8 @@ pub(super) fn creation(world: &World, prompt: &str) -> CreateSessionRequest {
     let caller = Caller {
         directory: world.project.to_str().unwrap().into(),
         environment: variables.map(|(name, value)| (name.into(), value.into())).into(),
+        ..Caller::default()
     };
     let prompt = Prompt { text: prompt.into(), ..Prompt::default() };
-    CreateSessionRequest { caller: Some(caller), prompt: Some(prompt) }
+    CreateSessionRequest { caller: Some(caller), prompt: Some(prompt), worktree: false }
 }
