@@ -60,6 +60,9 @@ impl Transcript {
             Data::ModeChanged(change) => self.turn.mode = change.mode(),
             Data::PlanUpdated(plan) => self.plan = plan.steps,
             Data::UserMessage(message) => self.take_message(seq, message),
+            Data::SkillLoaded(skill) if skill.call_id.is_empty() => self.notify(seq, skill.text),
+            Data::InstructionsLoaded(file) => self.notify(seq, file.text),
+            Data::MemoryRecalled(memories) => self.notify(seq, memories.text),
             Data::RestoreStarted(restore) => self.take_restore(seq, &restore),
             Data::CompactionRequested(_) => self.turn.wants_compaction = true,
             Data::SessionCompacted(compacted) => self.take_compaction(seq, &compacted),
@@ -112,17 +115,8 @@ impl Transcript {
         if let Step::Calling(open) = mem::take(&mut self.turn.step)
             && !created.parent.is_empty()
         {
-            let mut output = FORKED.to_owned();
-            // The system text stays the parent's, for the sake of the provider's cache.
-            if created.workspace != self.session.workspace {
-                let SessionCreated { workspace, directory, .. } = &created;
-                output += &format!(
-                    " You work in a copy of the project: your workspace is {workspace}, and commands \
-                     and relative paths start in {directory}."
-                );
-            }
             for ToolCall { id: call_id, .. } in open {
-                let result = ToolResult { call_id, output: output.clone(), ..Default::default() };
+                let result = ToolResult { call_id, output: FORKED.into(), ..Default::default() };
                 self.conversation.push(Entry::of_result(seq, Touch::Nothing, result));
             }
         }

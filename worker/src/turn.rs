@@ -31,6 +31,8 @@ pub(crate) struct Turn<'a> {
     calls: Calls<'a>,
     session: String,
     tools: Vec<ToolSpec>,
+    /// The supervisor's part of the system text.
+    extra: String,
     events: Streaming<Event>,
     transcript: Transcript,
     /// The last event of this session in the transcript.
@@ -45,12 +47,22 @@ impl<'a> Turn<'a> {
         bench: &'a Bench,
         request: ContinueRequest,
     ) -> Result<Self, Status> {
-        let ContinueRequest { session, seq, tools, readers, window } = request;
+        let ContinueRequest { session, seq, tools, readers, window, system: extra } = request;
         let events = kernel.follow(Empty {}).await?.into_inner();
         let (calls, transcript) =
             (Calls::new(kernel.clone(), bench, readers), Transcript::default());
-        let mut turn =
-            Self { kernel, bench, calls, session, tools, events, transcript, seq: 0, window };
+        let mut turn = Self {
+            kernel,
+            bench,
+            calls,
+            session,
+            tools,
+            extra,
+            events,
+            transcript,
+            seq: 0,
+            window,
+        };
         turn.catch_up(seq).await?;
         turn.window = turn.transcript.windows.correct(window);
         Ok(turn)
@@ -139,7 +151,8 @@ impl<'a> Turn<'a> {
 
     fn request(&self) -> GenerateRequest {
         let Transcript { session, system, conversation, inbox, .. } = &self.transcript;
-        let new = system.is_empty().then(|| system::build(session, &self.bench.hidden));
+        let new =
+            system.is_empty().then(|| system::build(session, &self.bench.hidden, &self.extra));
         let request = ModelRequest {
             system: new.clone().unwrap_or_else(|| system.clone()),
             messages: conversation.messages(inbox),

@@ -115,7 +115,7 @@ fn a_result_that_has_gone_to_a_file_is_read_in_pieces_with_nothing_lost_or_repea
 
     assert_eq!(results[1..].concat().matches('#').count(), 7_800);
     assert!(results.iter().all(|result| result.len() < 20_100));
-    assert_eq!(files_under(&session.log.with_file_name("results")).len(), 1);
+    assert_eq!(files_under(session.log.with_file_name("results")).len(), 1);
 }
 
 #[test]

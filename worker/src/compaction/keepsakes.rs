@@ -89,6 +89,14 @@ impl Keepsakes {
                     self.keep(seq, Kind::Denial, text, &verdict.call_id);
                 }
             }
+            Data::InstructionsLoaded(file) => {
+                let kind = Kind::Instructions { path: file.path.clone() };
+                self.keep(seq, kind, file.text.clone(), "");
+            }
+            Data::SkillLoaded(skill) => {
+                let kind = Kind::Skill { name: skill.name.clone() };
+                self.keep(seq, kind, skill.text.clone(), &skill.call_id);
+            }
             _ => {}
         }
     }

@@ -5,7 +5,7 @@ mod log;
 
 use serde_json::{Value, json};
 use stell_proto::v1::{
-    CompactionCause, ContextBuilt, ContextSize, Message,
+    CompactionCause, ContextBuilt, ContextSize, MemoryRecalled, Message,
     ModelToolCallRequested, ToolCompleted, TurnStarted, Usage,
 };
 
@@ -124,7 +124,6 @@ fn a_forked_subagents_first_request_extends_its_parents_last() {
     log.add(Data::SessionCreated(SessionCreated {
         parent: "p".into(),
         forked_from: "p".into(),
-        workspace: "/copy".into(),
         ..Default::default()
     }));
 
@@ -132,8 +131,15 @@ fn a_forked_subagents_first_request_extends_its_parents_last() {
     assert_eq!(log.transcript.system, system);
     assert!(log.messages().starts_with(&last_request));
     assert_eq!(log.shown(), "go | a? | a+ | b?, c?, d? | b+, c+, d+, task");
-    let results = format!("{:?}", log.messages().last());
-    assert_eq!([FORKED, "workspace is /copy"].map(|part| results.matches(part).count()), [2, 2]);
+    assert_eq!(format!("{:?}", log.messages().last()).matches(FORKED).count(), 2);
+}
+
+#[test]
+fn recalled_memories_are_a_message_unless_there_are_none() {
+    let recalled = |text: &str| {
+        Data::MemoryRecalled(MemoryRecalled { text: text.into(), ..Default::default() })
+    };
+    assert_eq!(Log::new("go").add(recalled("")).add(recalled("tabs")).shown(), "go, tabs");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What a compaction keeps.
 
 use stell_proto::v1::{
-    CompactionRequested, Decider, PermissionRequested, PermissionResolved, PlanUpdated, UserAnswered,
+    CompactionRequested, Decider, InstructionsLoaded, SkillLoaded, PermissionRequested, PermissionResolved, PlanUpdated, UserAnswered,
     UserAsked,
 };
 
@@ -124,4 +124,22 @@ fn of_too_many_answers_the_newest_come_back_in_their_order_unless_they_stay_anyw
     assert_eq!(log.counts(["FIRST:", "SECOND:", "THIRD:", "STAYS"]), [0, 1, 1, 0]);
     let request = format!("{:?}", log.messages());
     assert!(request.find("SECOND:") < request.find("THIRD:"));
+}
+
+#[test]
+fn skills_and_deeper_instructions_come_back_once_and_those_that_do_not_fit_are_named() {
+    let skill = |name: &str, call_id: &str| {
+        let text = format!("TEXT OF {name}: {}", "字".repeat(1000));
+        let (name, call_id) = (name.into(), call_id.into());
+        Data::SkillLoaded(SkillLoaded { name, text, call_id, ..Default::default() })
+    };
+    let rules = InstructionsLoaded { path: "app/AGENTS.md".into(), text: "USE TABS".into() };
+    let texts = ["USE TABS", "TEXT OF old", "TEXT OF typed", "TEXT OF called", "the skill old"];
+    let mut log = Log::new("go");
+    log.add(Data::InstructionsLoaded(rules)).add(skill("old", "")).add(skill("typed", "")).ask();
+    log.begin("a", "load_skill", &json!({})).add(skill("called", "a")).result("a");
+    assert_eq!(log.counts(texts), [1, 1, 1, 0, 0]);
+
+    assert_eq!(log.compact_later().counts(texts), [1, 0, 1, 1, 1]);
+    assert_eq!(log.compact_later().counts(texts), [1, 0, 1, 1, 1]);
 }
