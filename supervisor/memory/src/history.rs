@@ -108,7 +108,13 @@ impl History<'_> {
 
     pub(crate) fn commit(&self, revision: &Revision) -> Result<(), Error> {
         record::save(&self.pending(), revision)?;
-        self.finish().map(drop)
+        let is_unmade = |edit: &Edit| self.content(&edit.file).is_ok_and(|now| now == edit.before);
+        // Left pending, a change to a file that cannot be written would fail every later call.
+        self.finish().map(drop).inspect_err(|_| {
+            if revision.edits.iter().all(is_unmade) {
+                let _ = fs::remove_file(self.pending());
+            }
+        })
     }
 
     /// Carries out the revision that has been written down. Says if there was one.

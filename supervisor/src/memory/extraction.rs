@@ -65,7 +65,7 @@ pub(super) fn start(desk: &Desk, session: &Arc<Session>) {
 }
 
 fn is_promising(turn: &Exchange) -> bool {
-    let words = turn.messages.join("\n").to_lowercase().replace('’', "'");
+    let words = turn.messages.join("\n").to_lowercase().replace('’', "'").replace("never mind", "");
     let is_long = turn.steps >= LONG_STEPS && turn.duration_ms >= LONG_MS;
     let is_correction = || !turn.earlier_answer.is_empty() && CORRECTING.is_match(&words);
     turn.answer.is_some()
@@ -127,6 +127,7 @@ mod tests {
             "It is always null",
             "Add a remember-me box",
             "No tests pass",
+            "Never mind",
         ] {
             assert!(!is_promising(&turn("Edited.", task)), "{task}");
         }

@@ -48,8 +48,7 @@ impl Ledger {
                 if turn.messages.len() == MAX_MESSAGES {
                     turn.messages.remove(1);
                 }
-                let is_typed = message.typed.is_empty();
-                turn.messages.push(ends(if is_typed { &message.text } else { &message.typed }));
+                turn.messages.push(ends(&message.text));
                 self.since_message = 0;
             }
             Some(Data::ModelCompleted(_)) => turn.steps += 1,

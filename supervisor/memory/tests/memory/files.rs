@@ -113,6 +113,24 @@ fn an_edit_goes_through_a_link() {
 }
 
 #[test]
+fn an_edit_that_cannot_be_written_fails_alone() {
+    let scene = Scene::new();
+    // Root ignores permissions, so this folder's path is too long for a temporary file instead.
+    let mut folder = scene.path("");
+    for (name, room) in [("d".repeat(100), 120), ("d".into(), 8)] {
+        while fs::write(folder.join("x".repeat(room)), "").is_ok() {
+            folder.push(&name);
+            fs::create_dir(&folder).unwrap();
+        }
+    }
+    fs::write(folder.join("a"), "Old.").unwrap();
+    fs::create_dir(scene.path("user")).unwrap();
+    symlink(folder.join("a"), scene.path("user/a.md")).unwrap();
+    assert!(scene.library.edit("a", "New.").unwrap_err().to_string().starts_with("cannot write"));
+    assert_eq!(scene.texts(), ["Old."]);
+}
+
+#[test]
 fn an_index_that_is_missing_damaged_or_foreign_is_rebuilt() {
     type Mishap = fn(&mut Vec<u8>);
     let mishaps: [Mishap; 4] = [
