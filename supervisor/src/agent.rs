@@ -18,8 +18,9 @@ use tokio_util::sync::CancellationToken;
 use tonic::Code;
 
 use self::desk::Desk;
-pub(crate) use self::judge::Ruling;
+pub(crate) use self::judge::{Bid, Ruling};
 use self::slot::Slot;
+use crate::hooks;
 use crate::run::{Models, Run};
 use crate::sentry::Sentry;
 use crate::session::{News, Occupation, Session, Task};
@@ -118,7 +119,10 @@ impl Agent {
     }
 
     pub(crate) fn mode(&self) -> Mode {
-        Mode::from_wire(self.session.read(|state| state.turn.mode)).unwrap_or(Mode::Plan)
+        let of_turn = self.session.read(|state| state.is_active().then_some(state.turn.mode));
+        let mode = of_turn.map_or(Some(self.run.setup.settings.mode), Mode::from_wire);
+        let of_roles = self.lineage().filter_map(|agent| Mode::from_wire(agent.role.mode()));
+        of_roles.fold(mode.unwrap_or(Mode::Plan), Mode::min)
     }
 
     /// Plan mode is held by the kernel too.
@@ -147,9 +151,11 @@ impl Agent {
             }
             self.slot.release();
             crate::jobs::after_turn(&self).await;
+            if self.parent.is_none() {
+                crate::memory::after_turn(&self);
+            }
             drop(occupation);
             if self.session.parent.is_none() {
-                crate::memory::after_turn(&self);
                 self.supervisor().catalog.flush();
             }
             drop(busy);
@@ -242,8 +248,12 @@ impl Agent {
     pub(crate) async fn end_turn(self: &Arc<Self>, end: Data, seen: u64) -> Result<bool, Problem> {
         if self.session.read(|state| state.message_seq > seen) {
             return Ok(false);
-        } else if self.parent.is_none() && self.site.kind == Kind::Worktree {
-            worktree::save(self, &end).await?;
+        }
+        if self.parent.is_none() {
+            hooks::at_end_of_turn(self, &end).await?;
+            if self.site.kind == Kind::Worktree {
+                worktree::save(self, &end).await?;
+            }
         }
         // A teammate's worktree goes on borrowing from the pinned commit.
         let has_pinned = self.session.read(|state| {

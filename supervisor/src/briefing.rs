@@ -1,16 +1,73 @@
-//! The supervisor's part of the system text. A session's first request fixes it for good.
+//! What the supervisor tells a model of its surroundings: its part of the system text, which a
+//! session's first request fixes for good, and the instructions of folders that it comes to later.
+
+use std::path::Path;
+
+use stell_extensions::{Instructions, Severity};
+use stell_permissions::Effect;
+use stell_proto::Problem;
+use stell_proto::v1::InstructionsLoaded;
+use stell_proto::v1::event::Data;
 
 use crate::agent::Agent;
 use crate::mcp;
 use crate::tasks::roles;
-use crate::tools::task;
+use crate::tools::{self, task};
+use crate::worker::text;
 
-pub(crate) fn system_text(agent: &Agent) -> String {
+const SKILL_CATALOGUE_BYTES: usize = 8_000;
+
+pub(crate) fn system_text(agent: &Agent) -> Result<String, Problem> {
+    let setup = &agent.run.setup;
+    let skipped = setup.instructions().skipped.iter().filter(|it| it.severity == Severity::Warning);
+    skipped
+        .filter(|_| agent.parent.is_none())
+        .try_for_each(|it| agent.session.warn(it.to_string()))?;
+    let skills = || {
+        format!(
+            "Skills for `load_skill`:\n{}",
+            setup.library.skill_catalogue(SKILL_CATALOGUE_BYTES)
+        )
+    };
     let sections = [
-        agent.role.instructions.clone(),
-        if task::is_available(agent) { roles::catalogue(&agent.run.setup) } else { String::new() },
-        mcp::overview(agent),
+        Some(agent.role.instructions.clone()),
+        task::is_available(agent).then(|| roles::catalogue(setup)),
+        tools::is_permitted(agent, "load_skill").then(skills),
+        Some(mcp::overview(agent)),
+        Some(as_seen_by(agent, setup.instructions().clone()).text()),
     ];
-    let sections = sections.iter().map(|section| section.trim()).filter(|it| !it.is_empty());
-    sections.collect::<Vec<_>>().join("\n\n")
+    let sections =
+        sections.iter().flatten().map(|section| section.trim()).filter(|it| !it.is_empty());
+    Ok(sections.collect::<Vec<_>>().join("\n\n"))
+}
+
+/// The instructions that are news to an agent which makes this call. They are read from the user's
+/// checkout, since the supervisor opens nothing in a worktree.
+pub(crate) fn deeper_instructions(agent: &Agent, effect: &Effect) -> Vec<Data> {
+    let (Effect::Read(targets) | Effect::Write(targets)) = effect else { return Vec::new() };
+    let (setup, mut events) = (&agent.run.setup, Vec::new());
+    let inner = targets.iter().filter_map(|it| it.real.strip_prefix(&agent.site.workspace).ok());
+    let folders = inner.flat_map(Path::ancestors).map(|it| setup.project.location.root.join(it));
+    let folders = folders.filter(|folder| !setup.directory.starts_with(folder) && folder.is_dir());
+    let mut seen = agent.session.read(|state| state.intake.instructions.clone());
+    seen.extend(setup.instructions().files.iter().map(|file| file.real.clone()));
+    for folder in std::collections::BTreeSet::from_iter(folders) {
+        for file in as_seen_by(agent, setup.instructions_in(&folder, &seen)).files {
+            seen.push(file.real.clone());
+            let path = text(&file.real);
+            let text = Instructions { files: vec![file], skipped: Vec::new() }.text();
+            events.push(Data::InstructionsLoaded(InstructionsLoaded { path, text }));
+        }
+    }
+    events
+}
+
+/// Names the project's files by their place in the agent's own workspace.
+fn as_seen_by(agent: &Agent, mut instructions: Instructions) -> Instructions {
+    for file in &mut instructions.files {
+        if let Ok(inner) = file.origin.path.strip_prefix(&agent.run.setup.project.location.root) {
+            file.origin.path = agent.site.workspace.join(inner);
+        }
+    }
+    instructions
 }

@@ -1,7 +1,9 @@
 //! `stell doctor`: what a run from the caller's directory would need, and whether it holds.
 
+use std::collections::BTreeMap;
 use std::process::Stdio;
 
+use stell_extensions::Origin;
 use stell_proto::Problem;
 use stell_proto::v1::{Caller, DiagnoseResponse, Finding, Health, Overrides};
 use stell_sandbox::{Level, Status, Tier, TierChoice};
@@ -9,6 +11,7 @@ use tokio::process::Command;
 
 use crate::setup::Setup;
 use crate::supervisor::{Supervisor, executable_path};
+use crate::{commands, some_of};
 
 pub(crate) async fn examine(supervisor: &Supervisor, caller: Caller) -> DiagnoseResponse {
     let setup = match Setup::of_caller(&supervisor.home, caller, &Overrides::default()) {
@@ -20,7 +23,10 @@ pub(crate) async fn examine(supervisor: &Supervisor, caller: Caller) -> Diagnose
             };
         }
     };
-    let mut findings = vec![match &setup.warnings[..] {
+    let skipped: Vec<_> = setup.library.skipped().iter().map(ToString::to_string).collect();
+    let warnings: Vec<_> =
+        setup.warnings.iter().filter(|it| !skipped.contains(it)).cloned().collect();
+    let mut findings = vec![match &warnings[..] {
         [] => finding("settings", Health::Good, "all are understood"),
         warnings => finding("settings", Health::Limited, warnings.join("; ")),
     }];
@@ -34,6 +40,7 @@ pub(crate) async fn examine(supervisor: &Supervisor, caller: Caller) -> Diagnose
         Err(Problem { message, .. }) => finding("model", Health::Limited, message),
     });
     findings.push(git(&setup).await);
+    findings.extend(extensions(&setup));
 
     let sandbox = &setup.settings.sandbox;
     for wall in stell_sandbox::probe(&supervisor.executable, sandbox).await {
@@ -56,6 +63,35 @@ pub(crate) async fn examine(supervisor: &Supervisor, caller: Caller) -> Diagnose
 
 fn finding(name: &str, health: Health, detail: impl ToString) -> Finding {
     Finding { name: name.to_owned(), health: health.into(), detail: detail.to_string() }
+}
+
+/// What was loaded, from where, and what was left out and why.
+fn extensions(setup: &Setup) -> Vec<Finding> {
+    let (library, instructions) = (&setup.library, setup.instructions());
+    let mut loaded = BTreeMap::<_, Vec<_>>::new();
+    // `depth` is how far below the folder of its kind an item's file lies.
+    let mut note = |kind, name: String, origin: &Origin, depth: usize| {
+        let path = origin.path.ancestors().nth(depth).unwrap_or(&origin.path).to_owned();
+        let place = commands::source(&Origin { path, level: origin.level.clone() });
+        loaded.entry((kind, place)).or_default().push(name);
+    };
+    for file in &instructions.files {
+        let name = file.origin.path.file_name().unwrap_or_default().display().to_string();
+        note("instructions", name, &file.origin, 1);
+    }
+    library.skills().for_each(|it| note("skills", it.name.clone(), &it.origin, 2));
+    let commands = library.commands().into_iter().filter(|it| library.skill(&it.name).is_none());
+    commands.for_each(|it| note("commands", it.name.clone(), &it.origin, 1));
+    library.agents().for_each(|it| note("agents", it.name.clone(), &it.origin, 1));
+    library.hooks().iter().for_each(|it| note("hooks", it.event.to_string(), &it.origin, 0));
+    library.rules().iter().for_each(|it| note("rules", it.text.clone(), &it.origin, 0));
+    library.mcp_servers().iter().for_each(|it| note("MCP servers", it.name.clone(), &it.origin, 0));
+
+    let loaded = loaded.into_iter().map(|((kind, place), names)| {
+        finding(kind, Health::Good, format!("{} ({place})", some_of(names, 30)))
+    });
+    let skipped = library.skipped().iter().chain(&instructions.skipped);
+    loaded.chain(skipped.map(|it| finding("skipped", Health::Limited, it))).collect()
 }
 
 async fn git(setup: &Setup) -> Finding {

@@ -3,6 +3,7 @@
 //! Appending is synchronous, so no cancelled future can leave an event half logged.
 
 mod board;
+mod intake;
 mod registry;
 mod state;
 mod turn;
@@ -21,6 +22,7 @@ use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::board::{Board, LEAD, Mail, Stage, Task};
+pub(crate) use self::intake::Prompt;
 pub(crate) use self::registry::Sessions;
 pub(crate) use self::state::{State, Writing};
 pub(crate) use self::turn::{Call, Spent};

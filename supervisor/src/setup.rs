@@ -2,6 +2,7 @@
 //! them. Nothing here comes from the shell that started the supervisor.
 
 mod environment;
+mod extensions;
 pub(crate) mod keys;
 mod project;
 mod save;
@@ -9,8 +10,11 @@ mod settings;
 mod trust;
 mod wire;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use stell_extensions::{Instructions, Library};
 use stell_gateway::Route;
 use stell_permissions::Mode;
 use stell_proto::v1::{Caller, Overrides, SessionCreated};
@@ -19,6 +23,7 @@ use stell_settings::{Layer, Stack};
 use stell_workspace::Location;
 
 pub(crate) use self::environment::Variables;
+use self::extensions::Finder;
 pub(crate) use self::project::Project;
 pub(crate) use self::save::{edit_settings, save_setting};
 use self::settings::Settings;
@@ -41,6 +46,13 @@ pub(crate) struct Setup {
     pub(crate) mode_after_plan: Mode,
     pub(crate) stack: Stack,
     pub(crate) warnings: Vec<String>,
+    pub(crate) library: Library,
+    pub(crate) review: Review,
+    pub(crate) is_trusted: bool,
+    finder: Finder,
+    instructions: OnceLock<Instructions>,
+    /// Those of `.mcp.json` and its kin.
+    declared_servers: Vec<stell_mcp::ServerSettings>,
     /// All of the client's, with its secrets.
     variables: Variables,
     own_variables: Variables,
@@ -88,7 +100,13 @@ impl Setup {
         stack.push(Settings::built_in());
         stack.push(Settings::read(Path::new(SYSTEM_FILE))?);
         stack.push(Settings::read(&home.config_file())?);
-        let (counted, withheld) = trust::screen(&project, &stack)?;
+        let (mut review, user_home) = (Review::of(&project)?, environment::home_in(&variables));
+        let finder = Finder::new(&project, &directory, &user_home, &review.hide(&stack))?;
+        let found = finder.load();
+        review.add(found.needs_trust());
+        review.add_entries(crate::tasks::workflow::needs_trust(&project));
+        let is_trusted = review.is_trusted();
+        let (counted, withheld) = review.screen(is_trusted, &stack)?;
         stack.push(counted);
         stack.push(Settings::read(&project.approvals_file())?);
         let mode_in_files = stack.entries().find(|entry| entry.path == ["mode"]);
@@ -96,8 +114,8 @@ impl Setup {
         let mode_after_plan = mode_in_files.filter(|mode| *mode != Mode::Plan).unwrap_or_default();
         settings::from_client(&variables, flags)?.into_iter().for_each(|layer| stack.push(layer));
 
-        let (settings, user_home): (Settings, _) =
-            (stack.resolve()?, environment::home_in(&variables));
+        let (mut settings, library) = (stack.resolve::<Settings>()?, found.screened(is_trusted));
+        let (declared_servers, mut warnings) = extensions::adopt(&library, &mut settings);
         let root = &project.location.root;
         let granted = settings
             .sandbox
@@ -111,7 +129,7 @@ impl Setup {
             // An empty PATH would mean the current directory.
             path.extend(path.is_empty().then_some("/usr/bin:/bin"));
         }
-        let warnings = Vec::from_iter(untrusted(&withheld));
+        warnings.extend(untrusted(&withheld));
         Ok(Self {
             project,
             directory,
@@ -120,6 +138,12 @@ impl Setup {
             mode_after_plan,
             stack,
             warnings,
+            library,
+            review,
+            is_trusted,
+            finder,
+            instructions: OnceLock::new(),
+            declared_servers,
             variables,
             own_variables,
             agents_path,
@@ -189,14 +213,25 @@ impl Setup {
             server.keep_literal();
             Some(server)
         });
-        self.settings.mcp_servers.iter().cloned().chain(brought).collect()
+        self.declared_servers
+            .iter()
+            .chain(&self.settings.mcp_servers)
+            .cloned()
+            .chain(brought)
+            .collect()
     }
 }
 
-fn untrusted(withheld: &Layer) -> Option<String> {
-    let file = &withheld.entries.first()?.origin;
-    let keys = some_of(withheld.entries.iter().map(|entry| entry.key()), 5);
-    Some(format!("{file} sets {keys}, which will count only after `stell trust`"))
+/// A warning for each file.
+fn untrusted(withheld: &Layer) -> Vec<String> {
+    let mut files = BTreeMap::<_, BTreeSet<_>>::new();
+    for entry in &withheld.entries {
+        files.entry(&entry.origin).or_default().insert(entry.key());
+    }
+    let warn = |(file, keys)| {
+        format!("{file} sets {}, which will count only after `stell trust`", some_of(keys, 5))
+    };
+    files.into_iter().map(warn).collect()
 }
 
 fn real_directory(given: &str) -> Result<PathBuf, Problem> {

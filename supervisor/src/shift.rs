@@ -10,10 +10,11 @@ mod execute;
 mod files;
 mod generate;
 mod guard;
+mod intake;
 mod kernel;
 mod one_shot;
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Weak};
 
 use stell_proto::Problem;
@@ -51,6 +52,8 @@ pub(crate) struct Shift {
     view: Mutex<View>,
     stocked: OnceCell<()>,
     has_strays: AtomicBool,
+    /// The last prompt that has been through `intake`.
+    taken_in: AtomicU64,
     /// Ends, and then counts, what is being done on the worker's behalf.
     closing: CancellationToken,
     handlers: TaskTracker,
@@ -62,6 +65,8 @@ pub(crate) enum Duty {
     Turn,
     /// Reading and writing files for stell itself. No model has a say.
     Errand,
+    /// Running a hook or the user's command when there is no worker, under the walls of a turn.
+    Aside,
 }
 
 impl Shift {
@@ -87,7 +92,7 @@ impl Shift {
     async fn try_start(agent: &Arc<Agent>, duty: Duty) -> Result<Arc<Self>, Problem> {
         let site = &agent.site;
         let level = match duty {
-            Duty::Turn => agent.level(),
+            Duty::Turn | Duty::Aside => agent.level(),
             Duty::Errand => agent.run.setup.settings.sandbox.level.max(Level::Workspace),
         };
         let mut policy = site.policy(level);
@@ -97,9 +102,9 @@ impl Shift {
         }
         let lease = match duty {
             Duty::Turn => jobs::move_in(agent, pen::options(site, level), &policy).await?,
-            Duty::Errand => agent.supervisor().jobs.lease(&agent.session.id).await,
+            Duty::Errand | Duty::Aside => agent.supervisor().jobs.lease(&agent.session.id).await,
         };
-        if lease.is_some() && duty == Duty::Errand {
+        if lease.is_some() && duty != Duty::Turn {
             agent.relieve_sentry()?;
         }
         let (pen, proxy) = match &lease {
@@ -128,6 +133,7 @@ impl Shift {
             view: Mutex::default(),
             stocked: OnceCell::new(),
             has_strays: AtomicBool::new(false),
+            taken_in: AtomicU64::new(0),
             closing: CancellationToken::new(),
             handlers: TaskTracker::new(),
             _kernel: kernel::serve(this.clone(), socket),
@@ -142,7 +148,18 @@ impl Shift {
     where
         F: Future<Output = Result<T, Problem>>,
     {
-        let shift = Self::start(agent, Duty::Errand).await?;
+        Self::briefly(agent, Duty::Errand, work).await
+    }
+
+    pub(crate) async fn briefly<T, F>(
+        agent: &Arc<Agent>,
+        duty: Duty,
+        work: impl FnOnce(Arc<Self>) -> F,
+    ) -> Result<T, Problem>
+    where
+        F: Future<Output = Result<T, Problem>>,
+    {
+        let shift = Self::start(agent, duty).await?;
         let result = shift.worker.attend(work(shift.clone())).await;
         shift.close().await?;
         // The caller's own worker is not the one that was lost.

@@ -151,6 +151,7 @@ impl Site {
             self.granted(&self.setup.settings.sandbox.allow_read),
             self.above.clone(),
             self.results.clone(),
+            self.setup.script_folders(),
         ]
         .concat()
     }

@@ -7,6 +7,7 @@ mod board;
 mod deferred;
 mod exit_plan_mode;
 mod jobs;
+mod load_skill;
 pub(crate) mod task;
 mod team;
 mod update_plan;
@@ -38,7 +39,7 @@ const COORDINATOR: &str =
     "You are the coordinator, and change nothing yourself. Hand this to a subagent with `task`.";
 
 const OWN: &[&[Tool]] = &[
-    &[task::TOOL, update_plan::TOOL, ask_user::TOOL, exit_plan_mode::TOOL],
+    &[task::TOOL, update_plan::TOOL, ask_user::TOOL, exit_plan_mode::TOOL, load_skill::TOOL],
     board::TOOLS,
     team::TOOLS,
     web::TOOLS,
@@ -100,6 +101,10 @@ pub(crate) async fn run(shift: &Shift, call: &Call) -> Result<Data, Problem> {
     }
 }
 
+pub(crate) fn only_leads_on(name: &str) -> bool {
+    deferred::TOOLS.iter().any(|tool| tool.name == name)
+}
+
 /// Whether the settings and the roles of the agent and of all above it let it have this tool.
 pub(crate) fn is_permitted(agent: &Agent, name: &str) -> bool {
     let names = |pattern: &String| {
@@ -107,9 +112,8 @@ pub(crate) fn is_permitted(agent: &Agent, name: &str) -> bool {
     };
     let role_allows = |agent: &Agent| {
         let AgentRole { tools, denied_tools, .. } = &agent.role;
-        let only_leads_on = deferred::TOOLS.iter().any(|tool| tool.name == name);
-        (tools.is_empty() || only_leads_on || tools.iter().any(names))
-            && !denied_tools.iter().any(names)
+
+        (tools.is_empty() || tools.iter().any(names)) && !denied_tools.iter().any(names)
     };
     let mut disabled = agent.run.setup.settings.tools.disabled.iter();
     !disabled.any(|tool| names(&tool.0)) && agent.lineage().all(role_allows)
@@ -165,6 +169,7 @@ pub(crate) fn changes_files(name: &str) -> bool {
 pub(crate) fn summary(name: &str, arguments: &str) -> String {
     match own(name) {
         Some(tool) => (tool.inspect)(arguments).map(|(summary, _)| summary),
+        None if mcp::is_tool(name) => Ok(crate::turns::title_of(arguments)),
         None => stell_toolbox::inspect(name, arguments).map(|inspection| inspection.summary),
     }
     .unwrap_or_default()

@@ -128,7 +128,7 @@ async fn prompt_directly(
     let occupation = loop {
         let (mut is_open, mut fits) = (false, true);
         session.append_with(|state| {
-            (is_open, fits) = (state.is_active(), order.fits(&state.turn.started));
+            (is_open, fits) = (state.is_active(), order.fits(&state.turn.started, state.turn.mode));
             if is_open && fits { order.words.clone() } else { Vec::new() }
         })?;
         if is_open && !fits {

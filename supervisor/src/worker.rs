@@ -27,10 +27,12 @@ const HEARTBEAT: Duration = Duration::from_secs(2);
 const MISSED_HEARTBEATS: u32 = 5;
 const MAX_LAST_WORDS: u64 = 2 << 10;
 
+pub(crate) type Client = WorkerClient<Channel>;
+
 #[derive(Debug)]
 pub(crate) struct Worker {
     process: Process,
-    client: WorkerClient<Channel>,
+    client: Client,
     /// What it wrote to stderr, once it has ended.
     last_words: Shared<BoxFuture<'static, String>>,
 }
@@ -74,7 +76,7 @@ impl Worker {
         self.process.pid()
     }
 
-    pub(crate) fn client(&self) -> WorkerClient<Channel> {
+    pub(crate) fn client(&self) -> Client {
         self.client.clone()
     }
 

@@ -46,15 +46,25 @@ impl<'a> Calls<'a> {
     }
 
     /// Returns how far the log stands once the call's result is in it.
-    pub(crate) async fn run(&self, call: ToolCall) -> Result<u64, Status> {
-        let mut kernel = self.kernel.clone();
-        let targets = self.bench.tools.targets(&call.tool, &call.arguments);
-        let named = targets.iter().map(|(given, real)| (given.clone(), real.display().to_string()));
-        let request = DispatchRequest { call_id: call.id.clone(), targets: named.collect() };
-        let dispatched = kernel.dispatch(request).await?.into_inner();
-        if !dispatched.handed_back {
-            return Ok(dispatched.seq);
+    pub(crate) async fn run(&self, mut call: ToolCall) -> Result<u64, Status> {
+        let (mut kernel, mut is_revised) = (self.kernel.clone(), false);
+        loop {
+            let targets = self.bench.tools.targets(&call.tool, &call.arguments);
+            let named =
+                targets.iter().map(|(given, real)| (given.clone(), real.display().to_string()));
+            let request =
+                DispatchRequest { call_id: call.id.clone(), targets: named.collect(), is_revised };
+            let dispatched = kernel.dispatch(request).await?.into_inner();
+            if dispatched.handed_back {
+                return Ok(kernel
+                    .record(self.bench.run(&call, &targets).await)
+                    .await?
+                    .into_inner()
+                    .seq);
+            } else if dispatched.arguments.is_empty() {
+                return Ok(dispatched.seq);
+            }
+            (call.arguments, is_revised) = (dispatched.arguments, true);
         }
-        Ok(kernel.record(self.bench.run(&call, &targets).await).await?.into_inner().seq)
     }
 }

@@ -42,6 +42,8 @@ pub(crate) struct Transcript {
     pub(crate) keepsakes: Keepsakes,
     pub(crate) windows: Windows,
     pub(crate) turn: Turn,
+    /// The messages that are recalled memories. They go with the next request, and cause none.
+    memories: Vec<u64>,
     /// The last prompt has failed for its size, and no request has been built since.
     is_prompt_too_large: bool,
 }
@@ -62,8 +64,14 @@ impl Transcript {
             Data::UserMessage(message) => self.take_message(seq, message),
             Data::SkillLoaded(skill) if skill.call_id.is_empty() => self.notify(seq, skill.text),
             Data::InstructionsLoaded(file) => self.notify(seq, file.text),
-            Data::MemoryRecalled(memories) => self.notify(seq, memories.text),
+            Data::MemoryRecalled(memories) => {
+                self.memories.push(seq);
+                self.notify(seq, memories.text);
+            }
             Data::RestoreStarted(restore) => self.take_restore(seq, &restore),
+            Data::HookCompleted(hook) if hook.blocked => {
+                self.inbox.retain(|entry| entry.seq != hook.message_seq);
+            }
             Data::CompactionRequested(_) => self.turn.wants_compaction = true,
             Data::SessionCompacted(compacted) => self.take_compaction(seq, &compacted),
             Data::ContextBuilt(context) => {

@@ -27,7 +27,6 @@ const ASSUMED_WINDOW: u64 = 100_000;
 #[derive(Debug)]
 pub(crate) struct Turn<'a> {
     kernel: Kernel,
-    bench: &'a Bench,
     calls: Calls<'a>,
     session: String,
     tools: Vec<ToolSpec>,
@@ -51,18 +50,8 @@ impl<'a> Turn<'a> {
         let events = kernel.follow(Empty {}).await?.into_inner();
         let (calls, transcript) =
             (Calls::new(kernel.clone(), bench, readers), Transcript::default());
-        let mut turn = Self {
-            kernel,
-            bench,
-            calls,
-            session,
-            tools,
-            extra,
-            events,
-            transcript,
-            seq: 0,
-            window,
-        };
+        let mut turn =
+            Self { kernel, calls, session, tools, extra, events, transcript, seq: 0, window };
         turn.catch_up(seq).await?;
         turn.window = turn.transcript.windows.correct(window);
         Ok(turn)
@@ -151,8 +140,7 @@ impl<'a> Turn<'a> {
 
     fn request(&self) -> GenerateRequest {
         let Transcript { session, system, conversation, inbox, .. } = &self.transcript;
-        let new =
-            system.is_empty().then(|| system::build(session, &self.bench.hidden, &self.extra));
+        let new = system.is_empty().then(|| system::build(session, &self.extra));
         let request = ModelRequest {
             system: new.clone().unwrap_or_else(|| system.clone()),
             messages: conversation.messages(inbox),

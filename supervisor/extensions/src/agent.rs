@@ -79,6 +79,20 @@ impl Agent {
         }
     }
 
+    /// Whether its file lists the tools that it may use.
+    pub fn lists_tools(&self) -> bool {
+        self.tools.is_some()
+    }
+
+    /// The MCP tools that it is given and those that it is denied. A final `*` matches any rest.
+    pub fn mcp_patterns(&self) -> [Vec<String>; 2] {
+        [self.tools.as_deref().unwrap_or_default(), &self.disallowed].map(|list| {
+            let names = list.iter().filter(|name| name.starts_with("mcp__") || *name == "*");
+            let names = names.map(|name| if name == "*" { "mcp__*" } else { name });
+            names.flat_map(|name| [name.to_owned(), format!("{name}__*")]).collect()
+        })
+    }
+
     /// Whether it has none of stell's tools that can change a workspace.
     pub fn is_read_only(&self) -> bool {
         let editors = ["write_file", "edit_file", "apply_patch", "notebook_edit"];

@@ -1,13 +1,16 @@
 //! Putting a call to the permission engine and, where that says so, to the user.
 
+mod limits;
+
 use std::path::Path;
 
 use stell_permissions::{
-    Call, Decision, Effect, Place, Places, Reach, Rule, Scope, Source, Verdict, decide,
+    Call, Decision, Effect, Mode, Place, Places, Reach, Rule, Scope, Settings, Source, Verdict,
+    decide,
 };
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Decider, PermissionRequested, PermissionResolved};
+use stell_proto::v1::{Decider, HookCompleted, PermissionRequested, PermissionResolved};
 use stell_sandbox::{Level, Tier};
 
 use super::Agent;
@@ -24,6 +27,36 @@ pub(crate) struct Ruling {
     pub(crate) unlogged: Option<Data>,
     /// What the call may reach, or why it may not run.
     pub(crate) outcome: Result<Reach, String>,
+}
+
+/// A call that is up for judgement.
+#[derive(Debug)]
+pub(crate) struct Bid<'a> {
+    pub(crate) call_id: &'a str,
+    pub(crate) tool: &'a str,
+    pub(crate) effect: &'a Effect,
+    pub(crate) source: Source,
+    /// Rules that allow, for this call alone.
+    pub(crate) granted: &'a [String],
+    /// What the hooks have said of it.
+    pub(crate) hook: HookCompleted,
+}
+
+impl<'a> Bid<'a> {
+    pub(crate) fn new(call_id: &'a str, tool: &'a str, effect: &'a Effect) -> Self {
+        Self {
+            call_id,
+            tool,
+            effect,
+            source: Source::Model,
+            granted: &[],
+            hook: HookCompleted::default(),
+        }
+    }
+}
+
+fn rules(texts: &[String]) -> Vec<Rule> {
+    texts.iter().filter_map(|text| text.parse().ok()).collect()
 }
 
 /// The site as seen from a pen in which `/tmp` may be the agent's own.
@@ -48,23 +81,50 @@ impl Places for View<'_> {
 }
 
 impl Agent {
-    fn decide(&self, tool: &str, effect: &Effect, source: Source, tier: Tier) -> Decision {
-        let (setup, level) = (&self.run.setup, self.level());
-        let mut grants = self.run.grants();
-        grants.extend((level >= Level::FullAccess).then(Rule::every_host));
+    /// What the engine says in this mode, with these rules.
+    fn consult(
+        &self,
+        bid: &Bid<'_>,
+        mode: Mode,
+        rules: &Settings,
+        grants: &[Rule],
+        tier: Tier,
+    ) -> Decision {
+        let level = self.level();
         let scope = Scope {
-            mode: self.mode(),
-            rules: &setup.settings.permissions,
-            grants: &grants,
+            mode,
+            rules,
+            grants,
             workspace: &self.site.workspace,
             directory: &self.site.directory,
-            home: &setup.user_home,
+            home: &self.run.setup.user_home,
             places: &View { site: &self.site, tier },
             git_is_read_only: self.site.users_git().is_some() && level != Level::Unrestricted,
             read_only_sandbox: level == Level::ReadOnly,
         };
-        let call = Call { tool, effect: effect.clone(), source };
+        let call = Call { tool: bid.tool, effect: bid.effect.clone(), source: bid.source };
         tokio::task::block_in_place(|| decide(&call, &scope))
+    }
+
+    fn decide(&self, bid: &Bid<'_>, tier: Tier) -> Decision {
+        let (mut mode, mut grants) = (self.mode(), self.run.grants());
+        grants.extend((self.level() >= Level::FullAccess).then(Rule::every_host));
+        grants.extend(rules(bid.granted));
+        grants.extend(self.session.read(|state| rules(&state.turn.granted)));
+        // A hook answers the questions of the mode, and none about a rule or the sandbox.
+        if bid.hook.allows && mode != Mode::Plan {
+            mode = mode.max(Mode::Auto);
+            grants.extend(bid.tool.parse().ok().filter(|_| crate::mcp::is_tool(bid.tool)));
+        }
+        let decision = self.consult(bid, mode, &self.run.setup.settings.permissions, &grants, tier);
+        let (verdict, reason) = match self.beyond_role(bid, tier) {
+            Some(reason) => (Verdict::Deny, reason),
+            None if bid.hook.asks && decision.verdict == Verdict::Allow => {
+                (Verdict::Ask, bid.hook.reason.clone())
+            }
+            None => return decision,
+        };
+        Decision { verdict, reason, rules: Vec::new(), ..decision }
     }
 
     pub(crate) async fn judge(
@@ -75,7 +135,11 @@ impl Agent {
         source: Source,
         tier: Tier,
     ) -> Result<Ruling, Problem> {
-        let decision = self.decide(tool, effect, source, tier);
+        self.weigh(Bid { source, ..Bid::new(call_id, tool, effect) }, tier).await
+    }
+
+    pub(crate) async fn weigh(&self, bid: Bid<'_>, tier: Tier) -> Result<Ruling, Problem> {
+        let (decision, Bid { call_id, tool, effect, .. }) = (self.decide(&bid, tier), bid);
         if decision.verdict == Verdict::Ask {
             let outcome = self.ask(call_id, tool, effect, &decision).await?;
             return Ok(Ruling { unlogged: None, outcome: outcome.map(|()| decision.reach) });
@@ -98,7 +162,7 @@ impl Agent {
         effect: Effect,
     ) -> Result<Result<(), String>, Problem> {
         const TOOL: &str = "run_shell";
-        let decision = self.decide(TOOL, &effect, Source::Model, Tier::Full);
+        let decision = self.decide(&Bid::new("", TOOL, &effect), Tier::Full);
         match decision.verdict {
             Verdict::Allow => Ok(Ok(())),
             Verdict::Deny => Ok(Err(decision.reason)),
@@ -181,6 +245,7 @@ fn subject(tool: &str, effect: &Effect) -> String {
         Effect::Connect { host, port } => format!("{host}:{port}"),
         Effect::Submit { method, host, port } => format!("{method} to {host}:{port}"),
         Effect::LeavePlan { plan } => plan.clone(),
+        Effect::External { arguments, .. } => arguments.clone(),
         _ => tool.to_owned(),
     }
 }

@@ -1,7 +1,53 @@
 //! `CommandService`.
 
+use std::sync::Arc;
+
+use stell_proto::v1::command_service_server::{CommandService, CommandServiceServer};
+use stell_proto::v1::{
+    ListCommandsRequest, ListCommandsResponse, Overrides, RunCommandRequest, RunCommandResponse,
+    RunShellRequest, RunShellResponse,
+};
+use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door};
+use super::{Api, Door, Reply, required};
+use crate::commands::{self, Asking};
+use crate::idle;
+use crate::setup::Setup;
 
-pub(super) fn add(_: &mut RoutesBuilder, _: Api, _: Door) {}
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
+    routes.add_service(CommandServiceServer::with_interceptor(api, door));
+}
+
+#[tonic::async_trait]
+impl CommandService for Api {
+    async fn list_commands(
+        &self,
+        request: Request<ListCommandsRequest>,
+    ) -> Reply<ListCommandsResponse> {
+        let caller = required(request.into_inner().caller)?;
+        let setup = Arc::new(Setup::of_caller(&self.0.home, caller, &Overrides::default())?);
+        Ok(ListCommandsResponse { commands: commands::list(&self.0, &setup).await }.into())
+    }
+
+    async fn run_command(&self, request: Request<RunCommandRequest>) -> Reply<RunCommandResponse> {
+        let RunCommandRequest { caller, session, line, overrides } = request.into_inner();
+        let (caller, flags) = (required(caller)?, overrides.unwrap_or_default());
+        let session = (!session.is_empty()).then(|| self.0.sessions.find(&session)).transpose()?;
+        let setup = match &session {
+            Some(session) => {
+                Setup::of_session(&self.0.home, &session.top().created(), caller, &flags)
+            }
+            None => Setup::of_caller(&self.0.home, caller, &flags),
+        };
+        let asking = Asking { supervisor: self.0.clone(), setup: Arc::new(setup?), session };
+        Ok(RunCommandResponse { output: commands::run(&asking, &line).await? }.into())
+    }
+
+    async fn run_shell(&self, request: Request<RunShellRequest>) -> Reply<RunShellResponse> {
+        self.refuse_if_stopping()?;
+        let RunShellRequest { caller, session, command, overrides } = request.into_inner();
+        let (session, flags) = (self.0.sessions.find(&session)?, overrides.unwrap_or_default());
+        Ok(idle::run_shell(&self.0, &session, required(caller)?, &flags, command).await?.into())
+    }
+}

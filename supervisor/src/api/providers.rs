@@ -73,7 +73,7 @@ impl ProviderService for Api {
 }
 
 impl Api {
-    fn setup_of(&self, caller: Option<Caller>) -> Result<Setup, Problem> {
+    pub(super) fn setup_of(&self, caller: Option<Caller>) -> Result<Setup, Problem> {
         Setup::of_caller(&self.0.home, required(caller)?, &Overrides::default())
     }
 }

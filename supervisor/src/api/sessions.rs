@@ -49,9 +49,11 @@ impl SessionService for Api {
             let last = session.read(|state| state.turn.started.overrides.clone());
             overrides.verify = last.unwrap_or_default().verify;
         }
+        let stays_open = session.read(|state| state.intake.stays_open);
         let order = Order {
             overrides: Overrides { best_of: 0, ..overrides },
             unattended,
+            stays_open,
             ..Order::default()
         };
         turns::prompt(&self.0, &session, required(caller)?, order).await?;
@@ -109,7 +111,8 @@ impl SessionService for Api {
         let words = vec![Data::CompactionRequested(CompactionRequested {})];
         let overrides =
             Overrides { best_of: 0, ..Order::inheriting(&session, overrides.unwrap_or_default()) };
-        let order = Order { words, overrides, unattended: true, stays_open: true, workflow: None };
+        let stays_open = session.read(|state| state.intake.stays_open);
+        let order = Order { words, overrides, unattended: true, stays_open, workflow: None };
         turns::prompt(&self.0, &session, required(caller)?, order).await?;
         Ok(CompactResponse { session: Some(session.summary()) }.into())
     }
@@ -126,7 +129,9 @@ impl SessionService for Api {
         &self,
         request: Request<CloseSessionRequest>,
     ) -> Reply<CloseSessionResponse> {
-        self.0.sessions.find(&request.get_ref().session)?;
+        let CloseSessionRequest { session, caller } = request.into_inner();
+        let session = self.0.sessions.find(&session)?;
+        self.finish(crate::idle::close(self.0.clone(), session, required(caller)?)).await?;
         Ok(CloseSessionResponse {}.into())
     }
 

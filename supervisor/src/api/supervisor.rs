@@ -1,10 +1,9 @@
 //! `SupervisorService`.
 
-use stell_proto::Problem;
 use stell_proto::v1::supervisor_service_server::SupervisorService;
 use stell_proto::v1::{
-    Caller, CollectGarbageRequest, CollectGarbageResponse, DiagnoseRequest, DiagnoseResponse,
-    ListWorkersRequest, ListWorkersResponse, Overrides, ReviewTrustRequest, ReviewTrustResponse,
+    CollectGarbageRequest, CollectGarbageResponse, DiagnoseRequest, DiagnoseResponse,
+    ListWorkersRequest, ListWorkersResponse, ReviewTrustRequest, ReviewTrustResponse,
     SaveSettingRequest, SaveSettingResponse, Setting, ShowSettingsRequest, ShowSettingsResponse,
     StatusRequest, StatusResponse, StopRequest, StopResponse, TrustRequest, TrustResponse,
 };
@@ -13,7 +12,7 @@ use tokio::task::block_in_place;
 use tonic::Request;
 
 use super::{Api, Reply, required};
-use crate::setup::{self, Review, Setup};
+use crate::setup::{self, Setup};
 use crate::worker::text;
 use crate::{doctor, garbage, lock};
 
@@ -69,15 +68,16 @@ impl SupervisorService for Api {
         &self,
         request: Request<ReviewTrustRequest>,
     ) -> Reply<ReviewTrustResponse> {
-        let (workspace, review) = self.review(request.into_inner().caller)?;
-        let settings = review.settings.entries.iter().map(setting).collect();
-        let (digest, trusted) = (review.settings.digest(), review.is_trusted());
+        let setup = self.setup_of(request.into_inner().caller)?;
+        let (workspace, content) = (text(&setup.project.location.root), setup.review.content());
+        let settings = content.entries.iter().map(setting).collect();
+        let (digest, trusted) = (content.digest(), setup.is_trusted);
         Ok(ReviewTrustResponse { workspace, settings, digest, trusted }.into())
     }
 
     async fn trust(&self, request: Request<TrustRequest>) -> Reply<TrustResponse> {
         let TrustRequest { caller, digest } = request.into_inner();
-        self.review(caller)?.1.trust(&digest)?;
+        self.setup_of(caller)?.review.trust(&digest)?;
         Ok(TrustResponse {}.into())
     }
 
@@ -90,14 +90,6 @@ impl SupervisorService for Api {
         request: Request<CollectGarbageRequest>,
     ) -> Reply<CollectGarbageResponse> {
         Ok(block_in_place(|| garbage::collect(&self.0, request.get_ref().keep_days))?.into())
-    }
-}
-
-impl Api {
-    fn review(&self, caller: Option<Caller>) -> Result<(String, Review), Problem> {
-        let project =
-            Setup::of_caller(&self.0.home, required(caller)?, &Overrides::default())?.project;
-        Ok((text(&project.location.root), Review::of(&project)?))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What memory must know of a session, as a fold over its events.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Author, Event, Purpose};
@@ -23,13 +23,24 @@ pub(crate) struct Ledger {
 pub(super) struct Exchange {
     /// The answer of the turn before, which this one may correct.
     pub(super) earlier_answer: String,
-    pub(super) messages: Vec<String>,
+    /// The last few, by their events.
+    pub(super) messages: BTreeMap<u64, String>,
     /// Unset until the turn is completed.
     pub(super) answer: Option<String>,
     pub(super) steps: u32,
     pub(super) has_candidate: bool,
     pub(super) started_ms: u64,
     pub(super) duration_ms: u64,
+}
+
+impl Exchange {
+    pub(super) fn last_message(&self) -> Option<&String> {
+        self.messages.values().next_back()
+    }
+
+    pub(super) fn said(&self) -> String {
+        self.messages.values().map(|text| format!("{text}\n")).collect()
+    }
 }
 
 impl Ledger {
@@ -46,10 +57,13 @@ impl Ledger {
                     && message.purpose() == Purpose::Unspecified =>
             {
                 if turn.messages.len() == MAX_MESSAGES {
-                    turn.messages.remove(1);
+                    turn.messages.pop_first();
                 }
-                turn.messages.push(ends(&message.text));
+                turn.messages.insert(event.seq, ends(&message.text));
                 self.since_message = 0;
+            }
+            Some(Data::HookCompleted(hook)) if hook.blocked => {
+                turn.messages.remove(&hook.message_seq);
             }
             Some(Data::ModelCompleted(_)) => turn.steps += 1,
             Some(Data::ToolCompleted(call)) if call.tool == super::remember::NAME => {

@@ -4,10 +4,11 @@
 use std::ops::RangeInclusive;
 
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Change, CheckpointCreated, Event, Purpose, SessionCreated};
+use stell_proto::v1::{Change, CheckpointCreated, ContextSize, Event, Purpose, SessionCreated};
 use stell_store::Summary;
 
 use super::board::Board;
+use super::intake::Intake;
 use super::turn::Turn;
 use super::work::Work;
 use crate::{jobs, mcp, memory};
@@ -22,12 +23,16 @@ pub(crate) struct State {
     pub(crate) grants: Vec<String>,
     /// The last event that the worker must see before the turn may end.
     pub(crate) message_seq: u64,
+    pub(crate) wants_compaction: bool,
+    /// The size of the last request.
+    pub(crate) context: Option<ContextSize>,
     pub(crate) first_tree: Option<String>,
     pub(crate) last_tree: Option<String>,
     /// A merge, an undo or a rebase that has begun and not ended.
     pub(crate) writing: Option<Writing>,
     pub(crate) board: Board,
     pub(crate) work: Work,
+    pub(crate) intake: Intake,
     /// The number of the last mail in its conversation.
     pub(crate) last_mail: u64,
     pub(crate) jobs: jobs::Ledger,
@@ -74,7 +79,11 @@ impl State {
                     self.last_mail = message.about;
                 }
             }
-            Data::CompactionRequested(_) => self.message_seq = event.seq,
+            Data::CompactionRequested(_) => {
+                (self.message_seq, self.wants_compaction) = (event.seq, true)
+            }
+            Data::SessionCompacted(_) => self.wants_compaction = false,
+            Data::ContextBuilt(context) => self.context = context.size,
             Data::PermissionResolved(verdict) => self.grants.extend_from_slice(&verdict.granted),
             Data::MergeStarted(it) => self.begin(&it.from_tree, &it.to_tree, Change::Merge),
             Data::RebaseStarted(it) => self.begin(&it.from_tree, &it.to_tree, Change::Rebase),
@@ -87,6 +96,7 @@ impl State {
         }
         self.board.apply(event.seq, data);
         self.work.apply(data, self.last_tree.as_ref());
+        self.intake.apply(event.seq, data);
         self.jobs.apply(data);
         self.mcp.apply(data);
         self.memory.apply(event);

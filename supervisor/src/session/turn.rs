@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Author, Decider, Mode, ModelToolCallRequested, PermissionRequested, PermissionResolved, Stop,
-    TaskKind, TurnStarted, Usage, UserAsked,
+    Author, Decider, HookCompleted, Mode, ModelToolCallRequested, PermissionRequested,
+    PermissionResolved, Purpose, Stop, TaskKind, TurnStarted, Usage, UserAsked,
 };
 
 #[derive(Debug, Default)]
@@ -24,6 +24,12 @@ pub(crate) struct Turn {
     /// Workers lost since a step last finished.
     pub(crate) losses: u32,
     pub(crate) warnings: HashSet<String>,
+    /// Rules that its skills allow.
+    pub(crate) granted: Vec<String>,
+    /// The occasions whose hooks have run. A compaction makes room for another `PreCompact`.
+    pub(crate) hooks: HashSet<String>,
+    /// How often a hook has kept the agent from stopping.
+    pub(crate) go_ons: u32,
     /// The calls of the last reply that have no result.
     pub(crate) calls: Vec<Call>,
     /// That reply has not ended, and may never.
@@ -69,6 +75,8 @@ pub(crate) struct Call {
     pub(crate) answer: Option<String>,
     /// The tasks that it has put on the board.
     pub(crate) tasks: Vec<u32>,
+    /// What the hooks before it have said.
+    pub(crate) hook: Option<HookCompleted>,
 }
 
 #[derive(Clone, Debug)]
@@ -106,6 +114,7 @@ impl Turn {
                     self.title = crate::turns::title_of(&message.text);
                 }
             }
+            Data::SessionWarning(warning) => _ = self.warnings.insert(warning.message.clone()),
             Data::ModeChanged(change) => self.mode = change.mode(),
             Data::WorkerLost(_) => self.losses += 1,
             Data::ModelRequested(_) => {
@@ -122,7 +131,10 @@ impl Turn {
                 self.last_output = reply.usage.unwrap_or_default().output_tokens;
                 (self.steps, self.losses, self.is_streaming) = (self.steps + 1, 0, false);
             }
-            Data::SessionCompacted(compacted) => self.charge(0, compacted.usage, compacted.cost),
+            Data::SessionCompacted(compacted) => {
+                self.charge(0, compacted.usage, compacted.cost);
+                self.hooks.remove("PreCompact");
+            }
             Data::UserAsked(asked) => self.update_call(&asked.call_id, |call| {
                 (call.asked, call.answer) = (Some(asked.clone()), None)
             }),
@@ -146,10 +158,20 @@ impl Turn {
                 self.losses = 0;
             }
             Data::ToolFailed(end) => self.end_call(&end.call_id, &end.output),
-            Data::HookCompleted(hook) if !hook.arguments.is_empty() => {
+            Data::HookCompleted(hook) => {
+                self.hooks.insert(hook.event.clone());
                 self.update_call(&hook.call_id, |call| {
-                    call.request.arguments = hook.arguments.clone()
+                    call.hook = Some(hook.clone());
+                    if !hook.arguments.is_empty() {
+                        call.request.arguments.clone_from(&hook.arguments);
+                        call.request.summary =
+                            crate::tools::summary(&call.request.tool, &hook.arguments);
+                    }
                 });
+            }
+            Data::SkillLoaded(skill) => self.granted.extend_from_slice(&skill.granted),
+            Data::UserMessage(message) => {
+                self.go_ons += u32::from(message.purpose() == Purpose::GoOn)
             }
             Data::TaskCreated(terms) => {
                 self.update_call(&terms.call_id, |call| call.tasks.push(terms.task));

@@ -4,6 +4,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use stell_extensions::Privilege;
 use stell_proto::Problem;
 use stell_sandbox::TierChoice;
 use stell_settings::{Entry, Layer, Stack};
@@ -17,13 +18,15 @@ const RESTRICTIONS: [&str; 5] =
 /// What there is to trust in a project.
 #[derive(Debug)]
 pub(crate) struct Review {
-    pub(crate) settings: Layer,
+    settings: Layer,
+    /// What its other files do that needs trust: hooks, MCP servers, rules that allow.
+    privileges: Vec<Entry>,
     restrictions: Layer,
     record: PathBuf,
 }
 
 impl Review {
-    pub(crate) fn of(project: &Project) -> Result<Self, Problem> {
+    pub(super) fn of(project: &Project) -> Result<Self, Problem> {
         let file = project.location.root.join(".stell/config.toml");
         // In the home directory that file is the user's own.
         let is_users = file.canonicalize().ok() == project.home.config_file().canonicalize().ok();
@@ -32,18 +35,65 @@ impl Review {
             layer.entries.into_iter().partition(|entry| RESTRICTIONS.contains(&&*entry.key()));
         Ok(Self {
             settings: Layer { entries },
+            privileges: Vec::new(),
             restrictions: Layer { entries: restrictions },
             record: project.folder.join("trusted.v1"),
         })
     }
 
-    pub(crate) fn is_trusted(&self) -> bool {
-        fs::read_to_string(&self.record).is_ok_and(|digest| digest == self.settings.digest())
+    /// The patterns of `sandbox.hide`, the project's on top of those `below`.
+    pub(super) fn hide(&self, below: &Stack) -> Vec<String> {
+        let entries = below.entries().chain(&self.restrictions.entries);
+        let lists = entries
+            .filter(|it| it.path == ["sandbox", "hide"])
+            .filter_map(|it| it.value.as_array());
+        lists.flatten().filter_map(|pattern| Some(pattern.as_str()?.to_owned())).collect()
+    }
+
+    pub(super) fn add(&mut self, privileges: Vec<Privilege>) {
+        self.add_entries(privileges.into_iter().map(|Privilege { key, value, file }| Entry {
+            path: key.split('.').map(str::to_owned).collect(),
+            value: value.into(),
+            origin: file.display().to_string(),
+        }));
+    }
+
+    pub(super) fn add_entries(&mut self, entries: impl IntoIterator<Item = Entry>) {
+        self.privileges.extend(entries);
+    }
+
+    /// All that needs trust.
+    pub(crate) fn content(&self) -> Layer {
+        Layer { entries: [&self.settings.entries[..], &self.privileges].concat() }
+    }
+
+    pub(super) fn is_trusted(&self) -> bool {
+        fs::read_to_string(&self.record).is_ok_and(|digest| digest == self.content().digest())
+    }
+
+    /// The project's settings that count on top of `below`, and all that is withheld.
+    pub(super) fn screen(
+        &self,
+        is_trusted: bool,
+        below: &Stack,
+    ) -> Result<(Layer, Layer), Problem> {
+        let entries = self.settings.entries.clone();
+        let (mut counted, mut withheld) = if entries.is_empty() || is_trusted {
+            (entries, Vec::new())
+        } else {
+            let mut with_project = below.clone();
+            with_project.push(self.settings.clone());
+            let (old, new) = (below.resolve()?, with_project.resolve()?);
+            entries.into_iter().partition(|entry| tightens(entry, &old, &new))
+        };
+        counted.extend_from_slice(&self.restrictions.entries);
+        withheld.extend(self.privileges.iter().filter(|_| !is_trusted).cloned());
+        Ok((Layer { entries: counted }, Layer { entries: withheld }))
     }
 
     /// Trusts the content with this digest, or nothing if it is empty.
     pub(crate) fn trust(&self, digest: &str) -> Result<(), Problem> {
-        if !digest.is_empty() && digest != self.settings.digest() {
+        if !digest.is_empty() && digest != self.content().digest() {
             return Err(Problem::failed(
                 "the project's settings have changed since they were shown",
             )
@@ -51,21 +101,6 @@ impl Review {
         }
         Ok(stell_store::replace_file(&self.record, digest.as_bytes())?)
     }
-}
-
-/// The project's settings that count on top of `below`, and those that are withheld.
-pub(super) fn screen(project: &Project, below: &Stack) -> Result<(Layer, Layer), Problem> {
-    let review = Review::of(project)?;
-    let (mut counted, withheld) = if review.settings.entries.is_empty() || review.is_trusted() {
-        (review.settings.entries, Vec::new())
-    } else {
-        let mut with_project = below.clone();
-        with_project.push(review.settings.clone());
-        let (old, new) = (below.resolve()?, with_project.resolve()?);
-        review.settings.entries.into_iter().partition(|entry| tightens(entry, &old, &new))
-    };
-    counted.extend(review.restrictions.entries);
-    Ok((Layer { entries: counted }, Layer { entries: withheld }))
 }
 
 fn tightens(entry: &Entry, old: &Settings, new: &Settings) -> bool {

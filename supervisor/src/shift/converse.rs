@@ -20,7 +20,7 @@ use crate::session::{Call, State};
 use crate::site::Kind;
 use crate::tasks::{self, foreman, rebase, review, worktree};
 use crate::tools::{self, Nature};
-use crate::{briefing, lock, memory};
+use crate::{briefing, hooks, lock, memory};
 
 const PULSE: Duration = Duration::from_secs(1);
 
@@ -117,6 +117,8 @@ impl Shift {
                 continue;
             } else if self.has_strays.load(Relaxed) && !review::checks(agent).is_empty() {
                 return Ok(Ended::Handover);
+            } else if seen < u64::MAX && hooks::keep_going(self, &completed.answer).await? {
+                continue;
             }
             review::review(self, &completed.answer).await?;
             if self.has_strays.load(Relaxed) {
@@ -139,7 +141,7 @@ impl Shift {
                 .map(Into::into)
                 .collect(),
             window: agent.models.window(),
-            system: briefing::system_text(agent),
+            system: briefing::system_text(agent)?,
             seq: session.seq(),
         };
         let end = self.worker.client().r#continue(request).await?.into_inner();

@@ -3,20 +3,20 @@
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
-use stell_permissions::{Effect, Reach, Source};
+use stell_permissions::{Effect, Reach};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Image, ToolFailure, ToolStarted};
-use stell_proto::worker::v1::{CallResult, DispatchRequest};
+use stell_proto::v1::{HookCompleted, Image, ToolFailure, ToolStarted};
+use stell_proto::worker::v1::{CallResult, DispatchRequest, DispatchResponse};
 use stell_sandbox::{Level, Tier};
 use tokio::task::block_in_place;
 
 use super::Shift;
-use crate::agent::Ruling;
+use crate::agent::{Bid, Ruling};
 use crate::session::Call;
-use crate::shorten;
 use crate::site::Kind;
 use crate::tools::{self, Nature};
+use crate::{briefing, hooks, shorten};
 
 /// The toolbox stays far below this. It bounds what a subverted worker can put into the log.
 const MAX_OUTPUT_BYTES: usize = 256 << 10;
@@ -28,8 +28,32 @@ const GIT_ALONE: &str =
     "git add, commit, switch and their kin work when they have a command line to themselves";
 
 impl Shift {
+    pub(super) async fn dispatch(
+        &self,
+        request: DispatchRequest,
+    ) -> Result<DispatchResponse, Problem> {
+        let call = self.open_call(&request.call_id)?;
+        let may_run =
+            self.agent.session.read(|state| state.turn.is_streaming || state.turn.cut_offs == 0);
+        if call.started.is_none() && call.hook.is_none() && may_run {
+            hooks::before_call(self, &call).await?;
+        }
+        let hook = self.open_call(&request.call_id)?.hook.unwrap_or_default();
+        if !hook.arguments.is_empty() && !request.is_revised {
+            return Ok(DispatchResponse { arguments: hook.arguments, ..Default::default() });
+        }
+        Ok(DispatchResponse {
+            handed_back: self.start_call(request, hook).await?,
+            ..Default::default()
+        })
+    }
+
     /// Returns whether the worker is to run the call. If not, its result is in the log.
-    pub(super) async fn dispatch(&self, request: DispatchRequest) -> Result<bool, Problem> {
+    async fn start_call(
+        &self,
+        request: DispatchRequest,
+        hook: HookCompleted,
+    ) -> Result<bool, Problem> {
         let (agent, session) = (&self.agent, &self.agent.session);
         let call = self.open_call(&request.call_id)?;
         let tool = call.request.tool.as_str();
@@ -56,8 +80,17 @@ impl Shift {
             Err((cause, mistake)) => return refuse(vec![], cause, mistake),
             Ok(effect) => effect,
         };
-        let Ruling { unlogged, outcome } =
-            agent.judge(&request.call_id, tool, &effect, Source::Model, self.pen.tier()).await?;
+        let Ruling { unlogged, outcome } = match hook.blocked {
+            true => hooks::refusal(hook),
+            false => {
+                agent
+                    .weigh(
+                        Bid { hook, ..Bid::new(&request.call_id, tool, &effect) },
+                        self.pen.tier(),
+                    )
+                    .await?
+            }
+        };
         let reach = match outcome {
             Err(reason) => {
                 return refuse(
@@ -86,7 +119,12 @@ impl Shift {
         }
         let (call_id, summary) = (request.call_id.clone(), call.request.summary.clone());
         let started = Data::ToolStarted(ToolStarted { call_id, tool: tool.to_owned(), summary });
-        session.append(unlogged.into_iter().chain([started]))?;
+        session.append(
+            briefing::deeper_instructions(agent, &effect)
+                .into_iter()
+                .chain(unlogged)
+                .chain([started]),
+        )?;
         drop(desk);
 
         let call = self.open_call(&request.call_id)?;
@@ -107,11 +145,13 @@ impl Shift {
     }
 
     async fn run_own(&self, call: &Call) -> Result<(), Problem> {
-        self.agent.log_result(call, Vec::new(), tools::run(self, call).await?)
+        let result = tools::run(self, call).await?;
+        self.agent.log_result(call, Vec::new(), result.clone())?;
+        hooks::after_call(self, call, &result).await
     }
 
     /// Whether what a command does to protected paths is to be put back.
-    pub(super) fn is_guarded(&self) -> bool {
+    pub(crate) fn is_guarded(&self) -> bool {
         self.agent.site.kind == Kind::Checkout && self.pen.tier() != Tier::None
     }
 
@@ -182,6 +222,8 @@ impl Shift {
             true => call.failed(ToolFailure::Error, output),
             false => call.completed(output, images),
         };
-        self.agent.log_result(call, points, result)
+        self.agent.log_result(call, points, result.clone())?;
+        drop(files);
+        hooks::after_call(self, call, &result).await
     }
 }

@@ -10,13 +10,16 @@ use stell_proto::worker::v1::{ExecuteRequest, Execution};
 use stell_workspace::TreeId;
 
 use super::Shift;
-use crate::agent::Ruling;
+use crate::agent::{Bid, Ruling};
+use crate::worker::Client;
 
 /// What becomes of the changes that such a command makes to the files.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Traces {
     /// They count as the agent's.
     Keep,
+    /// They count as the user's, which no undo takes back.
+    Users,
     /// The files go back to this tree, but for what git ignores.
     Wipe(TreeId),
 }
@@ -28,11 +31,21 @@ impl Shift {
         line: &str,
         source: Source,
     ) -> Result<Result<(), String>, Problem> {
+        Ok(self.permit_with(line, source, &[]).await?.map(drop))
+    }
+
+    /// As `permit`, with more rules that allow.
+    pub(crate) async fn permit_with(
+        &self,
+        line: &str,
+        source: Source,
+        granted: &[String],
+    ) -> Result<Result<Reach, String>, Problem> {
         let effect = Effect::Command { line: line.to_owned(), escalate: None };
-        let Ruling { unlogged, outcome } =
-            self.agent.judge("", "run_shell", &effect, source, self.pen.tier()).await?;
+        let bid = Bid { source, granted, ..Bid::new("", "run_shell", &effect) };
+        let Ruling { unlogged, outcome } = self.agent.weigh(bid, self.pen.tier()).await?;
         self.agent.session.append(unlogged)?;
-        Ok(outcome.map(drop))
+        Ok(outcome)
     }
 
     /// Runs the commands side by side, and never beyond the sandbox.
@@ -41,21 +54,37 @@ impl Shift {
         requests: Vec<ExecuteRequest>,
         traces: Traces,
     ) -> Result<Vec<Execution>, Problem> {
+        self.execute_with(requests, traces, Reach::Sandbox).await
+    }
+
+    /// As `execute`, with what the permission engine has allowed.
+    pub(crate) async fn execute_with(
+        &self,
+        requests: Vec<ExecuteRequest>,
+        traces: Traces,
+        reach: Reach,
+    ) -> Result<Vec<Execution>, Problem> {
         let _desk = self.agent.take_desk().await;
         let effect = Effect::Command { line: String::new(), escalate: None };
-        self.prepare_for_change(&effect, &Reach::Sandbox).await?;
-        let run = async |request| {
-            Ok::<_, Problem>(self.worker.client().execute(request).await?.into_inner())
+        self.prepare_for_change(&effect, &reach).await?;
+        let run_all = |client: Client| {
+            try_join_all(requests.into_iter().map(move |request| {
+                let mut client = client.clone();
+                async move { Ok::<_, Problem>(client.execute(request).await?.into_inner()) }
+            }))
         };
-        let executions = try_join_all(requests.into_iter().map(run)).await?;
+        let is_guarded = self.is_guarded() && reach == Reach::Sandbox;
+        let executions = match reach {
+            Reach::Sandbox => run_all(self.worker.client()).await?,
+            wider => self.in_one_shot(wider, &effect, run_all).await?,
+        };
         self.has_strays.fetch_or(executions.iter().any(|it| it.strays), Relaxed);
         self.relieve_sentry()?;
         self.post_sentry_for_strays(&Reach::Sandbox)?;
         let mut files = self.files().await;
         match traces {
-            Traces::Keep => {
-                self.agent.session.append(files.checkpoint("", self.is_guarded()).await?.0)?
-            }
+            Traces::Keep => self.agent.session.append(files.checkpoint("", is_guarded).await?.0)?,
+            Traces::Users => files.note_others().await?,
             Traces::Wipe(tree) => files.return_to(tree).await?,
         }
         Ok(executions)

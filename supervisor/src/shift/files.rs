@@ -207,7 +207,7 @@ impl Files<'_> {
     }
 
     /// Logs what others have changed, so that it is not taken for the next call's work.
-    pub(super) async fn note_others(&mut self) -> Result<(), Problem> {
+    pub(crate) async fn note_others(&mut self) -> Result<(), Problem> {
         let Some(Survey { surfaced, from, now }) = self.survey().await? else { return Ok(()) };
         let point = self.point(from, now, Change::Outside, "")?;
         self.shift.agent.session.append(surfaced.into_iter().chain(point))
@@ -215,7 +215,7 @@ impl Files<'_> {
 
     /// The checkpoints to log for a call. If `is_guarded`, what it did to protected paths is put back
     /// first, and there is a note on that.
-    pub(super) async fn checkpoint(
+    pub(crate) async fn checkpoint(
         &mut self,
         call_id: &str,
         is_guarded: bool,

@@ -16,6 +16,7 @@ use stell_proto::worker::v1::{GenerateRequest, Summary};
 
 use self::reply::Streaming;
 use super::Shift;
+use crate::hooks;
 use crate::run::Request;
 
 /// Below this, no window is too small, so the provider need not be asked for its own.
@@ -30,6 +31,9 @@ impl Shift {
         request: GenerateRequest,
     ) -> Result<bool, Problem> {
         let (session, models) = (&self.agent.session, &self.agent.models);
+        if self.take_in().await? {
+            return Ok(false);
+        }
         let (gateway, sent) = (&self.agent.supervisor().gateway, self.begin_request().await?);
         let context = request.context.unwrap_or_default();
         let mut request = request.request.unwrap_or_default();
@@ -61,6 +65,7 @@ impl Shift {
     /// A request that is no step of the turn. What comes of it is logged with the compaction.
     pub(super) async fn summarise(&self, request: ModelRequest) -> Result<Summary, Problem> {
         let (session, models) = (&self.agent.session, &self.agent.models);
+        hooks::before_compaction(self).await?;
         let sent = self.begin_request().await?;
         let wait = |reason: String, delay_ms| {
             session.append([Data::ModelWaiting(ModelWaiting { reason, delay_ms })])

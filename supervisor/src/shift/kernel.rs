@@ -24,8 +24,8 @@ use tonic::transport::Server;
 use tonic::{Request, Response, Status};
 
 use super::Shift;
-use crate::shorten;
 use crate::turns::message;
+use crate::{hooks, shorten};
 
 const MAX_DELTA_BYTES: usize = 16 << 10;
 
@@ -148,7 +148,13 @@ impl kernel_server::Kernel for Kernel {
     }
 
     async fn compact(&self, request: Request<SessionCompacted>) -> Reply<Receipt> {
-        self.shift()?.log(Data::SessionCompacted(request.into_inner())).await
+        let (shift, compacted) = (self.shift()?, request.into_inner());
+        let has_summary = !compacted.summary.is_empty();
+        shift.log(Data::SessionCompacted(compacted)).await?;
+        if has_summary {
+            shift.handle(hooks::after_compaction(&shift)).await?;
+        }
+        Ok(shift.receipt())
     }
 
     async fn note(&self, request: Request<Nudge>) -> Reply<Receipt> {
@@ -157,8 +163,8 @@ impl kernel_server::Kernel for Kernel {
 
     async fn dispatch(&self, request: Request<DispatchRequest>) -> Reply<DispatchResponse> {
         let shift = self.shift()?;
-        let handed_back = shift.handle(shift.dispatch(request.into_inner())).await?;
-        Ok(DispatchResponse { handed_back, seq: shift.agent.session.seq() }.into())
+        let response = shift.handle(shift.dispatch(request.into_inner())).await?;
+        Ok(DispatchResponse { seq: shift.agent.session.seq(), ..response }.into())
     }
 
     async fn record(&self, request: Request<CallResult>) -> Reply<Receipt> {

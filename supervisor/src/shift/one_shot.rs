@@ -15,7 +15,7 @@ use stell_sandbox::{Level, Pen, Policy};
 use super::{Shift, kernel};
 use crate::session::Call;
 use crate::setup::Variables;
-use crate::worker::{self, Worker};
+use crate::worker::{self, Client, Worker};
 use crate::{pen, tools};
 
 impl Shift {
@@ -30,7 +30,8 @@ impl Shift {
         let call =
             ToolCall { id: request.call_id, tool: request.tool, arguments: request.arguments };
         let request = RunRequest { call: Some(call), targets };
-        Ok(self.try_one_shot(request, reach, effect).await.unwrap_or_else(|problem| {
+        let run = |mut client: Client| async move { Ok(client.run(request).await?.into_inner()) };
+        Ok(self.in_one_shot(reach, effect, run).await.unwrap_or_else(|problem| {
             let output = match worker::is_loss(&problem) {
                 true => tools::INTERRUPTED.to_owned(),
                 false => format!("The call was allowed, but could not be started: {problem}"),
@@ -39,12 +40,12 @@ impl Shift {
         }))
     }
 
-    async fn try_one_shot(
+    pub(super) async fn in_one_shot<T, F: Future<Output = Result<T, Problem>>>(
         &self,
-        request: RunRequest,
         reach: Reach,
         effect: &Effect,
-    ) -> Result<CallResult, Problem> {
+        work: impl FnOnce(Client) -> F,
+    ) -> Result<T, Problem> {
         let site = &self.agent.site;
         let mut policy = self.policy.clone();
         match reach {
@@ -65,27 +66,26 @@ impl Shift {
                     .await?;
                 let policy = site.policy(Level::Unrestricted);
                 let result =
-                    self.run_in(&pen, policy, site.setup.escalated_variables(), request).await;
+                    self.run_in(&pen, policy, site.setup.escalated_variables(), work).await;
                 pen.close().await;
                 return result;
             }
         }
         let environment = pen::variables(&self.pen, &policy, site);
-        self.run_in(&self.pen, policy, environment, request).await
+        self.run_in(&self.pen, policy, environment, work).await
     }
 
-    async fn run_in(
+    async fn run_in<T, F: Future<Output = Result<T, Problem>>>(
         &self,
         pen: &Pen,
         policy: Policy,
         mut environment: Variables,
-        request: RunRequest,
-    ) -> Result<CallResult, Problem> {
+        work: impl FnOnce(Client) -> F,
+    ) -> Result<T, Problem> {
         self.agent.run.setup.prefer_safe_path(&mut environment);
         let (worker, socket) = Worker::spawn(pen, &self.agent.site, policy, environment).await?;
         let _kernel = kernel::serve(Weak::clone(&self.this), socket);
-        let result =
-            worker.attend(async { Ok(worker.client().run(request).await?.into_inner()) }).await;
+        let result = worker.attend(work(worker.client())).await;
         worker.kill().await;
         result
     }

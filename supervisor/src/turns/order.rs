@@ -2,7 +2,9 @@
 
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Author, Image, Overrides, Prompt, TurnStarted, UserMessage, WorkflowCall};
+use stell_proto::v1::{
+    Author, Image, Mode, Overrides, Prompt, TurnStarted, UserMessage, WorkflowCall,
+};
 
 use crate::session::Session;
 use crate::supervisor::Supervisor;
@@ -66,7 +68,7 @@ impl Order {
     }
 
     /// Whether it can join this turn with none of its flags going unheeded.
-    pub(super) fn fits(&self, turn: &TurnStarted) -> bool {
+    pub(super) fn fits(&self, turn: &TurnStarted, mode: Mode) -> bool {
         fn agree<T: Default + PartialEq>(given: &T, in_force: &T) -> bool {
             *given == T::default() || given == in_force
         }
@@ -76,7 +78,7 @@ impl Order {
             && agree(&given.verify, &limits.verify)
             && agree(&given.coordinator, &limits.coordinator)
             && agree(&given.model, &turn.model)
-            && agree(&given.mode, &turn.mode)
+            && agree(&given.mode, &mode.into())
             && agree(&given.sandbox, &turn.sandbox)
             && agree(&given.max_steps, &limits.max_steps)
             && agree(&given.max_tokens, &limits.max_tokens)

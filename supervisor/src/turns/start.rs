@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use stell_extensions::{Context, Invocation};
 use stell_permissions::Mode;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
@@ -16,7 +17,7 @@ use crate::setup::{Setup, Wire};
 use crate::supervisor::Supervisor;
 use crate::tasks::agenda::Agenda;
 use crate::tasks::draft::{self, Origin};
-use crate::tasks::{self, workflow};
+use crate::tasks::{self, roles, workflow};
 
 const PLAN_MODE: &str = include_str!("plan_mode.md");
 const PLAN_MODE_OVER: &str = "Plan mode is over: you may change files.";
@@ -42,7 +43,14 @@ pub(super) fn mode_notice(from: v1::Mode, to: v1::Mode) -> Option<Data> {
 impl Start {
     /// Finds all that could be wrong with the order, for a session in this state.
     pub(super) fn plan(setup: Setup, mut order: Order, state: &State) -> Result<Self, Problem> {
-        let model = setup.routes()?[0].name().to_owned();
+        let command = Invocation::parse(order.text()).and_then(|it| setup.library.command(it.name));
+        let command =
+            command.filter(|it| it.context == Context::Inline && order.overrides.model.is_empty());
+        let model = match command.and_then(|command| roles::model(&setup, command.model.as_deref()))
+        {
+            Some(model) => model,
+            None => setup.routes()?[0].name().to_owned(),
+        };
         setup.usable_routes(&model, &order.overrides)?;
         order.overrides.coordinator |= setup.settings.agents.coordinator;
         let (agenda, mode) = (agenda(&setup, &order, state)?, setup.settings.mode);

@@ -1,0 +1,53 @@
+//! Holding an agent to the part of a tool that its role gives it, such as `Bash(git *)`.
+
+use stell_permissions::{Effect, Mode, Settings, Verdict};
+use stell_proto::v1::ToolLimit;
+use stell_sandbox::Tier;
+
+use super::{Bid, rules};
+use crate::agent::Agent;
+
+impl Agent {
+    /// Why its own role, or that of an agent above it, forbids a call of the model's.
+    pub(super) fn beyond_role(&self, bid: &Bid<'_>, tier: Tier) -> Option<String> {
+        let roles = self.lineage().map(|agent| &agent.role).filter(|_| !bid.call_id.is_empty());
+        let mut limits = roles.flat_map(|role| role.limits.iter().map(move |limit| (role, limit)));
+        let effects = match bid.effect {
+            Effect::Named(names) => {
+                names.iter().map(|name| Effect::Named(vec![name.clone()])).collect()
+            }
+            effect => vec![effect.clone()],
+        };
+        let holds = |limit| {
+            effects.iter().all(|it| self.is_within(&Bid::new("", bid.tool, it), limit, tier))
+        };
+        let (role, limit) = limits.find(|(_, limit)| limit.tool == bid.tool && !holds(limit))?;
+        let lists = [("only", &limit.only), ("never", &limit.except)].into_iter();
+        let lists = lists.filter(|(_, rules)| !rules.is_empty());
+        let terms: Vec<_> =
+            lists.map(|(word, rules)| format!("{word} as {}", rules.join(", "))).collect();
+        Some(format!("The agent {} may use {} {}.", role.name, bid.tool, terms.join(", and ")))
+    }
+
+    fn is_within(&self, bid: &Bid<'_>, limit: &ToolLimit, tier: Tier) -> bool {
+        let (only, except) = (rules(&limit.only), rules(&limit.except));
+        let verdict = |mode, deny: &[_], grants: &[_]| {
+            self.consult(
+                bid,
+                mode,
+                &Settings { deny: deny.to_vec(), ..Settings::default() },
+                grants,
+                tier,
+            )
+        };
+        // A rule applies if denying by it changes what the engine says.
+        let applies =
+            |rules: &[_]| verdict(Mode::Auto, rules, &[]) != verdict(Mode::Auto, &[], &[]);
+        // Ask mode lets through what the rules cover, and beside that only what reads.
+        let covers_all = || verdict(Mode::Ask, &[], &only).verdict == Verdict::Allow;
+        let is_understood = except.len() == limit.except.len();
+        is_understood
+            && !applies(&except)
+            && (limit.only.is_empty() || (applies(&only) && covers_all()))
+    }
+}

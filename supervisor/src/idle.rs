@@ -1,0 +1,97 @@
+//! What a user does in a session between its turns: running a command, and leaving.
+
+use std::sync::Arc;
+
+use stell_permissions::Source;
+use stell_proto::Problem;
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{Caller, Overrides, Purpose, RunShellResponse, SessionClosed};
+use stell_proto::worker::v1::{ExecuteRequest, Execution};
+use tokio_util::sync::CancellationToken;
+
+use crate::agent::Agent;
+use crate::run::Run;
+use crate::session::{Occupation, Session, State};
+use crate::setup::Setup;
+use crate::shift::{Duty, Shift, Traces};
+use crate::site::Kind;
+use crate::supervisor::Supervisor;
+use crate::tasks::worktree;
+use crate::turns::notice;
+use crate::{abridge, hooks};
+
+const SHELL_TIMEOUT_MS: u64 = 600_000;
+/// Of a command's output, for the model.
+const TOLD_BYTES: usize = 20_000;
+
+/// `None` while a turn is open.
+async fn occupy(
+    supervisor: &Arc<Supervisor>,
+    session: &Arc<Session>,
+    caller: Caller,
+    flags: &Overrides,
+) -> Result<Option<(Arc<Agent>, Occupation)>, Problem> {
+    if session.parent.is_some() {
+        return Err(Problem::invalid(format!("session {} is a subagent", session.id)));
+    }
+    let cancel = CancellationToken::new();
+    let occupation = loop {
+        match session.occupy(&cancel) {
+            _ if session.read(State::is_active) => return Ok(None),
+            Some(occupation) => break occupation,
+            None => session.vacated().await,
+        }
+    };
+    let setup = Setup::of_session(&supervisor.home, &session.created(), caller, flags)?;
+    Ok(Some((Agent::top(Run::new(supervisor, session, setup), session, cancel)?, occupation)))
+}
+
+/// Dropping this ends the command.
+pub(crate) async fn run_shell(
+    supervisor: &Arc<Supervisor>,
+    session: &Arc<Session>,
+    caller: Caller,
+    flags: &Overrides,
+    line: String,
+) -> Result<RunShellResponse, Problem> {
+    let Some((agent, _occupation)) = occupy(supervisor, session, caller, flags).await? else {
+        return Err(
+            Problem::failed("the agent is at work").hint("run the command once its turn has ended")
+        );
+    };
+    let request =
+        ExecuteRequest { line: line.clone(), timeout_ms: SHELL_TIMEOUT_MS, ..Default::default() };
+    let running = Shift::briefly(&agent, Duty::Aside, async |shift| {
+        if shift.agent.site.kind == Kind::Worktree {
+            worktree::fill(&shift).await?;
+        }
+        shift.tie_up_loose_ends().await?;
+        let reach =
+            shift.permit_with(&request.line, Source::User, &[]).await?.map_err(Problem::failed)?;
+        Ok(shift.execute_with(vec![request], Traces::Users, reach).await?.remove(0))
+    });
+    let Execution { output, exit_status, .. } = running.await?;
+    let status =
+        exit_status.map_or_else(|| "was killed".to_owned(), |it| format!("ended with status {it}"));
+    let told = format!(
+        "The user ran this command, which {status}:\n$ {line}\n{}",
+        abridge(&output, TOLD_BYTES)
+    );
+    session.append([notice(Purpose::Shell, 0, told)])?;
+    Ok(RunShellResponse { output, exit_status })
+}
+
+pub(crate) async fn close(
+    supervisor: Arc<Supervisor>,
+    session: Arc<Session>,
+    caller: Caller,
+) -> Result<(), Problem> {
+    if !session.read(|state| state.intake.stays_open) {
+        return Ok(());
+    }
+    let idle = occupy(&supervisor, &session, caller, &Overrides::default()).await?;
+    if let Some((agent, _)) = &idle {
+        hooks::at_close(agent).await?;
+    }
+    session.append([Data::SessionClosed(SessionClosed {})])
+}
