@@ -1,93 +1,165 @@
 //! Reclaiming space. Logs, branches and a worktree that holds the only copy of some work all stay.
 
-use std::collections::{BTreeMap, HashMap};
+mod checkpoints;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{CollectGarbageResponse, Session};
 use stell_proto::{Problem, SessionId};
-use stell_workspace::{Location, TreeId};
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
 
-use crate::setup::Project;
+use crate::session::State;
 use crate::supervisor::Supervisor;
+use crate::tasks::Repository;
+use crate::turns::stored_setup;
+use crate::worktrees;
 
 const DEFAULT_KEEP_DAYS: u32 = 30;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
+struct Collector<'a> {
+    supervisor: &'a Arc<Supervisor>,
+    began: SystemTime,
+    keep: Duration,
+    /// Newest first.
+    all: &'a [Session],
+    by_id: HashMap<&'a str, &'a Session>,
+    report: CollectGarbageResponse,
+}
+
+/// It blocks.
 pub(crate) fn collect(
-    supervisor: &Supervisor,
+    supervisor: &Arc<Supervisor>,
     keep_days: Option<u32>,
 ) -> Result<CollectGarbageResponse, Problem> {
-    let began = SystemTime::now();
-    let sessions = supervisor.catalog.all()?;
-    let sessions: HashMap<&str, &Session> =
-        sessions.iter().map(|session| (&*session.id, session)).collect();
-    let top_of = |id: &str| {
-        let lineage = std::iter::successors(sessions.get(id), |session| {
-            sessions.get(session.parent.as_deref()?)
-        });
-        lineage.last().copied()
+    let (began, all) = (SystemTime::now(), supervisor.catalog.all()?);
+    let collector = Collector {
+        supervisor,
+        began,
+        keep: DAY * keep_days.unwrap_or(DEFAULT_KEEP_DAYS),
+        by_id: all.iter().map(|session| (&*session.id, session)).collect(),
+        all: &all,
+        report: CollectGarbageResponse::default(),
     };
-    let is_busy =
-        |top: &Session| top.is_active() || top.id.parse().is_ok_and(|id| supervisor.jobs.has(&id));
-    let mut report = CollectGarbageResponse::default();
+    Handle::current().block_on(collector.run())
+}
 
-    for (id, folder) in folders(&supervisor.worktrees()) {
-        let parent = sessions.get(id.as_str()).and_then(|session| session.parent.as_deref());
-        match parent.and_then(|parent| is_settled(supervisor, parent, &id).ok()) {
-            Some(true) => report.freed_bytes += remove_tree(&folder),
-            _ if top_of(id.as_str()).is_some_and(Session::is_active) => {}
-            _ => {
-                report.kept.push(format!("{} may hold work that is on no branch", folder.display()))
+impl<'a> Collector<'a> {
+    async fn run(mut self) -> Result<CollectGarbageResponse, Problem> {
+        let supervisor = self.supervisor;
+        for (id, folder) in folders(&supervisor.worktrees()) {
+            match self.remove_worktree(&id, &folder).await {
+                Ok(bytes) => self.report.freed_bytes += bytes,
+                Err(why) => self.report.kept.push(format!("{}: {}", folder.display(), why.message)),
             }
         }
-    }
-    for (id, folder) in folders(&supervisor.temp_folders()) {
-        if top_of(id.as_str()).is_some_and(|top| !is_busy(top)) {
-            report.freed_bytes += remove_tree(&folder);
+        for (id, folder) in folders(&supervisor.temp_folders()) {
+            if self.top_of(id.as_str()).is_some_and(|top| !self.is_busy(top)) {
+                self.report.freed_bytes += remove_tree(&folder);
+            }
         }
+
+        let is_unread = |id: &SessionId| {
+            !self.by_id.contains_key(id.as_str()) && supervisor.store.length(id) > 0
+        };
+        if let Some(id) = supervisor.store.ids()?.into_iter().find(is_unread) {
+            let kept =
+                format!("all checkpoints, since session {id} cannot be read and may need any");
+            self.report.kept.push(kept);
+            return Ok(self.report);
+        }
+        let mut projects = BTreeMap::<&str, Vec<(&Session, &Session)>>::new();
+        for session in self.all {
+            let Some(top) = self.top_of(&session.id) else { continue };
+            let root = if top.checkout.is_empty() { &top.workspace } else { &top.checkout };
+            projects.entry(root).or_default().push((session, top));
+        }
+        for (root, sessions) in projects {
+            let with_branches = self.remove_pins(&sessions).await.ok();
+            // A turn that is running has trees that are in no log yet.
+            if !sessions.iter().any(|(_, top)| self.is_busy(top)) {
+                match self.sweep(root, &sessions, with_branches.as_ref()) {
+                    Ok(bytes) => self.report.freed_bytes += bytes,
+                    Err(why) => {
+                        self.report.kept.push(format!("the checkpoints of {root}: {}", why.message))
+                    }
+                }
+            }
+        }
+        Ok(self.report)
     }
 
-    let is_unread =
-        |id: &SessionId| !sessions.contains_key(id.as_str()) && supervisor.store.length(id) > 0;
-    if let Some(id) = supervisor.store.ids()?.into_iter().find(is_unread) {
-        report
-            .kept
-            .push(format!("all checkpoints, since session {id} cannot be read and may need any"));
-        return Ok(report);
+    fn top_of(&self, id: &str) -> Option<&'a Session> {
+        let above = |session: &&Session| self.by_id.get(session.parent.as_deref()?).copied();
+        std::iter::successors(self.by_id.get(id).copied(), above).last()
     }
-    let mut projects = BTreeMap::<&str, Vec<(&Session, &Session)>>::new();
-    for (session, top) in
-        sessions.values().filter_map(|session| Some((*session, top_of(&session.id)?)))
-    {
-        projects.entry(&top.workspace).or_default().push((session, top));
+
+    fn is_busy(&self, top: &Session) -> bool {
+        top.is_active() || top.id.parse().is_ok_and(|id| self.supervisor.jobs.has(&id))
     }
-    let is_recent = |top: &Session| {
+
+    fn is_recent(&self, top: &Session) -> bool {
         let updated = top.updated.and_then(|time| SystemTime::try_from(time).ok());
-        let age = updated.and_then(|updated| began.duration_since(updated).ok());
-        age.is_none_or(|age| age < DAY * keep_days.unwrap_or(DEFAULT_KEEP_DAYS))
-    };
-    // A turn that is running has trees that are in no log yet.
-    projects.retain(|_, sessions| !sessions.iter().any(|(_, top)| is_busy(top)));
-    for (workspace, mut sessions) in projects {
-        let project = Project::new(&supervisor.home, Location::at(workspace.as_ref()));
-        sessions.retain(|(_, top)| is_recent(top));
-        if sessions.is_empty() {
-            report.freed_bytes += remove_tree(&project.caches());
+        let age = updated.and_then(|updated| self.began.duration_since(updated).ok());
+        age.is_none_or(|age| age < self.keep)
+    }
+
+    fn has_worktree(&self, session: &Session) -> bool {
+        session.id.parse().is_ok_and(|id| worktrees::folder(self.supervisor, &id).exists())
+    }
+
+    /// Leaves one that is in use without a word. The error says why another has to stay.
+    async fn remove_worktree(&self, id: &SessionId, folder: &Path) -> Result<u64, Problem> {
+        let supervisor = self.supervisor;
+        let unsaved = || Problem::failed("it may hold work that is on no branch");
+        let top = self.top_of(id.as_str()).ok_or_else(unsaved)?;
+        let session = supervisor.sessions.find(id.as_str())?;
+        if let Some(parent) = &session.parent {
+            return match worktrees::task_of(&session) {
+                Some(task) if task.is_live() => Ok(0),
+                _ if is_settled(supervisor, &parent.id, id)? => Ok(remove_tree(folder)),
+                _ if top.is_active() => Ok(0),
+                _ => Err(unsaved()),
+            };
         }
-        let keep = sessions.iter().map(|(session, _)| trees_of(supervisor, &session.id.parse()?));
-        match keep.collect::<Result<Vec<_>, _>>() {
-            Ok(_) if !project.trees_folder().exists() => {}
-            Ok(keep) => report.freed_bytes += project.trees()?.sweep(keep.concat(), began)?,
-            Err(problem) => {
-                report.kept.push(format!("the checkpoints of {workspace}: {}", problem.message))
+        let occupation = session.occupy(&CancellationToken::new());
+        if occupation.is_none() || session.read(State::is_active) || self.is_recent(top) {
+            return Ok(0);
+        }
+        let setup = stored_setup(supervisor, &session, None)?.0;
+        worktrees::retire(&worktrees::agent(supervisor, &session, setup)?).await
+    }
+
+    /// Removes a project's pins from which no worktree borrows. Gives the sessions that have branches.
+    async fn remove_pins(
+        &self,
+        sessions: &[(&Session, &Session)],
+    ) -> Result<HashSet<String>, Problem> {
+        let supervisor = self.supervisor;
+        let newest = supervisor.sessions.find(&sessions[0].1.id)?;
+        let site = worktrees::site(supervisor, stored_setup(supervisor, &newest, None)?.0)?;
+        let refs = Repository::refs(supervisor, &site, None).await?;
+        for id in refs.pins {
+            // Another STELL_HOME may have left pins in the same repository.
+            let mut family = sessions.iter().filter(|(_, top)| top.id == id.as_str()).peekable();
+            if family.peek().is_none() || family.any(|(session, _)| self.has_worktree(session)) {
+                continue;
+            }
+            let top = supervisor.sessions.find(id.as_str())?;
+            let occupation = top.occupy(&CancellationToken::new());
+            if occupation.is_some() && !top.read(State::is_active) {
+                Repository::remove_pin(supervisor, &site, &id).await?;
             }
         }
+        Ok(refs.branches.into_iter().map(|(id, _)| id.to_string()).collect())
     }
-    Ok(report)
 }
 
 fn folders(parent: &Path) -> Vec<(SessionId, PathBuf)> {
@@ -98,24 +170,19 @@ fn folders(parent: &Path) -> Vec<(SessionId, PathBuf)> {
 }
 
 /// Whether the parent's log says that all of the subagent's work is somewhere else.
-fn is_settled(supervisor: &Supervisor, parent: &str, child: &SessionId) -> Result<bool, Problem> {
+fn is_settled(
+    supervisor: &Supervisor,
+    parent: &SessionId,
+    child: &SessionId,
+) -> Result<bool, Problem> {
     let mut settled = false;
-    supervisor.store.reader(&parent.parse()?).fold(u64::MAX, |event| {
-        if let Some(Data::TaskEnded(task)) = &event.data {
-            settled |= task.child == child.as_str() && task.worktree.is_empty();
+    supervisor.store.reader(parent).fold(u64::MAX, |event| match &event.data {
+        Some(Data::TaskEnded(task)) if task.child == child.as_str() => {
+            settled = task.worktree.is_empty()
         }
-    })?;
-    Ok(settled)
-}
-
-fn trees_of(supervisor: &Supervisor, session: &SessionId) -> Result<Vec<TreeId>, Problem> {
-    let mut trees = Vec::new();
-    supervisor.store.reader(session).fold(u64::MAX, |event| match &event.data {
-        Some(Data::CheckpointCreated(point)) => trees.extend(point.tree.parse::<TreeId>()),
-        Some(Data::RestoreStarted(restore)) => trees.extend(restore.to_tree.parse::<TreeId>()),
         _ => {}
     })?;
-    Ok(trees)
+    Ok(settled)
 }
 
 /// Removes a folder that an agent has filled, following no link, and returns the size of its files.
@@ -135,5 +202,5 @@ pub(crate) fn remove_tree(root: &Path) -> u64 {
             file => bytes += file.map_or(0, |file| file.len()),
         }
     }
-    if fs::remove_dir_all(root).is_ok() { bytes } else { 0 }
+    if fs::remove_dir_all(root).or_else(|_| fs::remove_file(root)).is_ok() { bytes } else { 0 }
 }

@@ -1,10 +1,9 @@
 //! Undo, redo and diff. Each replays the agent's own steps, backward or forward, and so spares what
 //! anyone else has changed.
 
+mod plan;
 mod timeline;
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use stell_proto::Problem;
@@ -12,20 +11,24 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{
     Caller, Change, CheckpointCreated, Overrides, Restoration, RestoreStarted, UndoScope,
 };
-use stell_workspace::{Replay, TreeId, Trees};
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
-use self::timeline::{Step, Target, Timeline};
+use self::plan::known;
+pub(crate) use self::plan::{Plan, Scan};
+pub(crate) use self::timeline::Step;
+use self::timeline::{Target, Timeline};
 use crate::agent::Agent;
 use crate::run::Run;
 use crate::session::{Occupation, Session, State};
 use crate::setup::{Project, Setup};
-use crate::shift::{Shift, added, names};
+use crate::shift::{Shift, names};
+use crate::site::Kind;
 use crate::supervisor::Supervisor;
+use crate::tasks::worktree;
 
 const NOW: u64 = u64::MAX;
-const MAX_PATHS: usize = 1000;
+pub(crate) const MAX_PATHS: usize = 1000;
 
 #[derive(Debug)]
 pub(crate) struct Order {
@@ -59,19 +62,7 @@ pub(crate) async fn restore(
             .hint(format!("its work is undone in the session above it, {}", session.top().id)));
     }
     let cancel = CancellationToken::new();
-    let _occupation = loop {
-        match session.occupy(&cancel) {
-            _ if session.read(State::is_active) => {
-                return Err(Problem::failed(format!(
-                    "session {} is in the middle of a turn",
-                    session.id
-                ))
-                .hint(format!("wait for it, or run `stell cancel {}`", session.id)));
-            }
-            Some(occupation) => break occupation,
-            None => session.vacated().await,
-        }
-    };
+    let _occupation = between_turns(&session, &cancel).await?;
     let timeline = timeline(&supervisor, &session)?;
     let target = match order.aim {
         Aim::Undo { to, scope } => timeline.undo(to, scope)?,
@@ -85,17 +76,45 @@ pub(crate) async fn restore(
     let setup =
         Setup::of_session(&supervisor.home, &session.created(), order.caller.clone(), &flags)?;
     let agent = Agent::top(Run::new(&supervisor, &session, setup), &session, cancel)?;
-    Shift::errand(&agent, async move |shift| move_files(&shift, &order, target, &steps).await).await
+    let subject = if order.aim == Aim::Redo { "Redo earlier work" } else { "Undo earlier work" };
+    let moving = async move |shift: Arc<Shift>| move_files(&shift, &order, target, &steps).await;
+    let mut restoration = Shift::errand(&agent, moving).await?;
+    if restoration.applied && agent.site.kind == Kind::Worktree {
+        restoration
+            .warnings
+            .extend(worktree::commit(&agent, subject).await?.err().map(|it| it.message));
+    }
+    Ok(restoration)
 }
 
-/// Finishes an undo that a crash has cut off.
+/// Occupies a session, unless it has an open turn.
+pub(crate) async fn between_turns(
+    session: &Arc<Session>,
+    cancel: &CancellationToken,
+) -> Result<Occupation, Problem> {
+    loop {
+        match session.occupy(cancel) {
+            _ if session.read(State::is_active) => {
+                return Err(Problem::failed(format!(
+                    "session {} is in the middle of a turn",
+                    session.id
+                ))
+                .hint(format!("wait for it, or run `stell cancel {}`", session.id)));
+            }
+            Some(occupation) => return Ok(occupation),
+            None => session.vacated().await,
+        }
+    }
+}
+
+/// Finishes an undo or a merge that a crash has cut off.
 pub(crate) fn finish_later(agent: Arc<Agent>, occupation: Occupation) {
     let busy = agent.supervisor().busy();
     tokio::spawn(async move {
         if let Err(problem) =
             Shift::errand(&agent, async |shift| shift.tie_up_loose_ends().await).await
         {
-            tracing::warn!(session = %agent.session.id, %problem, "cannot finish an undo");
+            tracing::warn!(session = %agent.session.id, %problem, "cannot finish an undo or a merge");
         }
         drop((occupation, busy));
     });
@@ -139,26 +158,13 @@ async fn move_files(
     target: Target,
     steps: &[Step],
 ) -> Result<Restoration, Problem> {
+    let has_worktree = shift.agent.session.read(|state| state.work.worktree.is_some());
+    if shift.agent.site.kind == Kind::Worktree && !has_worktree {
+        worktree::check_out(shift).await?;
+    }
     shift.tie_up_loose_ends().await?;
     let mut files = shift.files().await;
-    let steps = files.trees(|trees| Ok(known(trees, steps)))??;
-    let mut returning = Vec::new();
-    for &(from, to) in &steps {
-        returning.extend(added(&files.trees(|trees| trees.deltas(from, to))?));
-    }
-    let now = files.sync(returning).await?;
-    let (goal, deltas) = files.trees(|trees| {
-        let mut goal = Replay { tree: now, conflicts: BTreeSet::new(), uncovered: BTreeSet::new() };
-        for (from, to) in steps {
-            let Replay { tree, conflicts, uncovered } = trees.replay(goal.tree, from, to)?;
-            goal.tree = tree;
-            goal.conflicts.extend(conflicts);
-            goal.uncovered.extend(uncovered);
-        }
-        // A file that clashes at any step stays as it is, rather than half restored.
-        goal.tree = trees.take(goal.tree, now, &goal.conflicts)?;
-        trees.deltas(now, goal.tree).map(|deltas| (goal, deltas))
-    })?;
+    let Plan { now, goal, paths } = Plan::of(&mut files, steps, Scan::Logged).await?;
 
     let applied = !order.dry_run && (goal.conflicts.is_empty() || order.keep_clashes);
     if applied {
@@ -170,7 +176,6 @@ async fn move_files(
         )])?;
         files.finish_writing().await?.transpose()?;
     }
-    let paths: BTreeSet<PathBuf> = deltas.into_iter().map(|delta| delta.path).collect();
     let warn = |path| {
         format!("{path} is too large for checkpoints or left out of them, and stays as it is")
     };
@@ -181,16 +186,6 @@ async fn move_files(
         conversation: target.conversation.is_some(),
         warnings: names(&goal.uncovered, MAX_PATHS).into_iter().map(warn).collect(),
     })
-}
-
-fn known(trees: &Trees, steps: &[Step]) -> Result<Vec<(TreeId, TreeId)>, Problem> {
-    let find = |tree: &String| {
-        let found = tree.parse().ok().filter(|tree| trees.has(*tree));
-        found.ok_or_else(|| {
-            Problem::failed("those checkpoints are gone: `stell gc` removes old ones")
-        })
-    };
-    steps.iter().map(|(from, to)| Ok((find(from)?, find(to)?))).collect()
 }
 
 /// Writes the agent's changes between two checkpoints as a patch. Zero is the start, or the present.

@@ -1,7 +1,9 @@
 //! Git, run inside the sandbox: an agent's repository may name programs of the agent's choosing.
 
+mod include;
 mod index;
 
+use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use futures::{Stream, stream};
@@ -25,26 +27,31 @@ fn command(bench: &Bench, program: &str) -> Command {
     command
 }
 
-fn script(
-    bench: &Bench,
-    text: &str,
-    arguments: &[String],
-) -> Result<tokio::process::Child, Problem> {
+fn script(bench: &Bench, text: &str, arguments: &[&str]) -> Result<tokio::process::Child, Problem> {
     let mut shell = tokio::process::Command::from(command(bench, "sh"));
     shell.args(["-euc", text, "sh"]).args(arguments).kill_on_drop(true);
     shell.spawn().map_err(|error| Problem::failed(format!("cannot run sh: {error}")))
 }
 
-fn check(output: std::io::Result<Output>) -> Result<(), Problem> {
+/// Gives what a program that has succeeded printed.
+fn check(output: std::io::Result<Output>) -> Result<Vec<u8>, Problem> {
     match output.map_err(Problem::failed)? {
-        output if output.status.success() => Ok(()),
+        output if output.status.success() => Ok(output.stdout),
         output => Err(Problem::failed(String::from_utf8_lossy(&output.stderr).trim())),
     }
 }
 
+/// A checkout that is there already only takes the commits that its branch has gained in the source.
 pub(crate) async fn checkout(bench: &Bench, request: CheckoutRequest) -> Result<(), Problem> {
-    let arguments = [request.source, request.git_dir, request.user_config];
-    check(script(bench, include_str!("git/checkout.sh"), &arguments)?.wait_with_output().await)?;
+    let CheckoutRequest { source, git_dir, user_config, branch, include_from } = request;
+    let run = async |text, arguments: &[&str]| {
+        check(script(bench, text, arguments)?.wait_with_output().await).map(drop)
+    };
+    if Path::new(&git_dir).exists() {
+        return run(include_str!("git/catch_up.sh"), &[&branch]).await;
+    }
+    run(include_str!("git/checkout.sh"), &[&source, &git_dir, &user_config, &branch]).await?;
+    include::copy(bench, include_from.as_ref(), git_dir.as_ref()).await?;
     // The parent may have started in a folder that git does not track.
     std::fs::create_dir_all(&bench.directory).map_err(Problem::failed)
 }
@@ -53,7 +60,9 @@ pub(crate) fn bundle(
     bench: &Bench,
     request: BundleRequest,
 ) -> Result<impl Stream<Item = Result<Chunk, Status>> + use<>, Problem> {
-    let mut shell = script(bench, include_str!("git/bundle.sh"), &[request.message, request.base])?;
+    let BundleRequest { message, base, advance } = request;
+    let arguments = [message.as_str(), &base, if advance { "advance" } else { "" }];
+    let mut shell = script(bench, include_str!("git/bundle.sh"), &arguments)?;
     let output = shell.stdout.take().expect("it is piped");
     // Waited for meanwhile, so that a full pipe of warnings cannot stall it.
     let ending = tokio::spawn(shell.wait_with_output());

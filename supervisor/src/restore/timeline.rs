@@ -10,7 +10,7 @@ use std::iter;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Author, Change, Checkpoint, CheckpointCreated, Event, RestoreStarted, UndoScope,
+    Author, Change, Checkpoint, CheckpointCreated, Event, RestoreStarted, UndoScope, WorktreeReady,
 };
 
 /// From one tree to the next.
@@ -105,9 +105,15 @@ impl Timeline {
             Some(Data::TaskStarted(task)) => {
                 drop(self.summaries.insert(task.child.clone(), format!("task {}", task.title)))
             }
+            // That of `stell merge`, which is undone as a turn is.
+            Some(Data::MergeStarted(merge)) if self.started_seq == 0 => {
+                self.merging = format!("session {}", merge.child);
+                self.files.push(event.seq, None);
+            }
             Some(Data::MergeStarted(merge)) => {
                 self.merging = self.summaries.remove(&merge.child).unwrap_or_default()
             }
+            Some(Data::WorktreeReady(ready)) => self.forget_set_up(ready),
             Some(Data::CheckpointCreated(point)) => self.take_checkpoint(event, point),
             Some(Data::ToolCompleted(_) | Data::ToolFailed(_)) => {
                 // A checkpoint comes before its call's result, which belongs to it.
@@ -141,6 +147,17 @@ impl Timeline {
         self.checkpoints.push((listed, conversation));
     }
 
+    /// What the set-up command has done is not the agent's work.
+    fn forget_set_up(&mut self, ready: &WorktreeReady) {
+        let is_set_up = |node: &mut Node| {
+            node.step.as_ref().is_some_and(|(from, _)| *from == ready.parent_tree)
+        };
+        if ready.tree != ready.parent_tree && self.files.nodes.pop_if(is_set_up).is_some() {
+            self.files.heads.pop();
+            self.checkpoints.pop();
+        }
+    }
+
     fn take_restore(&mut self, seq: u64, restore: &RestoreStarted) {
         if restore.redo {
             self.undone.pop();
@@ -153,6 +170,12 @@ impl Timeline {
         }
         self.files.go_back(seq, restore.files_seq);
         self.conversation.go_back(seq, restore.conversation_seq);
+    }
+
+    /// Whether the session's first change to its files stands, and has not been undone.
+    pub(crate) fn first_change_stands(&self) -> bool {
+        let first = self.files.nodes.iter().find(|node| node.step.is_some());
+        first.is_some_and(|first| self.files.lineage(u64::MAX).any(|node| node.seq == first.seq))
     }
 
     pub(crate) fn checkpoints(self) -> Vec<Checkpoint> {

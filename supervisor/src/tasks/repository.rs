@@ -1,26 +1,23 @@
 //! The few things that stell does to the user's repository, all through the git CLI, which knows
 //! every format. None of them looks at a work tree or moves HEAD.
-//!
-//! Git runs confined, able to write only the git directory: a repository's configuration can name
-//! programs, and an agent or an archive may have written it.
 
-use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, Read, Seek};
-use std::path::{Path, PathBuf};
+mod git;
+
+use std::fs;
+use std::path::Path;
 
 use stell_proto::{Problem, SessionId};
-use stell_sandbox::{Launch, Level, Pen, PenOptions, Policy, Program};
 
+use self::git::Git;
 use crate::agent::Agent;
-use crate::pen;
+use crate::site::Site;
+use crate::supervisor::Supervisor;
 use crate::worker::text;
 
-const QUIET: [&str; 4] =
-    ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
-const MAX_OUTPUT_BYTES: u64 = 64 << 10;
-/// Git's keeper may be killed like any other, and each command can be run twice.
-const ATTEMPTS: u32 = 3;
+const FETCH: [&str; 5] =
+    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+/// What the names of a bundle's refs start with.
+const KEPT: &str = "refs/keep/work";
 
 /// One for a run, behind a lock, so that no two agents meet at git's own.
 #[derive(Debug, Default)]
@@ -29,21 +26,67 @@ pub(crate) struct Repository {
     base: Option<String>,
 }
 
+/// What stell has left in a repository.
+#[derive(Debug, Default)]
+pub(crate) struct Refs {
+    pub(crate) pins: Vec<SessionId>,
+    /// Each with the session whose work it holds.
+    pub(crate) branches: Vec<(SessionId, String)>,
+}
+
 impl Repository {
     /// Keeps git from pruning HEAD, from which the run's worktrees borrow their objects.
     pub(crate) async fn pin(&mut self, agent: &Agent) {
         // It fails where there is no commit yet, and then there is nothing to borrow.
-        let _ = git(agent, &["update-ref", &pin(agent), "HEAD"], None).await;
+        let _ = self.pin_at(agent, "HEAD").await;
+    }
+
+    pub(super) async fn pin_at(&mut self, agent: &Agent, commit: &str) -> Result<(), Problem> {
         self.base = None;
+        Git::of(agent).run(&["update-ref", &pin(&agent.session.top().id), commit]).await.map(drop)
     }
 
     pub(crate) async fn unpin(&mut self, agent: &Agent) -> Result<(), Problem> {
-        git(agent, &["update-ref", "-d", &pin(agent)], None).await.map(drop)
+        Self::remove_pin(agent.supervisor(), &agent.site, &agent.session.top().id).await
+    }
+
+    pub(crate) async fn remove_pin(
+        supervisor: &Supervisor,
+        site: &Site,
+        top: &SessionId,
+    ) -> Result<(), Problem> {
+        Git { supervisor, site, reads: None }.run(&["update-ref", "-d", &pin(top)]).await.map(drop)
+    }
+
+    /// The pins and branches, or those that pass a filter of `for-each-ref`.
+    pub(crate) async fn refs(
+        supervisor: &Supervisor,
+        site: &Site,
+        filter: Option<&str>,
+    ) -> Result<Refs, Problem> {
+        let (project, mut refs) = (&site.setup.project, Refs::default());
+        if project.location.git.is_none() && !project.spare_repository().exists() {
+            return Ok(refs);
+        }
+        let selection =
+            Vec::from_iter(filter.into_iter().chain(["refs/stell/base", "refs/heads/stell"]));
+        for name in (Git { supervisor, site, reads: None }).refs(&selection).await? {
+            match name.split_once('/') {
+                Some(("base", top)) => refs.pins.extend(top.parse()),
+                Some((_, rest)) => {
+                    let id = rest.split('-').next().and_then(|id| id.parse().ok());
+                    refs.branches.extend(id.map(|id| (id, name.clone())));
+                }
+                None => {}
+            }
+        }
+        Ok(refs)
     }
 
     pub(super) async fn base(&mut self, agent: &Agent) -> String {
         if self.base.is_none() && agent.run.setup.project.location.git.is_some() {
-            let commit = git(agent, &["rev-parse", "--verify", &pin(agent)], None).await;
+            let pin = pin(&agent.session.top().id);
+            let commit = Git::of(agent).run(&["rev-parse", "--verify", &pin]).await;
             self.base = Some(commit.unwrap_or_default().trim().to_owned());
         }
         self.base.clone().unwrap_or_default()
@@ -55,95 +98,80 @@ impl Repository {
         child: &Agent,
         bundle: &Path,
     ) -> Result<Vec<String>, Problem> {
-        let project = &child.run.setup.project;
+        let (project, git) =
+            (&child.run.setup.project, Git { reads: Some(bundle), ..Git::of(child) });
         if project.location.git.is_none() {
             fs::create_dir_all(project.spare_repository()).map_err(Problem::failed)?;
-            git(child, &["init", "--bare", "--quiet"], None).await?;
+            git.run(&["init", "--bare", "--quiet"]).await?;
         }
         let branch = format!("refs/heads/stell/{}", child.session.id);
-        let flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-        let (source, refspec) = (text(bundle), format!("+refs/keep/work*:{branch}*"));
-        git(child, &[&["fetch"], &flags[..], &[&source, &refspec]].concat(), Some(bundle)).await?;
-        let names = ["for-each-ref", "--format=%(refname:lstrip=2)", &format!("{branch}*")];
-        Ok(git(child, &names, None).await?.lines().map(str::to_owned).collect())
+        let (source, refspec) = (text(bundle), format!("+{KEPT}*:{branch}*"));
+        git.run(&[&FETCH[..], &[&source, &refspec]].concat()).await?;
+        git.refs(&[&format!("{branch}*")]).await
+    }
+
+    /// As `keep`, for a top agent, whose branches the user works on too. Also says of each that could
+    /// not have its usual name why.
+    pub(super) async fn advance(
+        &mut self,
+        agent: &Agent,
+        bundle: &Path,
+    ) -> Result<(Vec<String>, Vec<String>), Problem> {
+        let (git, source) = (Git { reads: Some(bundle), ..Git::of(agent) }, text(bundle));
+        let heads = git.run(&["bundle", "list-heads", &source]).await?;
+        let heads: Vec<_> = heads.lines().filter_map(|line| line.split_once(' ')).collect();
+        let names: Vec<_> = heads.iter().map(|(_, name)| *name).collect();
+        git.run(&[&FETCH[..], &["--", &source], &names].concat()).await?;
+        let (mut branches, mut detours) = (Vec::new(), Vec::new());
+        for (commit, name) in heads {
+            let Some(suffix) = name.strip_prefix(KEPT) else { continue };
+            let usual = format!("stell/{}{suffix}", agent.session.id);
+            let (mut branch, mut number, mut first_obstacle) = (usual.clone(), 1, None);
+            while let Some(obstacle) = move_forward(git, &branch, commit).await? {
+                first_obstacle.get_or_insert(obstacle);
+                number += 1;
+                branch = format!("{usual}-{number}");
+            }
+            detours.extend(
+                first_obstacle.map(|why| format!("{usual} {why}, so the work is on {branch}")),
+            );
+            branches.push(branch);
+            if suffix.is_empty() {
+                // What has been handed over is not sent again, even if the user deletes its branch.
+                self.pin_at(agent, commit).await?;
+            }
+        }
+        Ok((branches, detours))
+    }
+
+    pub(super) async fn has_branch(agent: &Agent, branch: &str) -> bool {
+        let found = Git::of(agent).refs(&[&format!("refs/heads/{branch}")]).await;
+        found.is_ok_and(|names| !names.is_empty())
     }
 }
 
-fn pin(agent: &Agent) -> String {
-    let top: &SessionId = &agent.session.top().id;
+fn pin(top: &SessionId) -> String {
     format!("refs/stell/base/{top}")
 }
 
-async fn git(agent: &Agent, arguments: &[&str], reads: Option<&Path>) -> Result<String, Problem> {
-    let mut attempt = 1;
-    loop {
-        match try_git(agent, arguments, reads).await {
-            Ok((Some(0), output)) => return Ok(output),
-            Ok((Some(_), output)) => {
-                return Err(Problem::failed(format!(
-                    "`git {}` failed: {}",
-                    arguments[0],
-                    output.trim()
-                )));
-            }
-            _ if attempt < ATTEMPTS => attempt += 1,
-            Ok((None, _)) => {
-                return Err(Problem::failed(format!("`git {}` was killed", arguments[0])));
-            }
-            Err(error) => return Err(Problem::failed(format!("cannot run git: {error}"))),
+/// Sees that a branch holds a commit, or says why that would lose something.
+async fn move_forward(
+    git: Git<'_>,
+    branch: &str,
+    commit: &str,
+) -> Result<Option<&'static str>, Problem> {
+    let name = format!("refs/heads/{branch}");
+    let found = git.run(&["for-each-ref", "--format=%(objectname) %(worktreepath)", &name]).await?;
+    let (tip, checkout) = found.split_once(' ').unwrap_or_default();
+    if !tip.is_empty() {
+        // It fails for histories with nothing in common.
+        let shared = git.run(&["merge-base", tip, commit]).await.unwrap_or_default();
+        match shared.trim() {
+            shared if shared == commit => return Ok(None),
+            shared if shared != tip => return Ok(Some("has commits that the worktree lacks")),
+            _ if !checkout.trim().is_empty() => return Ok(Some("is checked out")),
+            _ => {}
         }
     }
-}
-
-/// Returns the exit status with git's output, or after a failure with its complaint.
-async fn try_git(
-    agent: &Agent,
-    arguments: &[&str],
-    reads: Option<&Path>,
-) -> io::Result<(Option<i32>, String)> {
-    let (setup, site) = (&agent.run.setup, &agent.site);
-    let spare = || [(); 2].map(|()| setup.project.spare_repository());
-    let [own, shared] =
-        setup.project.location.git.clone().map_or_else(spare, |git| [git.own, git.shared]);
-    let level = match setup.settings.sandbox.level {
-        Level::Unrestricted => Level::Unrestricted,
-        _ => Level::Workspace,
-    };
-    let mut policy = Policy {
-        workspace: shared.clone(),
-        writable: Vec::new(),
-        ports: Vec::new(),
-        ..site.policy(level)
-    };
-    policy.read_only = stell_sandbox::git_control_files(&shared);
-    policy.read_only.retain(|_| setup.project.location.git.is_some());
-    policy.readable.extend(reads.map(PathBuf::from));
-
-    let mut environment = setup.variables().clone();
-    environment.retain(|name, _| matches!(name.as_str(), "PATH" | "HOME" | "XDG_CONFIG_HOME"));
-    environment.insert("GIT_DIR".to_owned(), text(&own));
-    let settings = QUIET.into_iter().flat_map(|setting| ["-c", setting]);
-    let words = ["git"].into_iter().chain(settings).chain(arguments.iter().copied());
-    let folder = agent.supervisor().home.path();
-    let (output, errors) = (tempfile::tempfile_in(folder)?, tempfile::tempfile_in(folder)?);
-    let launch = Launch {
-        policy,
-        program: Program::Command(words.map(OsString::from).collect()),
-        directory: shared,
-        environment,
-        stdio: [
-            File::open("/dev/null")?.into(),
-            output.try_clone()?.into(),
-            errors.try_clone()?.into(),
-        ],
-    };
-
-    let options = PenOptions { proxy: false, ..pen::options(site, level) };
-    let pen = Pen::open(&agent.supervisor().executable, options).await.map_err(io::Error::other)?;
-    let status = pen.spawn(launch).await.map_err(io::Error::other)?.wait().await;
-    pen.close().await;
-    let (mut file, mut bytes) = (if status.success() { output } else { errors }, Vec::new());
-    file.rewind()?;
-    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
-    Ok((status.code(), String::from_utf8_lossy(&bytes).into_owned()))
+    git.run(&["update-ref", &name, commit, tip]).await.map(|_| None)
 }

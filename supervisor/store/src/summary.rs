@@ -2,21 +2,26 @@
 
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Change, Event, Session, SessionState, ToolFailed, TurnFailure, Usage, UserAnswered,
+    Author, Change, Event, Session, SessionState, ToolFailed, TurnFailure, Usage, UserAnswered,
 };
+
+const MAX_TITLE_BYTES: usize = 80;
 
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     pub session: Session,
+    /// Where the work of a top session in a worktree was last saved.
+    pub branches: Vec<String>,
     /// Those that have no answer yet.
     questions: Vec<String>,
-    restoring: bool,
+    /// An undo or a merge that no turn will see through.
+    writing: bool,
 }
 
 impl Summary {
-    /// Whether a turn or an undo has begun and not ended. After a crash it must be taken up.
+    /// Whether a turn, an undo or a merge has begun and not ended. After a crash it must be taken up.
     pub fn is_unfinished(&self) -> bool {
-        self.session.is_active() || self.restoring
+        self.session.is_active() || self.writing
     }
 
     pub fn apply(&mut self, event: &Event) {
@@ -37,6 +42,12 @@ impl Summary {
                 (session.turn_seq, session.model) = (event.seq, turn.model.clone());
                 session.set_state(SessionState::Running);
                 self.questions.clear();
+            }
+            // It was made before its first prompt.
+            Some(Data::UserMessage(words))
+                if session.title.is_empty() && words.author() == Author::User =>
+            {
+                session.title = title_of(&words.text);
             }
             Some(Data::TurnCompleted(_)) => session.set_state(SessionState::Completed),
             Some(Data::TurnFailed(failed)) => session.set_state(match failed.cause() {
@@ -66,9 +77,13 @@ impl Summary {
             Some(Data::PermissionResolved(verdict)) => {
                 self.questions.retain(|question| *question != verdict.question);
             }
-            Some(Data::RestoreStarted(_)) => self.restoring = true,
-            Some(Data::CheckpointCreated(point)) if point.cause() == Change::Restore => {
-                self.restoring = false;
+            Some(Data::RestoreStarted(_)) => self.writing = true,
+            Some(Data::MergeStarted(_)) => self.writing |= !session.is_active(),
+            Some(Data::CheckpointCreated(point)) => {
+                self.writing &= !matches!(point.cause(), Change::Restore | Change::Merge);
+            }
+            Some(Data::WorktreeSaved(saved)) if !saved.branches.is_empty() => {
+                self.branches.clone_from(&saved.branches);
             }
             _ => {}
         }
@@ -76,6 +91,14 @@ impl Summary {
             let waiting = !self.questions.is_empty();
             session.set_state(if waiting { SessionState::Waiting } else { SessionState::Running });
         }
+    }
+}
+
+fn title_of(prompt: &str) -> String {
+    let line = prompt.trim().lines().next().unwrap_or_default();
+    match line.floor_char_boundary(MAX_TITLE_BYTES) {
+        end if end < line.len() => format!("{}…", &line[..end]),
+        _ => line.to_owned(),
     }
 }
 

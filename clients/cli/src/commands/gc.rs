@@ -9,7 +9,7 @@ use crate::failure::Outcome;
 use crate::terminal::output;
 use crate::terminal::text::{Shape, clean};
 
-/// Reclaim the space of old checkpoints and caches
+/// Reclaim the space of old checkpoints, caches and worktrees
 ///
 /// Logs, and work that is not merged, are never removed.
 #[derive(Debug, Args)]
