@@ -1,7 +1,43 @@
 //! `InsightService`.
 
+use stell_proto::v1::insight_service_server::{InsightService, InsightServiceServer};
+use stell_proto::v1::{
+    GetStatsRequest, GetStatsResponse, GetTraceRequest, GetTraceResponse, ListTasksRequest,
+    ListTasksResponse, ListWorkflowsRequest, ListWorkflowsResponse,
+};
+use tokio::task::block_in_place;
+use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door};
+use super::{Api, Door, Reply};
+use crate::insight;
+use crate::tasks::workflow;
 
-pub(super) fn add(_: &mut RoutesBuilder, _: Api, _: Door) {}
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
+    routes.add_service(InsightServiceServer::with_interceptor(api, door));
+}
+
+#[tonic::async_trait]
+impl InsightService for Api {
+    async fn list_tasks(&self, request: Request<ListTasksRequest>) -> Reply<ListTasksResponse> {
+        let session = self.0.sessions.find(&request.get_ref().session)?;
+        Ok(block_in_place(|| insight::tasks(&self.0, &session)).into())
+    }
+
+    async fn get_trace(&self, request: Request<GetTraceRequest>) -> Reply<GetTraceResponse> {
+        let session = self.0.sessions.find(&request.get_ref().session)?;
+        Ok(block_in_place(|| insight::trace(&self.0, &session.id)).into())
+    }
+
+    async fn get_stats(&self, request: Request<GetStatsRequest>) -> Reply<GetStatsResponse> {
+        Ok(block_in_place(|| insight::stats(&self.0, request.get_ref()))?.into())
+    }
+
+    async fn list_workflows(
+        &self,
+        request: Request<ListWorkflowsRequest>,
+    ) -> Reply<ListWorkflowsResponse> {
+        let setup = self.setup_of(request.into_inner().caller)?;
+        Ok(block_in_place(|| workflow::list(&setup)).into())
+    }
+}
