@@ -6,6 +6,8 @@ use clap::{Args, ValueEnum, ValueHint, value_parser};
 use stell_proto::Problem;
 use stell_proto::v1::{self, Caller, Overrides};
 
+use crate::turn::Panes;
+
 #[derive(Debug, Args)]
 pub(crate) struct Place {
     /// Act as if started in this directory
@@ -16,6 +18,19 @@ pub(crate) struct Place {
 impl Place {
     pub(crate) fn caller(&self) -> Result<Caller, Problem> {
         stell_connection::caller(self.directory.as_deref().unwrap_or(".".as_ref()))
+    }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Layout {
+    /// Inside tmux or iTerm2, open a pane for each subagent, six at a time
+    #[arg(long)]
+    panes: bool,
+}
+
+impl Layout {
+    pub(crate) fn panes(&self) -> Result<Option<Panes>, Problem> {
+        self.panes.then(Panes::find).transpose()
     }
 }
 

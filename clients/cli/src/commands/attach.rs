@@ -1,5 +1,7 @@
 //! `stell attach`: follows a turn that another client started.
 
+use std::io::{self, IsTerminal};
+
 use clap::Args;
 use stell_connection::caller;
 use stell_proto::Problem;
@@ -7,7 +9,12 @@ use stell_proto::v1::Session;
 
 use super::{Client, connect};
 use crate::failure::Outcome;
+use crate::flags::Layout;
+use crate::terminal::output::{self, aside};
+use crate::terminal::text::head;
 use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
+
+const TITLE_WIDTH: usize = 60;
 
 /// Follow a session's last turn, and print its answer
 ///
@@ -20,16 +27,38 @@ pub(crate) struct Attach {
     /// Print each event as a line of JSON, in place of the answer
     #[arg(long)]
     json: bool,
+    /// Send each line of stdin to the agent, and stay for its later turns
+    #[arg(long)]
+    chat: bool,
+    #[command(flatten)]
+    layout: Layout,
 }
 
 impl Client for Attach {
     async fn run(self) -> Outcome {
+        let panes = self.layout.panes()?;
         let connection = connect().await?;
         let session = connection.session(&self.id).await?;
         require_turn(&session)?;
         let report = Report::from_flag(self.json);
-        let turn = Turn::new(connection, Some(session), caller(".".as_ref())?, report)?;
-        turn.follow(Interrupt::Leaves(catch_interrupts()?), |_| {}).await
+        let mut turn = Turn::new(connection, Some(session.clone()), caller(".".as_ref())?, report)?;
+        if self.chat {
+            introduce(&session);
+            turn = turn.with_chat(&session);
+        }
+        turn.with_panes(panes).follow(Interrupt::Leaves(catch_interrupts()?), |_| {}).await
+    }
+}
+
+/// Tells whoever sits at a terminal who this is, there and in its title.
+fn introduce(session: &Session) {
+    let separator = if session.name.is_empty() { "" } else { ": " };
+    let title = head(&format!("{}{separator}{}", session.name, session.title), TITLE_WIDTH);
+    if io::stderr().is_terminal() && !console::is_dumb() {
+        // In a pane's border, tmux takes `#[` for the start of a style.
+        output::tell_raw(&format!("\x1b]2;{}\x07", title.replace("#[", "# [")));
+        output::tell(aside(title).bold());
+        output::tell(aside("Type a line to send it to this agent. Ctrl-C leaves.").dim());
     }
 }
 

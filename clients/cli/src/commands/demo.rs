@@ -9,8 +9,8 @@ use crate::turn::Report;
 
 /// Watch subagents mend a scratch project, with no key, settings or network
 ///
-/// Only the model is scripted. The processes, the sandbox, the worktrees and the merge are real, and
-/// all that the demo makes is removed afterwards.
+/// Only the model is scripted. The processes, the sandbox, the worktrees, the checks and the merge
+/// are real, and all that the demo makes is removed afterwards.
 #[derive(Debug, Args)]
 pub(crate) struct Demo {
     /// Print each event as a line of JSON, in place of the answer

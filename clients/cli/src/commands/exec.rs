@@ -5,12 +5,17 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
+use stell_connection::Connection;
 use stell_proto::Problem;
-use stell_proto::v1::{CreateSessionRequest, Image, Prompt, PromptRequest};
+use stell_proto::v1::command_service_client::CommandServiceClient;
+use stell_proto::v1::{
+    Caller, CommandKind, CreateSessionRequest, Image, ListCommandsRequest, Prompt, PromptRequest,
+    RunCommandRequest,
+};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
-use crate::flags::{Place, Settings};
+use crate::flags::{Layout, Place, Settings};
 use crate::terminal::keyboard::Keyboard;
 use crate::terminal::output;
 use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
@@ -27,13 +32,20 @@ const MAX_IMAGE_BYTES: u64 = 7 << 20;
 #[derive(Debug, Args)]
 #[command(short_flag = 'p')]
 pub(crate) struct Exec {
-    /// What to do; `-` reads it from stdin
+    /// What to do, or a slash command; `-` reads it from stdin
     prompt: String,
-    #[command(flatten)]
-    place: Place,
     /// Show the model this PNG, JPEG, GIF or WebP file; it may be given several times
     #[arg(long = "image", value_name = "FILE", value_hint = ValueHint::FilePath)]
     images: Vec<PathBuf>,
+    #[command(flatten)]
+    launch: Launch,
+}
+
+// Where and how a turn is started. A doc comment would replace the help of each command that has it.
+#[derive(Debug, Args)]
+pub(super) struct Launch {
+    #[command(flatten)]
+    pub(super) place: Place,
     /// Go on with this session, in its own directory
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -41,26 +53,36 @@ pub(crate) struct Exec {
     #[arg(long, conflicts_with = "session")]
     worktree: bool,
     /// Print the session's id and leave; questions wait for `stell approve` or `stell answer`
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long, conflicts_with_all = ["json", "panes"])]
     detach: bool,
     /// Print each event as a line of JSON, in place of the answer
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
+    #[command(flatten)]
+    layout: Layout,
     #[command(flatten)]
     settings: Settings,
 }
 
 impl Client for Exec {
     async fn run(self) -> Outcome {
-        let caller = self.place.caller()?;
-        let prompt = Some(Prompt {
-            images: read_images(caller.directory.as_ref(), &self.images)?,
-            text: prompt_text(self.prompt, io::stdin())?,
-            overrides: Some(self.settings.into()),
-            unattended: !self.detach && Keyboard::find().is_none(),
-            ..Prompt::default()
-        });
-        let connection = connect().await?;
+        let images = read_images(self.launch.place.caller()?.directory.as_ref(), &self.images)?;
+        let text = prompt_text(self.prompt, io::stdin())?;
+        self.launch.run(Prompt { text, images, ..Prompt::default() }).await
+    }
+}
+
+impl Launch {
+    pub(super) async fn run(self, prompt: Prompt) -> Outcome {
+        let (caller, panes) = (self.place.caller()?, self.layout.panes()?);
+        let (connection, overrides) = (connect().await?, Some(self.settings.into()));
+        if is_report(&connection, &caller, &prompt.text).await? {
+            let (session, line) = (self.session.unwrap_or_default(), prompt.text);
+            let request = RunCommandRequest { caller: Some(caller), session, line, overrides };
+            return report(&connection, request, self.json).await;
+        }
+        let unattended = !self.detach && Keyboard::find().is_none();
+        let prompt = Some(Prompt { overrides, unattended, ..prompt });
         let interrupt = Interrupt::Cancels(catch_interrupts()?);
 
         let mut sessions = connection.sessions();
@@ -83,8 +105,24 @@ impl Client for Exec {
         }
         let turn = Turn::new(connection, session, caller, Report::from_flag(self.json))?;
         let turn = if self.session.is_some() { turn } else { turn.of_new_session() };
-        turn.follow(interrupt, |_| {}).await
+        turn.with_panes(panes).follow(interrupt, |_| {}).await
     }
+}
+
+/// Whether the prompt is a slash command that needs no turn.
+async fn is_report(connection: &Connection, caller: &Caller, prompt: &str) -> Outcome<bool> {
+    let word = prompt.split(char::is_whitespace).next();
+    let Some(name) = word.and_then(|word| word.strip_prefix('/')) else { return Ok(false) };
+    let request = ListCommandsRequest { caller: Some(caller.clone()) };
+    let listed = connection.client(CommandServiceClient::new).list_commands(request).await?;
+    let mut commands = listed.into_inner().commands.into_iter();
+    Ok(commands.any(|command| command.name == name && command.kind() == CommandKind::Report))
+}
+
+async fn report(connection: &Connection, request: RunCommandRequest, as_json: bool) -> Outcome {
+    let report =
+        connection.client(CommandServiceClient::new).run_command(request).await?.into_inner();
+    if as_json { output::json(&report) } else { output::answer(&report.output) }
 }
 
 fn prompt_text(argument: String, stdin: impl Read) -> Result<String, Problem> {

@@ -1,12 +1,23 @@
+//! `stell init`.
+
+use clap::Args;
+use stell_proto::v1::Prompt;
+
 use super::Client;
+use super::exec::Launch;
 use crate::failure::Outcome;
 
-/// init
-#[derive(Debug, clap::Args)]
-pub(crate) struct Init {}
+/// Have the agent study this project and write its AGENTS.md
+///
+/// This is `stell exec /init`.
+#[derive(Debug, Args)]
+pub(crate) struct Init {
+    #[command(flatten)]
+    launch: Launch,
+}
 
 impl Client for Init {
     async fn run(self) -> Outcome {
-        Err(stell_proto::Problem::failed("not built").into())
+        self.launch.run(Prompt { text: "/init".to_owned(), ..Prompt::default() }).await
     }
 }

@@ -1,12 +1,37 @@
-use super::Client;
-use crate::failure::Outcome;
+//! `stell tasks`: a session's board, as a graph.
 
-/// tasks
-#[derive(Debug, clap::Args)]
-pub(crate) struct Tasks {}
+use clap::Args;
+use stell_proto::channel::MAX_MESSAGE_BYTES;
+use stell_proto::v1::ListTasksRequest;
+use stell_proto::v1::insight_service_client::InsightServiceClient;
+
+use super::{Client, connect};
+use crate::failure::Outcome;
+use crate::progress::chart::print_board;
+use crate::terminal::output;
+
+/// Show a session's tasks as a graph, with their states, verdicts, time and cost
+#[derive(Debug, Args)]
+pub(crate) struct Tasks {
+    /// The session
+    id: String,
+    /// Print a JSON array, which has each task's check, evidence and branches too
+    #[arg(long)]
+    json: bool,
+}
 
 impl Client for Tasks {
     async fn run(self) -> Outcome {
-        Err(stell_proto::Problem::failed("not built").into())
+        let insight = connect().await?.client(InsightServiceClient::new);
+        let mut insight = insight.max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let listed = insight.list_tasks(ListTasksRequest { session: self.id }).await?.into_inner();
+        listed.warnings.iter().for_each(|warning| output::warn(warning));
+        if self.json {
+            return output::json(&listed.tasks);
+        } else if listed.tasks.is_empty() {
+            output::tell("The session has no tasks.");
+            return Ok(());
+        }
+        print_board(&listed.tasks)
     }
 }

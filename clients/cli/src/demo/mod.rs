@@ -5,12 +5,14 @@ mod scratch;
 use stell_connection::{Connector, When};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{CreateSessionRequest, Event, Prompt};
+use stell_proto::v1::insight_service_client::InsightServiceClient;
+use stell_proto::v1::{CreateSessionRequest, Event, ListTasksRequest, Prompt};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tonic::Code;
 
 use self::scratch::{STRAY_FILE, Scratch};
 use crate::failure::{CANCELLED, FAILED, Failure, Outcome};
+use crate::progress::chart::print_board;
 use crate::terminal::output::{aside, tell};
 use crate::terminal::text::{Shape, clean};
 use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
@@ -28,7 +30,7 @@ pub(crate) async fn run(report: Report) -> Outcome {
     let mut hangup = signal(SignalKind::hangup()).map_err(Problem::failed)?;
 
     tell(aside("In this demo only the model is scripted.").bold());
-    tell("The processes, the sandbox, the worktrees and the merge are real.\n");
+    tell("The processes, the sandbox, the worktrees, the checks and the merge are real.\n");
     let scratch = Scratch::create()?;
     let connector = Connector::new(scratch.home())?.with_user_home(&scratch.user_home());
     let outcome = tokio::select! {
@@ -65,18 +67,27 @@ async fn perform(
         worktree: false,
     };
     let session = connection.sessions().create_session(request).await?.into_inner().session;
+    let id = session.as_ref().map(|session| session.id.clone()).unwrap_or_default();
 
     let mut refusal = None;
     let turn = Turn::new(connection, session, caller, report)?.of_new_session();
     let observe = |event: &Event| refusal = refusal.take().or_else(|| refusal_in(event));
     match turn.follow(Interrupt::Cancels(interrupts), observe).await {
-        Ok(()) => Ok(verify(scratch, refusal)?),
+        Ok(()) if report == Report::Events => Ok(verify(scratch, refusal)?),
+        Ok(()) => show_board(connector, id).await.and_then(|()| Ok(verify(scratch, refusal)?)),
         // A hint would name a session that is about to be removed.
         Err(Failure::Problem(problem)) if problem.code == Code::Cancelled => {
             Err(Failure::Exit(CANCELLED))
         }
         Err(failure) => Err(failure),
     }
+}
+
+async fn show_board(connector: &Connector, session: String) -> Outcome {
+    let mut insight = connector.connect().await?.client(InsightServiceClient::new);
+    let board = insight.list_tasks(ListTasksRequest { session }).await?.into_inner();
+    tell("\nThe board, as `stell tasks` shows it:");
+    print_board(&board.tasks)
 }
 
 /// The line in which `touch` reports that it may not make the stray file.

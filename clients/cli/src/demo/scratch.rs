@@ -15,8 +15,8 @@ pub(super) const STRAY_FILE: &str = "stray.txt";
 const SCRIPT: &str = include_str!("script.toml");
 const PROJECT: [(&str, &str); 4] = [
     ("test.sh", include_str!("project/test.sh")),
-    ("calendar.sh", include_str!("project/calendar.sh")),
     ("money.sh", include_str!("project/money.sh")),
+    ("receipt.sh", include_str!("project/receipt.sh")),
     ("slug.sh", include_str!("project/slug.sh")),
 ];
 const GIT_CONFIG: &str = "[user]\nname = stell demo\nemail = demo@example.invalid\n";
@@ -52,7 +52,8 @@ impl Scratch {
         let script = self.folder.path().join("script.toml");
         fs::write(&script, SCRIPT)?;
         let script = toml::Value::from(script.display().to_string());
-        let provider = format!("[providers.demo]\napi = \"script\"\nscript = {script}\n");
+        let free = "prices.script = { input = 0.0, output = 0.0 }";
+        let provider = format!("[providers.demo]\napi = \"script\"\nscript = {script}\n{free}\n");
         fs::write(self.home().config_file(), format!("model = \"demo/script\"\n\n{provider}"))?;
         fs::write(self.user_home().join(".gitconfig"), GIT_CONFIG)?;
         fs::create_dir(self.project())?;

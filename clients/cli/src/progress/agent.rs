@@ -4,8 +4,12 @@ use std::time::{Duration, SystemTime};
 
 use stell_proto::name_of;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{ContextSize, ModelCompleted, TaskOutcome, ToolFailure};
+use stell_proto::v1::{
+    ContextSize, ModelCompleted, TaskEnded, TaskKind, TaskOutcome, TaskStarted, ToolFailure,
+    Verdict,
+};
 
+use super::review::Review;
 use super::step::{Kind, Step};
 use crate::terminal::units;
 
@@ -16,6 +20,7 @@ const SHELL: &str = "run_shell";
 
 #[derive(Debug)]
 pub(super) struct Agent {
+    /// Empty for a task that has not started.
     pub(super) session: String,
     pub(super) title: String,
     /// Unset for the watched session.
@@ -27,19 +32,42 @@ pub(super) struct Agent {
     pub(super) worktree: Option<String>,
     /// The size of its last request.
     pub(super) context: Option<ContextSize>,
+    review: Review,
     started: Option<SystemTime>,
     ended: Option<SystemTime>,
 }
 
-/// Who started a subagent.
-#[derive(Debug)]
+/// A subagent's task, and who gave it.
+#[derive(Debug, Default)]
 pub(super) struct Origin {
     pub(super) parent: usize,
+    /// Empty if no call made it.
     pub(super) call_id: Option<String>,
+    pub(super) id: String,
+    pub(super) kind: TaskKind,
+    /// Empty for its parent's.
+    pub(super) model: String,
+    /// The places of the tasks that it depends on.
+    pub(super) needs: Vec<usize>,
+}
+
+impl Origin {
+    pub(super) fn new(parent: usize, id: &str) -> Self {
+        Self { parent, id: id.to_owned(), ..Self::default() }
+    }
+
+    /// A task that was given no id gets one such as `t3`, which says nothing.
+    pub(super) fn is_named(&self) -> bool {
+        !self.id.trim_start_matches('t').bytes().all(|byte| byte.is_ascii_digit())
+    }
 }
 
 #[derive(Debug)]
 pub(super) enum Activity {
+    /// Its task has not started.
+    Pending,
+    /// By a teammate, as the words say.
+    Claimed(String),
     /// No worker has taken it up.
     Queued,
     /// Between requests, or in its calls.
@@ -47,9 +75,12 @@ pub(super) enum Activity {
     Thinking(Tail),
     Writing(Tail),
     Waiting(String),
-    /// Its turn is over, and its work is not yet merged.
+    Checking(String),
+    /// It has answered, and its work is not yet merged.
     Finishing,
-    Ended(TaskOutcome),
+    /// A teammate between two turns.
+    Idle,
+    Ended(TaskOutcome, Verdict),
 }
 
 #[derive(Debug)]
@@ -82,6 +113,7 @@ impl Agent {
             calls: Vec::new(),
             worktree: None,
             context: None,
+            review: Review::default(),
             started: None,
             ended: None,
         }
@@ -91,18 +123,59 @@ impl Agent {
         Some(units::between(self.started?, self.ended.unwrap_or(now)))
     }
 
-    pub(super) fn conclude(&mut self, outcome: TaskOutcome, time: SystemTime) {
-        self.activity = Activity::Ended(outcome);
+    pub(super) fn has_ended(&self) -> bool {
+        matches!(self.activity, Activity::Idle | Activity::Ended(..))
+    }
+
+    /// Its session exists, and may yet do something.
+    pub(super) fn is_live(&self) -> bool {
+        self.started.is_some() && !matches!(self.activity, Activity::Ended(..))
+    }
+
+    pub(super) fn start(&mut self, start: &TaskStarted) {
+        (self.session, self.title) = (start.child.clone(), start.title.clone());
+        self.activity = Activity::Queued;
+        let Some(origin) = &mut self.origin else { return };
+        origin.call_id = Some(start.call_id.clone());
+        if start.after_seq > 0 {
+            origin.kind = TaskKind::Teammate;
+        }
+    }
+
+    pub(super) fn conclude(&mut self, end: &TaskEnded, time: SystemTime) {
         self.calls.clear();
         self.ended.get_or_insert(time);
+        self.activity = match (end.outcome(), self.origin.as_ref().map(|origin| origin.kind)) {
+            (TaskOutcome::Discarded, _) => {
+                (self.started, self.context) = (None, None);
+                Activity::Pending
+            }
+            (_, Some(TaskKind::Teammate)) => Activity::Idle,
+            (outcome, _) => Activity::Ended(outcome, end.verdict()),
+        };
+    }
+
+    /// Says whether it was a teammate until now.
+    pub(super) fn dismiss(&mut self) -> bool {
+        let teammate = self.origin.as_mut().filter(|origin| origin.kind == TaskKind::Teammate);
+        if matches!(self.activity, Activity::Idle) {
+            self.activity = Activity::Ended(TaskOutcome::Unspecified, Verdict::Unspecified);
+        }
+        teammate.map(|origin| origin.kind = TaskKind::Background).is_some()
     }
 
     pub(super) fn apply(&mut self, data: &Data, time: SystemTime) -> Option<Step> {
+        self.review.apply(data).or(self.apply_to_work(data, time))
+    }
+
+    fn apply_to_work(&mut self, data: &Data, time: SystemTime) -> Option<Step> {
         match data {
             Data::SessionCreated(created) if self.origin.is_some() => {
                 self.worktree = Some(created.workspace.clone());
             }
-            Data::TurnStarted(_) => self.started = Some(time),
+            Data::TurnStarted(_) => (self.started, self.ended) = (Some(time), None),
+            Data::VerifyStarted(check) => self.activity = Activity::Checking(check.command.clone()),
+            Data::VerifyCompleted(_) => self.activity = Activity::Finishing,
             Data::TurnCompleted(_) | Data::TurnFailed(_) => {
                 self.activity = Activity::Finishing;
                 self.ended = Some(time);

@@ -4,7 +4,11 @@
 //! stays in the [`Progress`], and `tree` draws it.
 
 mod agent;
+mod board;
+pub(crate) mod chart;
+mod judgement;
 mod question;
+mod review;
 mod spending;
 mod step;
 #[cfg(test)]
@@ -12,17 +16,19 @@ mod tests;
 mod tree;
 
 use std::collections::{HashMap, HashSet};
+use std::iter::successors;
 use std::time::SystemTime;
 
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Event, TaskStarted};
+use stell_proto::v1::{Event, Purpose};
 use stell_proto::{Problem, name_of};
 
 use self::agent::{Agent, Origin};
+use self::judgement::Judgement;
 pub(crate) use self::question::{Question, Request};
 use self::spending::Spending;
 pub(crate) use self::step::{Kind, Step, checklist};
-use crate::terminal::text::head;
+use crate::terminal::text::{Shape, clean, head};
 use crate::terminal::units;
 
 /// The place of the watched session among the agents.
@@ -33,9 +39,12 @@ const NAME_WIDTH: usize = 20;
 /// One turn of a session, with all its subagents.
 #[derive(Debug)]
 pub(crate) struct Progress {
-    /// In the order in which they started, so a parent stands before its children.
+    /// In the order in which they were made, so a parent stands before its children.
     agents: Vec<Agent>,
+    /// By session.
     places: HashMap<String, usize>,
+    /// By the place of the agent whose board it is, and the task's number.
+    tasks: HashMap<(usize, u32), usize>,
     /// Oldest first.
     questions: Vec<Question>,
     /// The turn's model, mode and sandbox level, to be shown with the tier.
@@ -45,6 +54,9 @@ pub(crate) struct Progress {
     /// Every subagent repeats the warnings about the settings.
     warned: HashSet<String>,
     spending: Spending,
+    judgement: Judgement,
+    /// The watched session is a subagent, whose mail is logged where this turn does not look.
+    is_below: bool,
     ending: Option<Result<String, Problem>>,
 }
 
@@ -53,12 +65,15 @@ impl Progress {
         Self {
             agents: vec![Agent::new(session, title, None)],
             places: HashMap::from([(session.to_owned(), TOP)]),
+            tasks: HashMap::new(),
             questions: Vec::new(),
             setting: String::new(),
             unattended: false,
             tier: None,
             warned: HashSet::new(),
             spending: Spending::new(),
+            judgement: Judgement::default(),
+            is_below: false,
             ending: None,
         }
     }
@@ -69,12 +84,16 @@ impl Progress {
         self.track_questions(place, data);
         let own = self.agents[place].apply(data, time);
         self.spending.apply(data);
+        if place == TOP {
+            self.judgement.apply(data);
+        }
         match data {
             Data::TurnStarted(turn) if place == TOP => {
                 let [mode, level] = [name_of(turn.mode()), name_of(turn.sandbox())]
                     .map(|name| name.replace('_', "-"));
                 self.setting = format!("{} · mode {mode} · sandbox {level}", turn.model);
-                self.unattended = turn.unattended;
+                (self.unattended, self.ending) = (turn.unattended, None);
+                self.is_below = turn.top_turn_seq > 0;
             }
             Data::TurnCompleted(turn) if place == TOP => {
                 self.ending = Some(Ok(turn.answer.clone()));
@@ -88,16 +107,14 @@ impl Progress {
             Data::SessionWarning(warning) if self.warned.insert(warning.message.clone()) => {
                 return Some(Step::new(Kind::Warning, &warning.message));
             }
-            Data::TaskStarted(task) => return Some(self.start_task(place, task)),
-            Data::TaskEnded(task) => {
-                let child = self.place_of(&task.child);
-                self.questions.retain(|question| question.session != task.child);
-                self.agents[child].conclude(task.outcome(), time);
-                return Some(Step::task_ended(task).by(self.name(child)));
+            Data::UserMessage(mail)
+                if place == TOP && self.is_below && mail.purpose() == Purpose::Mail =>
+            {
+                return Some(Step::new(Kind::Mail, mail.text.replace("\n> ", " ")));
             }
             _ => {}
         }
-        own.map(|step| step.by(self.name(place)))
+        own.map(|step| step.by(self.name(place))).or_else(|| self.apply_to_board(place, data, time))
     }
 
     /// The open questions, oldest first.
@@ -115,11 +132,22 @@ impl Progress {
         self.ending.as_ref()
     }
 
+    /// For a turn that was to be checked, once it has ended.
+    pub(crate) fn verdict(&self) -> Option<String> {
+        self.ending.as_ref().and(self.judgement.statement())
+    }
+
+    /// The sessions of the subagents that are at work and of the teammates, oldest first.
+    pub(crate) fn live_subagents(&self) -> Vec<&str> {
+        let live = self.agents[TOP + 1..].iter().filter(|agent| agent.is_live());
+        live.map(|agent| agent.session.as_str()).collect()
+    }
+
     pub(crate) fn summary(&self, now: SystemTime) -> String {
         let top = &self.agents[TOP];
         let mut parts = vec![format!("session {}", top.session)];
-        if self.agents.len() > 1 {
-            parts.push(units::counted(self.agents.len() - 1, "subagent"));
+        if self.places.len() > 1 {
+            parts.push(units::counted(self.places.len() - 1, "subagent"));
         }
         parts.extend(self.spending.summary());
         parts.extend(top.elapsed(now).map(units::duration));
@@ -129,25 +157,45 @@ impl Progress {
     /// A session whose `task.started` was not seen is put under the top: its questions still count.
     fn place_of(&mut self, session: &str) -> usize {
         self.places.get(session).copied().unwrap_or_else(|| {
-            self.add(Agent::new(session, session, Some(Origin { parent: TOP, call_id: None })))
+            let place = self.add(Agent::new(session, session, Some(Origin::new(TOP, ""))));
+            self.places.insert(session.to_owned(), place);
+            place
         })
     }
 
     fn add(&mut self, agent: Agent) -> usize {
-        let place = self.agents.len();
-        self.places.insert(agent.session.clone(), place);
         self.agents.push(agent);
-        place
+        self.agents.len() - 1
     }
 
-    fn start_task(&mut self, parent: usize, task: &TaskStarted) -> Step {
-        let origin = Origin { parent, call_id: Some(task.call_id.clone()) };
-        let child = self.add(Agent::new(&task.child, &task.title, Some(origin)));
-        Step::new(Kind::Sent, format!("#{child} {}", task.title)).by(self.name(parent))
+    /// A subagent's task's id, or else its number here.
+    fn id(&self, place: usize) -> String {
+        let id = self.agents[place].origin.as_ref().map(|origin| origin.id.clone());
+        id.filter(|id| !id.is_empty()).unwrap_or_else(|| format!("#{place}"))
     }
 
+    fn heading(&self, place: usize) -> String {
+        let Agent { origin, title, .. } = &self.agents[place];
+        match origin {
+            None => title.clone(),
+            Some(origin) if origin.is_named() => format!("{}: {title}", origin.id),
+            Some(_) => format!("{} {title}", self.id(place)),
+        }
+    }
+
+    /// Ids hold only on one board, so those of the agents above it go first.
     fn name(&self, place: usize) -> Option<String> {
-        (place != TOP).then(|| format!("#{place} {}", head(&self.agents[place].title, NAME_WIDTH)))
+        let Agent { origin, title, .. } = &self.agents[place];
+        let origin = origin.as_ref()?;
+        let lineage = successors(Some(place), |&place| self.parent(place));
+        let mut ids: Vec<_> = lineage.filter(|&at| at != TOP).map(|at| self.id(at)).collect();
+        ids.reverse();
+        let title = if origin.is_named() { String::new() } else { head(title, NAME_WIDTH) };
+        Some(clean(&format!("{} {title}", ids.join("/")), Shape::Line))
+    }
+
+    fn parent(&self, place: usize) -> Option<usize> {
+        self.agents[place].origin.as_ref().map(|origin| origin.parent)
     }
 
     fn track_questions(&mut self, place: usize, data: &Data) {

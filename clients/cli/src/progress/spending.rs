@@ -20,6 +20,7 @@ impl Spending {
     pub(super) fn apply(&mut self, data: &Data) {
         let (usage, cost) = match data {
             Data::ModelCompleted(reply) => (reply.usage, reply.cost),
+            Data::MemoryReviewed(review) => (review.usage, review.cost),
             Data::SessionCompacted(summary) if summary.usage.is_some() => {
                 (summary.usage, summary.cost)
             }

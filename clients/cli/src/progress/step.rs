@@ -8,6 +8,7 @@ use stell_proto::v1::{
     CompactionCause, PlanUpdated, SessionCompacted, StepStatus, TaskEnded, TaskOutcome,
 };
 
+use super::judgement::{opening, word};
 use crate::terminal::output::{self, aside};
 use crate::terminal::text::{Shape, clean, head};
 use crate::terminal::units;
@@ -26,10 +27,15 @@ pub(crate) enum Kind {
     /// A call has its result, which for a command may be a failing exit status.
     Done,
     Failed,
+    /// A task is on the board, and cannot start yet.
+    Planned,
     /// A subagent was given a task.
     Sent,
-    /// A subagent's work is in.
-    Merged,
+    /// A check has passed, or a subagent's work is in.
+    Passed,
+    /// Work goes back to its agent.
+    Again,
+    Mail,
     Delay,
     Note,
     Warning,
@@ -62,18 +68,35 @@ impl Step {
             }
             Data::JobStarted(job) => note(format!("job {} started: {}", job.job, job.command)),
             Data::JobEnded(job) => note(format!("job {} ended: {}", job.job, job.detail)),
+            Data::SkillLoaded(skill) => note(format!("skill {} loaded", skill.name)),
+            Data::HookCompleted(hook) if hook.blocked => {
+                note(format!("a {} hook blocks: {}", hook.event, hook.reason))
+            }
+            Data::MemoryCandidateCreated(memory) => {
+                note(format!("would remember: {}", memory.text))
+                    .noting(format!("stell memory accept {}", memory.id))
+            }
+            Data::WorktreeSaved(saved) => {
+                let step = match &saved.branches[..] {
+                    [] => note("nothing is committed to a branch".to_owned()),
+                    names => Self::new(Kind::Passed, format!("committed to {}", names.join(", "))),
+                };
+                step.with_start_of(&saved.note)
+            }
             _ => return None,
         })
     }
 
     pub(super) fn task_ended(task: &TaskEnded) -> Self {
-        let (kind, words) = verdict(task.outcome());
+        let (kind, words) = outcome(task.outcome());
         let (paths, report) = match task.outcome() {
             TaskOutcome::Merged => (task.paths.join(", "), ""),
             TaskOutcome::Failed => (String::new(), task.report.as_str()),
+            TaskOutcome::Rejected => (String::new(), opening(&task.evidence)),
             _ => (task.conflicts.join(", "), ""),
         };
         let mut step = Self::new(kind, format!("{words} {paths}"))
+            .noting(word(task.verdict()).unwrap_or_default())
             .with_start_of(report)
             .with_start_of(&task.note);
         let kept = task.branches.iter().chain([&task.worktree]).filter(|place| !place.is_empty());
@@ -86,7 +109,7 @@ impl Step {
     }
 
     pub(super) fn noting(self, note: String) -> Self {
-        Self { note: Some(note), ..self }
+        Self { note: Some(note).filter(|note| !note.is_empty()), ..self }
     }
 
     pub(super) fn took(self, milliseconds: u64) -> Self {
@@ -119,8 +142,9 @@ impl Step {
             _ => {}
         }
         let agent = self.agent.as_ref().map(|name| format!("[{name}] ")).unwrap_or_default();
-        let note = self.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
-        let room = width.saturating_sub(2 + measure_text_width(&agent) + note.len());
+        let note = self.note.as_ref().map(|note| format!(" ({})", head(note, width * 2 / 3)));
+        let note = note.unwrap_or_default();
+        let room = width.saturating_sub(2 + measure_text_width(&agent) + measure_text_width(&note));
         let (mark, style) = self.kind.mark();
         let (mark, text) = (style.apply_to(mark), head(&self.text, room));
         let mut lines = format!("{mark} {}{text}{}", aside(agent).cyan(), aside(note).dim());
@@ -139,25 +163,30 @@ impl Kind {
             Self::Began => ('>', style.dim()),
             Self::Done => ('•', style),
             Self::Failed => ('✗', style.red()),
+            Self::Planned => ('○', style.dim()),
+            Self::Again => ('↻', style.yellow()),
+            Self::Mail => ('»', style.cyan()),
             Self::Sent => ('+', style.cyan()),
-            Self::Merged => ('✓', style.green()),
+            Self::Passed => ('✓', style.green()),
             Self::Delay | Self::Warning => ('!', style.yellow()),
         }
     }
 }
 
-pub(super) fn verdict(outcome: TaskOutcome) -> (Kind, &'static str) {
+pub(super) fn outcome(outcome: TaskOutcome) -> (Kind, &'static str) {
     match outcome {
-        TaskOutcome::Merged => (Kind::Merged, "merged"),
-        TaskOutcome::Unchanged => (Kind::Merged, "done, with no changes"),
+        TaskOutcome::Merged => (Kind::Passed, "merged"),
+        TaskOutcome::Unchanged => (Kind::Passed, "done, with no changes"),
         TaskOutcome::Conflict => (Kind::Failed, "not merged: conflict"),
         TaskOutcome::Refused => (Kind::Failed, "not merged: refused"),
         TaskOutcome::Failed => (Kind::Failed, "failed"),
         TaskOutcome::Cancelled => (Kind::Failed, "cancelled"),
-        TaskOutcome::Rejected => (Kind::Failed, "not merged: its check did not pass"),
+        TaskOutcome::Rejected => (Kind::Failed, "not merged"),
         TaskOutcome::Skipped => (Kind::Failed, "not started"),
-        TaskOutcome::Discarded => (Kind::Done, "discarded, to start again"),
-        TaskOutcome::PassedOver => (Kind::Done, "passed over"),
+        TaskOutcome::Discarded => {
+            (Kind::Again, "discarded: the work that it built on did not hold")
+        }
+        TaskOutcome::PassedOver => (Kind::Done, "passed over for a better attempt"),
         TaskOutcome::Unspecified => (Kind::Done, "ended"),
     }
 }

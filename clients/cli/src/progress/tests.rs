@@ -1,5 +1,7 @@
 //! The fold, fed with events in their JSON form.
 
+mod board;
+
 use std::time::{Duration, SystemTime};
 
 use console::{measure_text_width, strip_ansi_codes};

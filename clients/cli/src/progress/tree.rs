@@ -7,7 +7,8 @@ use std::time::SystemTime;
 use console::{measure_text_width, truncate_str};
 
 use super::agent::{Activity, Agent};
-use super::step::verdict;
+use super::judgement::word;
+use super::step::outcome;
 use super::{Progress, TOP};
 use crate::terminal::output::aside;
 use crate::terminal::text::{head, tail};
@@ -22,6 +23,7 @@ enum Rank {
     Asking,
     Working,
     Queued,
+    Idle,
     Ended,
 }
 
@@ -43,26 +45,24 @@ impl Progress {
         lines.iter().map(|line| truncate_str(line, width, "").into_owned()).collect()
     }
 
-    /// A subagent that has ended stays for as long as the call that started it.
+    /// A subagent that has ended stays for as long as the call or the turn that started it.
     fn is_current(&self, place: usize) -> bool {
         let Some(origin) = &self.agents[place].origin else { return true };
         let calls = &self.agents[origin.parent].calls;
         self.rank(place) != Rank::Ended
+            || origin.call_id.as_ref().is_some_and(|id| id.is_empty() && origin.parent == TOP)
             || calls.iter().any(|call| Some(&call.id) == origin.call_id.as_ref())
     }
 
     fn rank(&self, place: usize) -> Rank {
         let agent = &self.agents[place];
         match agent.activity {
-            Activity::Ended(_) => Rank::Ended,
-            Activity::Queued => Rank::Queued,
+            Activity::Ended(..) => Rank::Ended,
+            Activity::Idle => Rank::Idle,
+            Activity::Pending | Activity::Claimed(_) | Activity::Queued => Rank::Queued,
             _ if self.questions.iter().any(|open| open.session == agent.session) => Rank::Asking,
             _ => Rank::Working,
         }
-    }
-
-    fn parent(&self, place: usize) -> Option<usize> {
-        self.agents[place].origin.as_ref().map(|origin| origin.parent)
     }
 
     /// The agents that get one of `room` lines, each with all that stand above it.
@@ -101,26 +101,56 @@ impl Progress {
         let agent = &self.agents[place];
         let elapsed = agent.elapsed(now);
         let mark = match (&agent.activity, self.rank(place)) {
-            (Activity::Ended(outcome), _) => {
-                let (mark, style) = verdict(*outcome).0.mark();
+            (Activity::Ended(end, _), _) => {
+                let (mark, style) = outcome(*end).0.mark();
                 style.apply_to(mark)
             }
             (_, Rank::Asking) => aside('?').yellow().bold(),
-            (_, Rank::Queued) => aside('○').dim(),
+            (_, Rank::Queued | Rank::Idle) => aside('○').dim(),
             _ => {
                 let turns = elapsed.unwrap_or_default().as_millis() / SPIN_MILLISECONDS;
                 aside(SPINNER[turns as usize % SPINNER.len()]).cyan()
             }
         };
-        let number = if place == TOP { String::new() } else { format!("#{place} ") };
-        let title = aside(head(&format!("{number}{}", agent.title), width * 2 / 5)).bold();
+        let title = aside(head(&self.heading(place), width * 2 / 5)).bold();
         let clock = elapsed.map(|time| format!(" {}", units::duration(time))).unwrap_or_default();
         let figures = aside(clock + &fullness(agent).unwrap_or_default()).dim();
         let start = format!("{}{mark} {title}{figures}  ", aside(branch).dim());
         let room = width.saturating_sub(measure_text_width(&start));
         match self.questions.iter().find(|open| open.session == agent.session) {
             Some(open) => start + &head(&format!("asks: {}", open.request.subject()), room),
-            None => start + &doing(agent, room),
+            None => start + &self.doing(place, room),
+        }
+    }
+
+    fn doing(&self, place: usize, room: usize) -> String {
+        let agent = &self.agents[place];
+        let mut running = agent.calls.iter().filter_map(|call| Some((call, call.output.as_ref()?)));
+        if let Some((call, output)) = running.next() {
+            let label = match running.count() {
+                0 => call.label(),
+                others => format!("{} and {others} more", call.label()),
+            };
+            return streaming(&label, output.0.trim_end().rsplit(['\n', '\r']).next(), room);
+        }
+        match &agent.activity {
+            Activity::Pending => {
+                head(&self.hold_up(place).unwrap_or_else(|| "queued".to_owned()), room)
+            }
+            Activity::Claimed(words) => head(words, room),
+            Activity::Checking(command) => head(&format!("check {command}"), room),
+            Activity::Idle => head("idle", room),
+            Activity::Queued if agent.origin.is_none() => head("starting", room),
+            Activity::Queued => head("queued", room),
+            Activity::Working => head("working", room),
+            Activity::Thinking(thoughts) => streaming("thinking", Some(&thoughts.0), room),
+            Activity::Writing(text) => tail(&text.0, room),
+            Activity::Waiting(reason) => head(&format!("waiting: {reason}"), room),
+            Activity::Finishing => head("finishing", room),
+            Activity::Ended(end, verdict) => {
+                let verdict = word(*verdict).map(|word| format!(" ({word})")).unwrap_or_default();
+                head(&format!("{}{verdict}", outcome(*end).1), room)
+            }
         }
     }
 
@@ -129,6 +159,7 @@ impl Progress {
             (Rank::Asking, "asking"),
             (Rank::Working, "at work"),
             (Rank::Queued, "queued"),
+            (Rank::Idle, "idle"),
             (Rank::Ended, "ended"),
         ];
         let counts = ranks.into_iter().filter_map(|(rank, words)| {
@@ -141,32 +172,11 @@ impl Progress {
 
 /// How much of its window an agent at work has filled, or how many tokens if that is not known.
 fn fullness(agent: &Agent) -> Option<String> {
-    let size = agent.context.filter(|_| !matches!(agent.activity, Activity::Ended(_)))?;
+    let size = agent.context.filter(|_| !agent.has_ended())?;
     Some(match size.total.saturating_mul(100).checked_div(size.window) {
         Some(percent) => format!(" · context {percent}%"),
         None => format!(" · context {}", units::rounded(size.total)),
     })
-}
-
-fn doing(agent: &Agent, room: usize) -> String {
-    let mut running = agent.calls.iter().filter_map(|call| Some((call, call.output.as_ref()?)));
-    if let Some((call, output)) = running.next() {
-        let label = match running.count() {
-            0 => call.label(),
-            others => format!("{} and {others} more", call.label()),
-        };
-        return streaming(&label, output.0.trim_end().rsplit(['\n', '\r']).next(), room);
-    }
-    match &agent.activity {
-        Activity::Queued if agent.origin.is_none() => head("starting", room),
-        Activity::Queued => head("queued", room),
-        Activity::Working => head("working", room),
-        Activity::Thinking(thoughts) => streaming("thinking", Some(&thoughts.0), room),
-        Activity::Writing(text) => tail(&text.0, room),
-        Activity::Waiting(reason) => head(&format!("waiting: {reason}"), room),
-        Activity::Finishing => head("finishing", room),
-        Activity::Ended(outcome) => head(verdict(*outcome).1, room),
-    }
 }
 
 /// A label, and then as much of the end of a stream as still fits.

@@ -1,4 +1,5 @@
 //! Puts open questions to the user, one at a time, or says how to answer them from elsewhere.
+//! In a chat, a line that answers no question is a message.
 
 use std::future::pending;
 
@@ -9,8 +10,19 @@ use crate::terminal::keyboard::Keyboard;
 use crate::terminal::output::{aside, tell};
 
 #[derive(Debug)]
+pub(super) enum Input {
+    Answer(Box<Question>, Answer),
+    Message(String),
+    /// No more will come.
+    End,
+}
+
+#[derive(Debug)]
 pub(super) struct Asker {
     keyboard: Option<Keyboard>,
+    takes_messages: bool,
+    /// Where messages come from if there is no keyboard. Its lines never answer a question.
+    pipe: Option<Keyboard>,
     /// The question whose prompt is on the terminal.
     asking: Option<Question>,
     /// The open questions that were printed for lack of a keyboard.
@@ -19,7 +31,17 @@ pub(super) struct Asker {
 
 impl Asker {
     pub(super) fn new() -> Self {
-        Self { keyboard: Keyboard::find(), asking: None, announced: Vec::new() }
+        Self {
+            keyboard: Keyboard::find(),
+            takes_messages: false,
+            pipe: None,
+            asking: None,
+            announced: Vec::new(),
+        }
+    }
+
+    pub(super) fn take_messages(&mut self) {
+        (self.takes_messages, self.pipe) = (true, self.keyboard.is_none().then(Keyboard::default));
     }
 
     /// While it is, nothing else may be written to the terminal.
@@ -51,20 +73,26 @@ impl Asker {
         open.clone_into(&mut self.announced);
     }
 
-    /// Waits for the user's answer, and yields `None` when input has ended for good. Dropping the
-    /// future loses nothing.
-    pub(super) async fn answer(&mut self) -> Option<(Question, Answer)> {
-        let (Some(keyboard), Some(asked)) = (&mut self.keyboard, &self.asking) else {
+    /// Dropping the future loses nothing.
+    pub(super) async fn input(&mut self) -> Input {
+        let source = self.keyboard.as_mut().or(self.pipe.as_mut());
+        let Some(keyboard) = source.filter(|_| self.takes_messages || self.asking.is_some()) else {
             return pending().await;
         };
         while let Some(line) = keyboard.line().await {
-            match read(&line, asked) {
-                Some(answer) => return Some((self.asking.take()?, answer)),
-                None => keyboard.prompt(prompt(&asked.request)),
+            match self.asking.take() {
+                None if line.is_empty() => {}
+                None => return Input::Message(line),
+                Some(asked) => match read(&line, &asked) {
+                    Some(answer) => return Input::Answer(Box::new(asked), answer),
+                    None => keyboard.prompt(prompt(&self.asking.insert(asked).request)),
+                },
             }
         }
-        tell("");
-        (self.keyboard, self.asking) = (None, None);
-        None
+        if self.asking.take().is_some() {
+            tell("");
+        }
+        (self.keyboard, self.pipe) = (None, None);
+        Input::End
     }
 }

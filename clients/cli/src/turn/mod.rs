@@ -1,6 +1,8 @@
 //! Follows one turn to its end: shows its progress, relays its questions and prints its answer.
 
 mod asker;
+mod chat;
+mod panes;
 mod question;
 mod screen;
 
@@ -8,15 +10,19 @@ use std::future::pending;
 use std::time::{Duration, SystemTime};
 
 use futures::TryStreamExt;
+use futures::future::OptionFuture;
 use stell_connection::{Connection, Extent, Update, Watch};
 use stell_proto::Problem;
+use stell_proto::v1::event::Data;
 use stell_proto::v1::{Caller, CancelRequest, Event, Session};
 use tokio::io::{AsyncWriteExt, Stdout};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{self, MissedTickBehavior};
 use tonic::Code;
 
-use self::asker::Asker;
+use self::asker::{Asker, Input};
+use self::chat::Chat;
+pub(crate) use self::panes::Panes;
 use self::question::Answer;
 pub(crate) use self::question::{numbered, quote};
 use self::screen::{Look, Screen};
@@ -55,7 +61,6 @@ impl Report {
 }
 
 /// The last turn of a session, and how to follow it.
-#[derive(Debug)]
 pub(crate) struct Turn {
     connection: Connection,
     watch: Watch,
@@ -64,6 +69,8 @@ pub(crate) struct Turn {
     asker: Asker,
     /// Where events go with `--json`. It is asynchronous so that a stalled reader cannot block Ctrl-C.
     events: Option<Stdout>,
+    panes: Option<Panes>,
+    chat: Option<Chat>,
 }
 
 impl Turn {
@@ -94,6 +101,8 @@ impl Turn {
             screen: Screen::new(look),
             asker: Asker::new(),
             events,
+            panes: None,
+            chat: None,
         })
     }
 
@@ -101,6 +110,18 @@ impl Turn {
     pub(crate) fn of_new_session(mut self) -> Self {
         (self.watch.after_seq, self.watch.extent) = (0, Extent::Live);
         self
+    }
+
+    pub(crate) fn with_panes(self, panes: Option<Panes>) -> Self {
+        Self { panes, ..self }
+    }
+
+    /// Sends each line of stdin to the agent, and follows its later turns too.
+    pub(crate) fn with_chat(mut self, session: &Session) -> Self {
+        self.asker.take_messages();
+        // A tree would be drawn over what the user is typing.
+        let screen = Screen::new(Look::Plain);
+        Self { chat: Some(Chat::new(&self.connection, session)), screen, ..self }
     }
 
     /// Follows the turn to its end, and fails as it does. `observe` sees each event.
@@ -117,7 +138,7 @@ impl Turn {
         self.asker.update(&[], &mut self.screen);
         self.screen.clear();
         let outcome = match ending {
-            Ok(_) if self.events.is_some() => Ok(()),
+            Ok(_) if self.events.is_some() || self.chat.is_some() => Ok(()),
             Ok(answer) => {
                 if self.screen.look == Look::Live {
                     output::tell("");
@@ -128,6 +149,7 @@ impl Turn {
         };
         if outcome != Err(Failure::Exit(0)) {
             output::tell(aside(self.progress.summary(SystemTime::now())).dim());
+            self.progress.verdict().into_iter().for_each(output::tell);
         }
         outcome
     }
@@ -147,14 +169,13 @@ impl Turn {
                     }
                     self.take(update).await?;
                 }
-                answer = self.asker.answer() => {
-                    if let Some((question, answer)) = answer {
-                        self.send(&question, answer).await;
-                    }
-                }
+                input = self.asker.input() => self.act_on(input).await,
+                Some(heard) = OptionFuture::from(self.chat.as_mut().map(Chat::hear_parent)) => heard?,
                 _ = frames.tick(), if may_draw => self.screen.draw(&self.progress),
             }
-            if let Some(ending) = self.progress.ending() {
+            if let Some(ending) = self.progress.ending()
+                && self.chat.as_ref().is_none_or(Chat::is_over)
+            {
                 return Ok(ending.clone().map_err(|problem| self.suggest_resuming(problem))?);
             }
             // The answer to a question of the past may be a few events further on.
@@ -178,15 +199,62 @@ impl Turn {
                 if let Some(step) = self.progress.apply(&event) {
                     self.screen.push(step);
                 }
+                self.note_in_chat(&event)?;
+                if let Some(Data::TurnStarted(_) | Data::TaskUpdated(_) | Data::TaskEnded(_)) =
+                    event.data
+                {
+                    self.open_panes().await;
+                }
             }
             Update::Notice(notice) => self.screen.push(Step::new(Kind::Warning, notice)),
-            Update::CaughtUp => self.watch.extent = Extent::Live,
+            Update::CaughtUp => {
+                self.watch.extent = Extent::Live;
+                self.open_panes().await;
+            }
             Update::Reconnected(connection) => {
                 self.connection = *connection;
                 self.screen.push(Step::new(Kind::Delay, "lost the supervisor; another goes on"));
             }
         }
         Ok(())
+    }
+
+    /// A chat prints each turn's end as it comes.
+    fn note_in_chat(&mut self, event: &Event) -> Outcome {
+        let Some(chat) = &mut self.chat else { return Ok(()) };
+        chat.note(event);
+        match event.data.as_ref().filter(|_| event.session == self.watch.session) {
+            Some(Data::TurnCompleted(turn)) if self.events.is_none() => {
+                self.screen.clear();
+                output::answer(&turn.answer)?;
+            }
+            Some(Data::TurnFailed(turn)) => {
+                self.screen.push(Step::new(Kind::Failed, &turn.message))
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Agents of the past get none.
+    async fn open_panes(&mut self) {
+        if let Some(panes) = self.panes.as_mut().filter(|_| self.watch.extent == Extent::Live)
+            && let Err(warning) = panes.serve(&self.progress.live_subagents()).await
+        {
+            self.screen.push(Step::new(Kind::Warning, warning));
+        }
+    }
+
+    async fn act_on(&mut self, input: Input) {
+        match (input, &mut self.chat) {
+            (Input::Answer(question, answer), _) => self.send(&question, answer).await,
+            (Input::Message(text), Some(chat)) => {
+                let said = chat.say(&self.connection, self.watch.caller.clone(), text).await;
+                said.unwrap_or_else(|problem| output::warn(&format!("not sent: {problem}")));
+            }
+            (Input::End, Some(chat)) => chat.end_input(),
+            (Input::Message(_) | Input::End, None) => {}
+        }
     }
 
     fn suggest_resuming(&self, problem: Problem) -> Problem {

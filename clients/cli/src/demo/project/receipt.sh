@@ -1,0 +1,7 @@
+. ./money.sh
+. ./slug.sh
+
+# A line for the item $1, at $2 cents.
+receipt() {
+    echo
+}
