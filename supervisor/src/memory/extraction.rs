@@ -65,7 +65,7 @@ pub(super) fn start(desk: &Desk, session: &Arc<Session>) {
 }
 
 fn is_promising(turn: &Exchange) -> bool {
-    let words = turn.messages.join("\n").to_lowercase().replace('’', "'").replace("never mind", "");
+    let words = turn.said().to_lowercase().replace('’', "'").replace("never mind", "");
     let is_long = turn.steps >= LONG_STEPS && turn.duration_ms >= LONG_MS;
     let is_correction = || !turn.earlier_answer.is_empty() && CORRECTING.is_match(&words);
     turn.answer.is_some()
@@ -80,7 +80,7 @@ async fn extract(
     turn: &Exchange,
     session: &Session,
 ) -> Result<Option<Findings>, Problem> {
-    let mut shown = block_in_place(|| desk.library.recall(&turn.messages.join("\n"), None))?;
+    let mut shown = block_in_place(|| desk.library.recall(&turn.said(), None))?;
     shown.retain(scribe::is_rewritable);
     let excerpt = |text: &str| desk.excerpt(text, MAX_TEXT_BYTES);
     let memories =
@@ -88,7 +88,7 @@ async fn extract(
     let material = json!({
         "memories": memories.collect::<Value>(),
         "agent_had_answered": excerpt(&turn.earlier_answer),
-        "user_said": turn.messages.iter().map(|text| excerpt(text)).collect::<Value>(),
+        "user_said": turn.messages.values().map(|text| excerpt(text)).collect::<Value>(),
         "agent_answered": turn.answer.as_deref().map(excerpt),
     });
     let (source, most) = (Source::Extraction, MAX_CANDIDATES);
@@ -101,7 +101,7 @@ mod tests {
     use super::*;
 
     fn turn(earlier_answer: &str, message: &str) -> Exchange {
-        let (earlier_answer, messages) = (earlier_answer.into(), vec![message.into()]);
+        let (earlier_answer, messages) = (earlier_answer.into(), [(1, message.into())].into());
         Exchange { earlier_answer, messages, answer: Some("Done.".into()), ..Exchange::default() }
     }
 

@@ -37,7 +37,7 @@ struct Errand {
 pub(crate) async fn recall(agent: &Agent) -> Result<(), Problem> {
     let (desk, session) = (Desk::of(agent), agent.session.clone());
     desk.supervisor.memories.lulls.interrupt(&desk);
-    let prompt = session.read(|state| state.memory.turn.messages.last().cloned());
+    let prompt = session.read(|state| state.memory.turn.last_message().cloned());
     let is_wanted = desk.settings().recall && desk.library.exists();
     let Some(prompt) = prompt.filter(|text| is_wanted && stell_memory::has_topic(text)) else {
         return Ok(());
@@ -101,7 +101,7 @@ impl Errand {
             let ledger = &state.memory;
             found.retain(|memory| !ledger.recalled.contains(&memory.id.to_string()));
             found.truncate(MAX_PER_MESSAGE.saturating_sub(ledger.since_message));
-            let is_awaited = state.is_active() && ledger.turn.messages.last() == Some(&self.prompt);
+            let is_awaited = state.is_active() && ledger.turn.last_message() == Some(&self.prompt);
             Vec::from_iter((is_awaited && !found.is_empty()).then(|| recalled(&found)))
         });
         logged.map(drop)

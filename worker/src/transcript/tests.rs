@@ -5,8 +5,8 @@ mod log;
 
 use serde_json::{Value, json};
 use stell_proto::v1::{
-    CompactionCause, ContextBuilt, ContextSize, MemoryRecalled, Message,
-    ModelToolCallRequested, ToolCompleted, TurnStarted, Usage,
+    CompactionCause, ContextBuilt, ContextSize, MemoryRecalled, Message, ModelToolCallRequested,
+    ToolCompleted, TurnStarted, Usage,
 };
 
 use self::log::Log;
@@ -89,7 +89,11 @@ fn an_answer_that_a_check_sends_back_is_no_part_of_the_next_and_spends_none_of_i
 fn replies_that_are_cut_off_in_a_call_are_bounded_too() {
     let cut_off = |log: &mut Log, id: &str| {
         let call = Kind::Call(ToolCall { id: id.into(), ..Default::default() });
-        log.ask().announce(id, "write_file", id).reply(vec![call], Stop::Truncated).result(id).next()
+        log.ask()
+            .announce(id, "write_file", id)
+            .reply(vec![call], Stop::Truncated)
+            .result(id)
+            .next()
     };
     let mut log = Log::new("go");
     ["a", "b", "c"].iter().for_each(|id| assert_eq!(cut_off(&mut log, id), Next::Generate));
@@ -143,15 +147,24 @@ fn recalled_memories_are_a_message_unless_there_are_none() {
 }
 
 #[test]
+fn memories_that_come_during_the_answer_cause_no_request() {
+    let late = Data::MemoryRecalled(MemoryRecalled { text: "tabs".into(), ..Default::default() });
+    let mut log = Log::new("go");
+    log.ask().add(late).reply(vec![Kind::Text("Done.".into())], Stop::Finished);
+    assert_eq!(log.next(), Next::End(Ok("Done.".into())));
+    assert_eq!(log.say(Author::User, "more").next(), Next::Generate);
+}
+
+#[test]
 fn a_window_that_an_overflow_has_shown_holds_for_that_model_until_another_is_stated() {
-    let turn = |model: &str| {
-        Data::TurnStarted(TurnStarted { model: model.into(), ..Default::default() })
-    };
+    let turn =
+        |model: &str| Data::TurnStarted(TurnStarted { model: model.into(), ..Default::default() });
     let mut log = Log::new("go");
     let mut compact = |window, cause: CompactionCause, tokens_before| {
         let size = Some(ContextSize { window, ..Default::default() });
         log.add(turn("small")).add(Data::ContextBuilt(ContextBuilt { size, ..Default::default() }));
-        let compacted = SessionCompacted { cause: cause.into(), tokens_before, ..Default::default() };
+        let compacted =
+            SessionCompacted { cause: cause.into(), tokens_before, ..Default::default() };
         let windows = &log.add(Data::SessionCompacted(compacted)).transcript.windows;
         [0, 900, 2000].map(|stated| windows.correct(stated))
     };
