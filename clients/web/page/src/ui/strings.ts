@@ -1,0 +1,48 @@
+import { strings } from "../text/language";
+
+export const t = strings(
+  {
+    cancel: "Cancel",
+    close: "Close",
+    copy: "Copy",
+    copied: "Copied",
+    retry: "Try again",
+    loading: "Loading…",
+    failed: "Something went wrong",
+    image: "Image",
+    code: "Code",
+    done: "Done",
+    open: "Not done",
+    state: {
+      unspecified: "Unknown",
+      new: "New",
+      running: "Running",
+      waiting: "Needs an answer",
+      completed: "Done",
+      failed: "Failed",
+      cancelled: "Cancelled",
+    },
+  },
+  {
+    cancel: "取消",
+    close: "关闭",
+    copy: "复制",
+    copied: "已复制",
+    retry: "重试",
+    loading: "加载中…",
+    failed: "出错了",
+    image: "图片",
+    code: "代码",
+    done: "已完成",
+    open: "未完成",
+    state: {
+      unspecified: "未知",
+      new: "新建",
+      running: "运行中",
+      waiting: "等待回答",
+      completed: "已完成",
+      failed: "失败",
+      cancelled: "已取消",
+    },
+  },
+);
