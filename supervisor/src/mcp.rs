@@ -1,81 +1,157 @@
-//! MCP servers: starting them, and offering their tools.
-#![allow(unused)]
+//! MCP servers, as agents use them.
+//!
+//! A project's agents share each `server`, and its `link`: a confined `process`, or a `remote`.
+//! The `offer` is what a session's model is told of them, and a `call` is how it uses one.
 
-use std::sync::Arc;
+mod call;
+pub(crate) mod declarations;
+mod folder;
+mod hosts;
+mod link;
+mod offer;
+mod process;
+mod prompts;
+pub(crate) mod remote;
+mod resources;
+mod server;
+mod status;
+mod watch;
 
-use stell_permissions::Effect;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use futures::future::join_all;
+use stell_mcp::ServerSettings;
 use stell_proto::Problem;
-use stell_proto::v1::event::Data;
-use stell_proto::v1::{Command, ToolFailure, ToolSpec};
 
+pub(crate) use self::call::{effect, run};
+use self::folder::Folder;
+pub(crate) use self::offer::{Ledger, Searchable, listed, overview};
+pub(crate) use self::prompts::{expand, prompts};
+pub(crate) use self::resources::TOOLS;
+pub(crate) use self::server::Server;
+use self::server::State;
+use self::status::explain;
+pub(crate) use self::status::{describe, report, warning};
 use crate::agent::Agent;
-use crate::session::Call;
-use crate::setup::Setup;
-use crate::shift::Shift;
-use crate::supervisor::Supervisor;
-use crate::tools::Tool;
+use crate::setup::{Project, Setup};
+use crate::{lock, shorten, some_of};
 
-pub(crate) const TOOLS: &[Tool] = &[];
+const PREFIX: &str = "mcp__";
 
+/// Every server that a turn or a client has asked for.
 #[derive(Debug, Default)]
-pub(crate) struct Servers {}
+pub(crate) struct Servers(Mutex<BTreeMap<Folder, Arc<Server>>>);
 
-#[derive(Debug, Default)]
-pub(crate) struct Ledger {}
+impl Servers {
+    /// Of two with one prefix, the later counts.
+    pub(crate) fn declared(&self, setup: &Setup) -> Vec<Arc<Server>> {
+        let by_prefix = setup.mcp_servers().into_iter().map(|it| (prefix(&it.name), it));
+        let server = |settings: &ServerSettings| {
+            let folder = Folder::new(&setup.project, &settings.name, &shape(settings, setup));
+            let new = |folder: &Folder| Server::new(settings.clone(), folder.clone());
+            lock(&self.0).entry(folder).or_insert_with_key(new).clone()
+        };
+        BTreeMap::from_iter(by_prefix).values().map(server).collect()
+    }
 
-impl Ledger {
-    pub(crate) fn apply(&mut self, data: &Data) {}
+    pub(crate) fn named(&self, setup: &Setup, name: &str) -> Result<Arc<Server>, Problem> {
+        let servers = self.declared(setup);
+        let found = servers.iter().find(|server| prefix(&server.settings.name) == prefix(name));
+        found.cloned().ok_or_else(|| {
+            let problem =
+                Problem::invalid(format!("there is no MCP server {:?} here", shorten(name, 80)));
+            match some_of(servers.iter().map(|server| &server.settings.name), 20).as_str() {
+                "" => {
+                    problem.hint("`stell mcp add` adds one, and a project's own need `stell trust`")
+                }
+                names => problem.hint(format!("the servers are: {names}")),
+            }
+        })
+    }
+
+    pub(crate) fn usable(&self, setup: &Setup, name: &str) -> Result<Arc<Server>, Problem> {
+        let server = Some(self.named(setup, name)?).filter(|server| !server.settings.disabled);
+        server.ok_or_else(|| Problem::invalid(format!("the MCP server {name:?} is disabled")))
+    }
+
+    /// Ends the project's servers of this name, whichever settings they were started with.
+    pub(crate) async fn stop(&self, project: &Project, name: &str) {
+        let path = Folder::new(project, name, "").path;
+        let servers: Vec<_> =
+            lock(&self.0).values().filter(|it| it.folder.path == path).cloned().collect();
+        join_all(servers.iter().map(|server| server.stop())).await;
+    }
+}
+
+/// All that two turns must agree on to share a server.
+fn shape(settings: &ServerSettings, setup: &Setup) -> String {
+    let sandbox = &setup.settings.sandbox;
+    let passed = settings.allow_env.iter().chain(&sandbox.allow_env);
+    let passed: Vec<_> = passed.map(|name| setup.variables().get(name)).collect();
+    let confinement = settings.command.is_some().then_some((sandbox, passed));
+    serde_json::json!([settings, link::expanded(settings, setup).ok(), confinement]).to_string()
+}
+
+/// What the names of a server's tools and prompts start with. It has no `__` in between.
+fn prefix(server: &str) -> String {
+    let words =
+        server.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|it| !it.is_empty());
+    format!("{PREFIX}{}__", Vec::from_iter(words).join("_"))
+}
+
+/// The name of a tool or a prompt, as models and permission rules know it.
+fn full_name(server: &Server, own: &str) -> String {
+    prefix(&server.settings.name)
+        + &own.replace(|c: char| !c.is_alphanumeric() && !"-.".contains(c), "_")
+}
+
+/// The server's part of such a name.
+fn server_of(full_name: &str) -> &str {
+    let rest = full_name.strip_prefix(PREFIX).unwrap_or(full_name);
+    rest.split_once("__").map_or(rest, |(server, _)| server)
 }
 
 pub(crate) fn is_tool(name: &str) -> bool {
-    name.starts_with("mcp__")
+    name.starts_with(PREFIX)
 }
 
-pub(crate) fn warm_up(agent: &Arc<Agent>) {}
-
-pub(crate) fn listed(agent: &Agent) -> Result<Vec<ToolSpec>, Problem> {
-    Ok(Vec::new())
+fn enabled(agent: &Agent) -> Vec<Arc<Server>> {
+    let mut servers = agent.supervisor().mcp.declared(&agent.run.setup);
+    servers.retain(|server| !server.settings.disabled);
+    servers
 }
 
-pub(crate) fn overview(agent: &Agent) -> String {
-    String::new()
+/// Starts the servers in the background, and tells the user of those that fail.
+pub(crate) fn warm_up(agent: &Agent) {
+    if agent.parent.is_some() {
+        return;
+    }
+    for server in enabled(agent) {
+        server.hold_for(&agent.run);
+        server.forgive();
+        let (supervisor, setup) = (agent.supervisor().clone(), agent.run.setup.clone());
+        let session = agent.session.clone();
+        tokio::spawn(async move {
+            let warning = match server.connect(&supervisor, &setup).await {
+                Ok(_) => warning(&server),
+                Err(error) => Some(explain(&server, &error)),
+            };
+            if let Some(warning) = warning.filter(|_| session.read(|state| state.is_active())) {
+                let _ = session.warn(warning);
+            }
+        });
+    }
 }
 
-pub(crate) async fn searchable(agent: &Agent) -> Vec<ToolSpec> {
-    Vec::new()
-}
-
-pub(crate) fn shown(agent: &Agent, tools: &[&ToolSpec]) -> Result<(), Problem> {
-    Ok(())
-}
-
-pub(crate) async fn effect(agent: &Agent, call: &Call) -> Result<Effect, (ToolFailure, String)> {
-    Err((ToolFailure::UnknownTool, "There is no such tool.".to_owned()))
-}
-
-pub(crate) async fn run(shift: &Shift, call: &Call) -> Result<Data, Problem> {
-    Err(Problem::failed("there is no such tool"))
-}
-
-/// The servers' prompts, as far as they are known without waiting.
-pub(crate) async fn prompts(supervisor: &Arc<Supervisor>, setup: &Arc<Setup>) -> Vec<Command> {
-    Vec::new()
-}
-
-/// The text of the prompt `/name arguments`, whose name begins with `mcp__`.
-pub(crate) async fn expand(
-    supervisor: &Arc<Supervisor>,
-    setup: &Arc<Setup>,
-    name: &str,
-    arguments: &str,
-) -> Result<String, Problem> {
-    Err(Problem::invalid("there is no such prompt"))
-}
-
-/// Markdown for `/mcp`.
-pub(crate) async fn report(
-    supervisor: &Arc<Supervisor>,
-    setup: &Arc<Setup>,
-) -> Result<String, Problem> {
-    Ok(String::new())
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_prefix_ends_at_its_first_double_underscore() {
+        let prefixes = ["my-files", "a__b_", "plugin:docs.v2", "文档"].map(super::prefix);
+        assert_eq!(
+            prefixes,
+            ["mcp__my-files__", "mcp__a_b__", "mcp__plugin_docs_v2__", "mcp__文档__"]
+        );
+    }
 }

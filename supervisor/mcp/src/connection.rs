@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, ClientRequest, CustomRequest, GetPromptRequestParams, ProtocolVersion,
+    CallToolRequestParams, ClientRequest, CustomRequest, GetPromptRequestParams,
     ReadResourceRequestParams, SubscriptionFilter,
 };
 use rmcp::service::{ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, RunningService};
@@ -23,15 +23,6 @@ use crate::{Content, Error, Inventory, Log, User, form};
 const MAX_PAGES: usize = 1_000;
 const MAX_ITEMS: usize = 10_000;
 
-/// How a conversation is opened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Greeting {
-    /// With `server/discover`, and then with `initialize` if the server is of the earlier era.
-    Discover,
-    /// With `initialize` at once. Some servers die of any other first request.
-    Initialize,
-}
-
 /// Dropping a request's future cancels it at the server, and dropping this hangs up.
 pub struct Connection {
     service: RunningService<RoleClient, Handler>,
@@ -41,16 +32,9 @@ pub struct Connection {
 impl Connection {
     pub(crate) async fn open(
         transport: impl Transport<RoleClient> + 'static,
-        greeting: Greeting,
+        lifecycle: ClientLifecycleMode,
         log: Log,
     ) -> Result<Self, Error> {
-        let lifecycle = match greeting {
-            Greeting::Initialize => ClientLifecycleMode::Initialize,
-            Greeting::Discover => ClientLifecycleMode::Auto {
-                preferred_versions: vec![ProtocolVersion::V_2026_07_28],
-                legacy_version: None,
-            },
-        };
         let service = Handler::new(log).serve_with_lifecycle(transport, lifecycle).await?;
         service.set_response_cache_config(ClientCacheConfig::disabled()).await;
         let subscription = subscribe(service.peer().clone(), service.service().has_changed.clone());

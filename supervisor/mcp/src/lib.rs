@@ -7,7 +7,6 @@
 mod connection;
 mod content;
 mod error;
-mod file;
 mod foreign;
 mod form;
 mod handler;
@@ -16,6 +15,7 @@ mod log;
 mod oauth;
 mod pipes;
 mod remote;
+mod session;
 mod settings;
 mod sse;
 #[cfg(test)]
@@ -26,13 +26,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use reqwest::{ClientBuilder, Url};
 
-pub use self::connection::{Connection, Greeting};
+pub use self::connection::Connection;
 pub use self::content::Content;
 pub use self::error::Error;
 pub use self::form::{Nobody, User};
 pub use self::inventory::{Inventory, Prompt, PromptArgument, Tool};
 pub use self::log::Log;
 pub use self::oauth::Login;
+pub use self::pipes::Greeting;
 pub use self::remote::{Network, Remote};
 pub use self::settings::{Confinement, OAuthSettings, ServerSettings, Transport};
 pub use self::variables::UnsetVariable;

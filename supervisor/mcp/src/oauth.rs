@@ -24,7 +24,7 @@ impl Remote {
     }
 
     pub(crate) async fn anonymous(&self) -> Result<AuthorizationManager, Error> {
-        let http = Arc::new(Http(self.network.clone()));
+        let http = Arc::new(Endpoints(self.network.clone()));
         Ok(AuthorizationManager::new_with_oauth_http_client(self.url.clone(), http).await?)
     }
 
@@ -48,9 +48,9 @@ impl Remote {
     }
 }
 
-struct Http(Arc<dyn Network>);
+struct Endpoints(Arc<dyn Network>);
 
-impl OAuthHttpClient for Http {
+impl OAuthHttpClient for Endpoints {
     fn execute(&self, wanted: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
         Box::pin(async move {
             let follows = matches!(wanted.redirect_policy, OAuthHttpRedirectPolicy::Follow);

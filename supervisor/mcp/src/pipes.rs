@@ -3,14 +3,25 @@
 use std::io::{self, Cursor};
 
 use futures::stream;
+use rmcp::model::ProtocolVersion;
+use rmcp::service::ClientLifecycleMode;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, BufReader};
 use tokio_util::io::StreamReader;
 
-use crate::{Connection, Error, Greeting, Log};
+use crate::{Connection, Error, Log};
 
 /// A longer line is taken for a message.
 const LONGEST_NOISE: u64 = 64 << 10;
+
+/// How a conversation is opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Greeting {
+    /// With `server/discover`, and then with `initialize` if the server is of the earlier era.
+    Discover,
+    /// With `initialize` at once. Some servers die of any other first request.
+    Initialize,
+}
 
 impl Connection {
     /// Whatever the server prints that is no message goes to `log`.
@@ -22,7 +33,14 @@ impl Connection {
     ) -> Result<Self, Error> {
         let sieve = Sieve { source: BufReader::new(output), is_in_line: false, log: log.clone() };
         let messages = StreamReader::new(Box::pin(stream::try_unfold(sieve, Sieve::next)));
-        Self::open(AsyncRwTransport::new_client(messages, input), greeting, log).await
+        let lifecycle = match greeting {
+            Greeting::Initialize => ClientLifecycleMode::Initialize,
+            Greeting::Discover => ClientLifecycleMode::Auto {
+                preferred_versions: vec![ProtocolVersion::LATEST],
+                legacy_version: None,
+            },
+        };
+        Self::open(AsyncRwTransport::new_client(messages, input), lifecycle, log).await
     }
 }
 

@@ -9,13 +9,16 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use reqwest::{Client, ClientBuilder, Url, redirect};
+use rmcp::model::ProtocolVersion;
+use rmcp::service::ClientLifecycleMode as Lifecycle;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use rmcp::transport::{AuthClient, StreamableHttpClientTransport};
+use rmcp::transport::{AuthClient, AuthorizationManager, StreamableHttpClientTransport};
 use tokio::time::timeout;
 
 use crate::oauth::Tokens;
+use crate::session::Http;
 use crate::sse::EventStream;
-use crate::{Connection, Error, Greeting, Log, OAuthSettings, ServerSettings, Transport};
+use crate::{Connection, Error, Log, OAuthSettings, ServerSettings, Transport};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server that is not of the oldest kind may hold a stream open, and say nothing on it.
@@ -34,6 +37,7 @@ pub struct Remote {
     pub(crate) url: Url,
     transport: Option<Transport>,
     headers: Headers,
+    start_timeout: Duration,
     pub(crate) oauth: OAuthSettings,
     pub(crate) network: Arc<dyn Network>,
     pub(crate) tokens: Tokens,
@@ -60,6 +64,7 @@ impl Remote {
             url,
             transport: settings.transport,
             headers: settings.headers.iter().map(header).collect::<Result<_, Error>>()?,
+            start_timeout: settings.start_timeout(),
             oauth: settings.oauth.clone(),
             network,
         })
@@ -71,31 +76,35 @@ impl Remote {
             true => self.anonymous().await?,
             false => self.signed_in().await?,
         };
-        let http = client(&*self.network, &self.url, true).await?;
-        self.connect_with(AuthClient::new(http, manager), log).await
+        self.connect_as(manager, log).await
     }
 
-    pub(crate) async fn connect_with(
+    pub(crate) async fn connect_as(
         &self,
-        client: AuthClient<Client>,
+        manager: AuthorizationManager,
         log: Log,
     ) -> Result<Connection, Error> {
+        let client = AuthClient::new(Http(client(&*self.network, &self.url, true).await?), manager);
         let over_events = async || {
             let stream = EventStream::open(client.clone(), &self.url, self.headers.clone()).await?;
-            Connection::open(stream, Greeting::Initialize, log.clone()).await
+            Connection::open(stream, Lifecycle::Initialize, log.clone()).await
         };
-        let streamable = async |greeting| {
+        let streamable = async |lifecycle| {
             let config = StreamableHttpClientTransportConfig::with_uri(self.url.as_str())
                 .custom_headers(self.headers.clone());
             let transport = StreamableHttpClientTransport::with_client(client.clone(), config);
-            Connection::open(transport, greeting, log.clone()).await
+            Connection::open(transport, lifecycle, log.clone()).await
         };
         if self.transport == Some(Transport::Sse) {
             return over_events().await;
         }
-        let first = streamable(Greeting::Discover).await;
-        let Err(Error::Failed(_)) = first else { return first };
-        let second = streamable(Greeting::Initialize).await;
+        // rmcp's own fallback takes a server that needs ten seconds to wake up for an old one.
+        let discover = Lifecycle::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
+        match timeout(self.start_timeout / 2, streamable(discover)).await {
+            Ok(Err(Error::Failed(_) | Error::Broken(_))) | Err(_) => {}
+            Ok(first) => return first,
+        }
+        let second = streamable(Lifecycle::Initialize).await;
         if !matches!((&second, self.transport), (Err(Error::Failed(_)), None)) {
             return second;
         }

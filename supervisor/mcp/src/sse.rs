@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::stream::BoxStream;
-use reqwest::{Client, Url};
+use reqwest::Url;
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::streamable_http_client::StreamableHttpClient;
@@ -15,9 +15,10 @@ use sse_stream::Sse;
 use crate::Error;
 use crate::error::HttpError;
 use crate::remote::Headers;
+use crate::session::Http;
 
 pub(crate) struct EventStream {
-    client: AuthClient<Client>,
+    client: AuthClient<Http>,
     headers: Headers,
     endpoint: Arc<str>,
     events: BoxStream<'static, Result<Sse, sse_stream::Error>>,
@@ -25,7 +26,7 @@ pub(crate) struct EventStream {
 
 impl EventStream {
     pub(crate) async fn open(
-        client: AuthClient<Client>,
+        client: AuthClient<Http>,
         url: &Url,
         headers: Headers,
     ) -> Result<Self, Error> {

@@ -40,7 +40,10 @@ pub(crate) enum Act<'a> {
         method: &'a str,
         host: &'a str,
     },
-    External(&'a str),
+    External {
+        tool: &'a str,
+        definition: &'a str,
+    },
     LeavePlan,
 }
 
@@ -71,7 +74,7 @@ pub(crate) fn acts<'a>(call: &'a Call<'a>, script: &'a Script) -> Vec<Act<'a>> {
         }
         Effect::Named(names) => acts.extend(names.iter().map(|name| Act::Named { tool, name })),
         Effect::LeavePlan { .. } => acts.push(Act::LeavePlan),
-        Effect::External => acts.push(Act::External(tool)),
+        Effect::External { definition, .. } => acts.push(Act::External { tool, definition }),
         Effect::Delegate | Effect::Internal => {}
     }
     acts
@@ -88,7 +91,9 @@ fn files(targets: &[Target]) -> impl Iterator<Item = Target> {
 impl fmt::Display for Act<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Tool(tool) | Self::External(tool) => write!(f, "the tool {}", excerpt(tool)),
+            Self::Tool(tool) | Self::External { tool, .. } => {
+                write!(f, "the tool {}", excerpt(tool))
+            }
             Self::Named { name, .. } => write!(f, "using {}", excerpt(name)),
             Self::Read(file) => write!(f, "reading {}", excerpt(file.real.display())),
             Self::Write(file) => write!(f, "writing {}", excerpt(file.real.display())),

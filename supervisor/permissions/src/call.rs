@@ -50,7 +50,12 @@ pub enum Effect {
         plan: String,
     },
     /// Does what only another program knows: an MCP tool that is not listed as read-only.
-    External,
+    External {
+        /// A digest of the tool as it is now defined, to which an offered rule is tied.
+        definition: String,
+        /// For the user to see. They are not judged.
+        arguments: String,
+    },
     /// Touches nothing.
     Internal,
 }

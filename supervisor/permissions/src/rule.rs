@@ -44,7 +44,15 @@ pub struct Rule {
 #[derive(Clone, Debug)]
 enum Subject {
     Tool(Wildcard),
-    Named { tool: &'static str, name: Wildcard },
+    Named {
+        tool: &'static str,
+        name: Wildcard,
+    },
+    /// An MCP tool, for as long as its definition has this digest.
+    Defined {
+        tool: String,
+        digest: String,
+    },
     Read(Option<PathPattern>),
     Write(Option<PathPattern>),
     Command(CommandPattern),
@@ -90,7 +98,12 @@ impl Rule {
 
     pub(crate) fn allows(&self, act: &Act<'_>, scope: &Scope<'_>) -> bool {
         match (&self.subject, act) {
-            (Subject::Tool(names), Act::Tool(tool) | Act::External(tool)) => names.matches(tool),
+            (Subject::Tool(names), Act::Tool(tool) | Act::External { tool, .. }) => {
+                names.matches(tool)
+            }
+            (Subject::Defined { tool: own, digest }, Act::External { tool, definition }) => {
+                own == tool && digest == definition
+            }
             (Subject::Named { tool: own, name: names }, Act::Named { tool, name }) => {
                 own == tool && names.matches(name)
             }

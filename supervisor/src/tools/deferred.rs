@@ -12,14 +12,16 @@ use stell_proto::v1::{ToolCall, ToolFailure, ToolSpec};
 use stell_toolbox::Error;
 
 use super::{Nature, Tool};
-use crate::mcp;
+use crate::mcp::Searchable;
 use crate::session::Call;
 use crate::shift::Shift;
+use crate::some_of;
 use crate::turns::title_of;
 
 pub(super) const SEARCH: &str = "tool_search";
 const CALL: &str = "call_tool";
 const MAX_MATCHES: usize = 6;
+const MAX_NAMES: usize = 80;
 
 pub(super) const TOOLS: &[Tool] = &[
     Tool {
@@ -71,37 +73,42 @@ pub(crate) fn unwrap(call: &ToolCall) -> Option<(String, String)> {
 
 async fn search(shift: &Shift, call: &Call) -> Result<Data, Problem> {
     let Search { query } = call.arguments()?;
-    let mut tools = super::unlisted(&shift.agent);
-    tools.extend(mcp::searchable(&shift.agent).await);
+    let (own, servers) = (super::unlisted(&shift.agent), Searchable::gather(&shift.agent).await);
+    let tools = own.iter().chain(&servers.tools);
     let show = |tool: &ToolSpec| format!("## {}\n{}\n{}", tool.name, tool.description, tool.schema);
-    let found = matches(&tools, &query);
-    mcp::shown(&shift.agent, &found)?;
+    let found = matches(tools.clone(), &query);
+    servers.show(&shift.agent, &found)?;
     let found: Vec<_> = found.into_iter().map(show).collect();
-    let output = match found.is_empty() {
-        true => format!("Nothing matches. There are: {}.", super::name_list(&tools)),
+    let mut output = match found.is_empty() {
+        true => {
+            format!("Nothing matches. There are: {}.", some_of(tools.map(|it| &it.name), MAX_NAMES))
+        }
         false => format!("Run these with {CALL}.\n\n{}", found.join("\n\n")),
     };
+    output.extend(servers.outages.iter().map(|outage| format!("\n[stell: {outage}]")));
     Ok(call.completed(output, Vec::new()))
 }
 
 /// The best first. A word counts for more in a name than in a description.
-fn matches<'a>(tools: &'a [ToolSpec], query: &str) -> Vec<&'a ToolSpec> {
+fn matches<'a>(tools: impl Iterator<Item = &'a ToolSpec>, query: &str) -> Vec<&'a ToolSpec> {
     let query = query.to_lowercase();
     let words: Vec<_> = query
         .split(|c: char| !c.is_alphanumeric() && c != '_')
+        // The name of a server's tool may have `-` and `.` in it.
+        .chain(query.split([' ', ',', ':']).filter(|word| word.contains(['-', '.'])))
         .filter(|word| word.len() > 1)
         .collect();
     let score = |tool: &ToolSpec| {
-        let description = tool.description.to_lowercase();
+        let (name, description) = (tool.name.to_lowercase(), tool.description.to_lowercase());
         let of_word = |word: &&str| match word {
-            _ if tool.name == *word => 20,
-            _ if tool.name.contains(word) => 5,
+            _ if name == *word => 20,
+            _ if name.contains(word) => 5,
             _ => usize::from(word.len() > 3 && description.contains(word)),
         };
         words.iter().map(of_word).sum::<usize>()
     };
     let mut scored: Vec<_> =
-        tools.iter().map(|tool| (score(tool), tool)).filter(|(score, _)| *score > 0).collect();
+        tools.map(|tool| (score(tool), tool)).filter(|(score, _)| *score > 0).collect();
     scored.sort_by_key(|(score, _)| Reverse(*score));
     scored.into_iter().take(MAX_MATCHES).map(|(_, tool)| tool).collect()
 }

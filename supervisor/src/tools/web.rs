@@ -16,6 +16,7 @@ use stell_web::{Client, Endpoint, Error, Network, Query, Request, Route};
 use super::{Nature, Tool};
 use crate::agent::{Agent, Ruling};
 use crate::session::Call;
+use crate::setup::Variables;
 
 const FETCH: &str = "web_fetch";
 const REQUEST: &str = "http_request";
@@ -197,7 +198,7 @@ impl Network for UnderRules<'_> {
         }
         let listed = self.agent.run.setup.settings.allowed_hosts();
         let is_listed = |address| listed.iter().any(|pattern| pattern.names_address(address));
-        route(self.agent, endpoint, &is_listed).await
+        route(self.agent.run.setup.variables(), endpoint, &is_listed).await
     }
 }
 
@@ -206,16 +207,16 @@ struct UsersChoice<'a>(&'a Agent);
 
 impl Network for UsersChoice<'_> {
     async fn admit(&mut self, endpoint: &Endpoint) -> Result<Route, Error> {
-        route(self.0, endpoint, &|_| true).await
+        route(self.0.run.setup.variables(), endpoint, &|_| true).await
     }
 }
 
-async fn route(
-    agent: &Agent,
+pub(crate) async fn route(
+    variables: &Variables,
     endpoint: &Endpoint,
     grants_address: &(dyn Fn(std::net::SocketAddr) -> bool + Sync),
 ) -> Result<Route, Error> {
-    let upstream = &Upstream::from_environment(agent.run.setup.variables());
+    let upstream = &Upstream::from_environment(variables);
     let router = Router { resolver: &SystemResolver, upstream, grants_address };
     let transport = if endpoint.uses_tls { Transport::Tunnel } else { Transport::Plain };
     match router.route(&endpoint.host, endpoint.port, transport).await {

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{self, HeaderMap, HeaderValue};
-use reqwest::{Proxy, StatusCode, redirect};
+use reqwest::{ClientBuilder, Proxy, StatusCode, redirect};
 
 use crate::body::Body;
-use crate::{Environment, Error, Network, Request, Route, tls};
+use crate::{Endpoint, Environment, Error, Network, Request, Route, tls};
 
 const MAX_REDIRECTS: usize = 10;
 const USER_AGENT: &str = concat!("stell/", env!("CARGO_PKG_VERSION"));
@@ -64,8 +64,10 @@ impl<'a, N: Network> Client<'a, N> {
 
     async fn hop(&mut self, request: &Request, time_left: Duration) -> Result<Hop, Error> {
         let route = self.network.admit(&request.endpoint).await?;
-        let tls = tls::config(self.environment, request.endpoint.uses_tls).await?;
-        let client = build(route, tls).map_err(|error| failure(request, error))?;
+        let gzip = (header::ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+        let builder = client_builder(&request.endpoint, route, self.environment).await?;
+        let client = builder.default_headers(HeaderMap::from_iter([gzip])).build();
+        let client = client.map_err(|error| failure(request, error))?;
 
         let mut outgoing = client.request(request.method.clone(), request.url.clone());
         outgoing = outgoing.headers(request.headers.clone()).timeout(time_left);
@@ -84,21 +86,24 @@ async fn read(request: Request, Hop { response, .. }: Hop) -> Result<Reply, Erro
     Ok(Reply { request, status, headers, body })
 }
 
-fn build(route: Route, tls: rustls::ClientConfig) -> reqwest::Result<reqwest::Client> {
-    let gzip = (header::ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+/// A client that dials by `route` whatever it is asked for, and trusts whom the user does.
+pub async fn client_builder(
+    endpoint: &Endpoint,
+    route: Route,
+    environment: &Environment,
+) -> Result<ClientBuilder, Error> {
     let builder = reqwest::Client::builder()
-        .tls_backend_preconfigured(tls)
+        .tls_backend_preconfigured(tls::config(environment, endpoint.uses_tls).await?)
         .user_agent(USER_AGENT)
-        .default_headers(HeaderMap::from_iter([gzip]))
         .redirect(redirect::Policy::none())
         .no_proxy();
-    match route {
+    Ok(match route {
         Route::Direct(addresses) => builder.dns_resolver(Checked(addresses)),
         Route::Proxy { url, credentials } => {
-            builder.proxy(credentials.into_iter().fold(Proxy::all(url)?, Proxy::custom_http_auth))
+            let proxy = Proxy::all(url).map_err(|error| Error::caused("no usable proxy", error))?;
+            builder.proxy(credentials.into_iter().fold(proxy, Proxy::custom_http_auth))
         }
-    }
-    .build()
+    })
 }
 
 fn failure(request: &Request, error: reqwest::Error) -> Error {

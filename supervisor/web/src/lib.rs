@@ -17,10 +17,10 @@ mod search;
 mod tests;
 mod tls;
 
-pub use client::Client;
+pub use client::{Client, client_builder};
 pub use error::Error;
 pub use network::{Endpoint, Network, Route};
-pub use page::RESULT_BYTES;
+pub use page::{RESULT_BYTES, mark_from};
 pub use request::Request;
 pub use search::{Query, Settings};
 

@@ -34,7 +34,7 @@ pub enum Route {
 
 impl Endpoint {
     /// `None` unless the URL is an `http` or `https` one.
-    pub(crate) fn of(url: &Url) -> Option<Self> {
+    pub fn of(url: &Url) -> Option<Self> {
         matches!(url.scheme(), "http" | "https").then_some(Self {
             host: url.host_str()?.trim_matches(['[', ']']).to_owned(),
             port: url.port_or_known_default()?,

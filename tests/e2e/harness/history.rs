@@ -36,6 +36,20 @@ impl Request {
         list(&reply["tool_calls"]).iter().map(|call| result(call).map(text)).collect()
     }
 
+    /// The results of all calls of one tool, oldest first.
+    pub(crate) fn results_of(&self, tool: &str) -> Vec<String> {
+        let calls = self.messages().iter().flat_map(|message| list(&message["tool_calls"]));
+        let result =
+            |call: &Value| self.messages().iter().find(|it| it["tool_call_id"] == call["id"]);
+        calls.filter(|call| call["function"]["name"] == tool).filter_map(result).map(text).collect()
+    }
+
+    /// Whether it ends with the result of a call that no crash has cut off.
+    pub(crate) fn follows_a_call(&self) -> bool {
+        let last = self.messages().last();
+        last.is_some_and(|last| last["role"] == "tool" && !text(last).contains("interrupted"))
+    }
+
     /// Says why a provider would refuse this request.
     pub(super) fn check(&self) -> Result<(), String> {
         ensure(self.body["stream"] == true, "the request is not streamed")?;

@@ -42,7 +42,9 @@ pub(crate) use self::launch::{Finished, Launch, Printed, Running};
 pub(crate) use self::matrix::{Tier, User, can_run, cannot_run, in_every_sandbox};
 pub(crate) use self::model::{Model, TOKENS_PER_REPLY};
 pub(crate) use self::processes::{Process, signal};
-pub(crate) use self::reply::{Gate, Reply, call, error, say, shell, task, tasks, write_file};
+pub(crate) use self::reply::{
+    Gate, Reply, call, error, graph, say, shell, task, tasks, write_file,
+};
 pub(crate) use self::terminal::Terminal;
 pub(crate) use self::tools::test_tool;
 pub(crate) use self::world::{KEY, KEY_VARIABLE, World};

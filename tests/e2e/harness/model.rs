@@ -34,10 +34,15 @@ struct Shared(Arc<Mutex<Stage>>);
 
 #[derive(Default)]
 struct Stage {
-    scripts: BTreeMap<String, Vec<Reply>>,
+    scripts: BTreeMap<String, Script>,
     /// Each with the marker of the script that it was answered from.
     requests: Vec<(String, Request)>,
     complaints: Vec<String>,
+}
+
+enum Script {
+    Lines(Vec<Reply>),
+    Improvised(Box<dyn Fn(&Request) -> Reply + Send>),
 }
 
 impl Model {
@@ -64,7 +69,16 @@ impl Model {
         if replies.last().is_none_or(|last| !last.calls.is_empty()) {
             replies.push(say("Done."));
         }
-        self.stage.lock().scripts.insert(marker.into(), replies);
+        self.stage.lock().scripts.insert(marker.into(), Script::Lines(replies));
+    }
+
+    /// In place of a script, for an agent whose steps depend on a race or on a crash.
+    pub(crate) fn improvise(
+        &self,
+        marker: &str,
+        play: impl Fn(&Request) -> Reply + Send + 'static,
+    ) {
+        self.stage.lock().scripts.insert(marker.into(), Script::Improvised(Box::new(play)));
     }
 
     /// The requests that were answered from a script, oldest first.
@@ -108,7 +122,12 @@ impl Stage {
         let (marker, script) =
             fitting.max_by_key(|(marker, _)| marker.len()).ok_or("no script fits the prompt")?;
         self.requests.push((marker.clone(), request.clone()));
-        let line = script.get_mut(request.step()).ok_or("the script has run out")?;
+        let line = match script {
+            Script::Lines(lines) => {
+                lines.get_mut(request.step()).ok_or("the script has run out")?
+            }
+            Script::Improvised(play) => return Ok((self.requests.len(), play(request))),
+        };
         let reply = line.clone();
         if let Some((_, left)) = &mut line.failures {
             *left = left.saturating_sub(1);

@@ -48,6 +48,11 @@ pub(crate) fn tasks(prompts: impl IntoIterator<Item = impl AsRef<str>>) -> Reply
     call("task", json!({ "tasks": tasks.collect::<Value>() }))
 }
 
+/// Starts a list of tasks, each a `json!` object with its fields.
+pub(crate) fn graph(tasks: impl IntoIterator<Item = Value>) -> Reply {
+    call("task", json!({ "tasks": Value::from_iter(tasks) }))
+}
+
 /// An HTTP error, however often it is asked for.
 pub(crate) fn error(status: u16) -> Reply {
     Reply::default().after_errors(status, usize::MAX)

@@ -6,12 +6,11 @@ use std::net::Ipv4Addr;
 use axum::Router;
 use axum::http::Uri;
 use reqwest::Url;
-use rmcp::transport::AuthClient;
 use rmcp::transport::auth::{AuthorizationRequest, AuthorizationSession};
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::{Error, Log, Remote, remote};
+use crate::{Error, Log, Remote};
 
 const NAME: &str = "stell";
 const NO_REGISTRATION: &str = "its authorization server lets no client register itself; register \
@@ -78,9 +77,8 @@ impl Remote {
 
     /// What the server says to a client without tokens.
     async fn provoke_challenge(&self) -> Result<Option<String>, Error> {
-        let http = remote::client(&*self.network, &self.url, true).await?;
-        let client = AuthClient::new(http, self.anonymous().await?);
-        let attempt = async { self.connect_with(client, Log::default()).await?.inventory().await };
+        let nobody = self.anonymous().await?;
+        let attempt = async { self.connect_as(nobody, Log::default()).await?.inventory().await };
         match attempt.await {
             Err(Error::Unauthorized { challenge }) => Ok(challenge),
             Err(unreachable @ Error::Broken(_)) => Err(unreachable),

@@ -103,22 +103,3 @@ fn own_settings_are_written_as_they_were_given_and_checked_when_read() {
         assert!(read(&wrong).is_err(), "{wrong}");
     }
 }
-
-#[test]
-fn a_server_is_added_and_removed_and_the_rest_of_the_file_stays() {
-    let entry = json!({ "command": "npx", "args": ["a \"b\""], "env": { "A": "${B}" } });
-    let server = ServerSettings::from_claude("new", &entry).unwrap();
-    for text in [
-        "",
-        "# Mine\nmodel = 'a/b' # why\n\n[sandbox]\nlevel = 'workspace'\n",
-        "\u{feff}[[mcp_servers]]\r\nname = 'old'\r\ncommand = 'x'\r\n\r\n[web]\r\n# The end\r\n",
-        "mcp_servers = [{ name = 'old', command = 'x' }]\n",
-    ] {
-        let added = server.added_to(text).unwrap();
-        let read: Value = toml_edit::de::from_str(&added).unwrap();
-        assert_eq!(read["mcp_servers"].as_array().unwrap().last(), Some(&json!(server)), "{added}");
-        assert!(server.added_to(&added).unwrap_err().contains("already"));
-        assert_eq!(ServerSettings::removed_from(&added, "new").unwrap().as_deref(), Some(text));
-        assert_eq!(ServerSettings::removed_from(text, "new"), Ok(None));
-    }
-}

@@ -115,8 +115,8 @@ impl<'a> Case<'a> {
             || format!("{mode} mode asks before {act}, which is not known to be read-only");
         let (reason, lifted_by) = match act {
             Act::Unread(doubt) => (doubt.to_string(), None),
-            Act::External(tool) => {
-                (format!("{act} is not listed as read-only"), Rule::for_tool(tool))
+            Act::External { tool, definition } => {
+                (format!("{act} is not listed as read-only"), Rule::for_tool(tool, definition))
             }
             // Whoever lets the line out of the sandbox has approved of what is in it.
             _ if self.escalates() || mode >= Mode::Auto => return None,

@@ -20,8 +20,8 @@ const ROUTINE: [(&str, &str); 4] = [
 ];
 
 impl Rule {
-    pub(crate) fn for_tool(tool: &str) -> Option<Self> {
-        (!tool.contains(['*', '('])).then(|| offer(tool.to_owned()))?
+    pub(crate) fn for_tool(tool: &str, definition: &str) -> Option<Self> {
+        (!tool.contains(['*', '('])).then(|| offer(format!("{tool}({definition})")))?
     }
 
     pub(crate) fn for_host(host: &str, port: u16) -> Option<Self> {

@@ -71,6 +71,9 @@ impl FromStr for Rule {
             Some("") => Err("its parentheses are empty".into()),
             Some("*") if matches!(family, Family::Shell | Family::Other) => bare(&tool, family),
             None => bare(&tool, family),
+            Some(digest) if is_defined_tool(name, digest) => {
+                Ok(Subject::Defined { tool, digest: digest.to_owned() })
+            }
             Some(pattern) if tool == name => with_pattern(family, pattern, Slash::Root),
             Some(pattern) => with_pattern(family, &own_pattern(family, pattern), Slash::Workspace),
         };
@@ -92,6 +95,12 @@ impl TryFrom<String> for Rule {
 
 fn is_tool_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-.*".contains(c))
+}
+
+fn is_defined_tool(name: &str, digest: &str) -> bool {
+    name.starts_with("mcp__")
+        && !name.contains('*')
+        && digest.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 /// Translates Claude Code's name for a tool. Those not listed differ in case alone.

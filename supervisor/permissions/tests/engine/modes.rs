@@ -3,7 +3,7 @@
 use stell_permissions::Verdict::{Allow, Ask, Deny};
 use stell_permissions::{Decision, Effect, Mode, Reach, Source, Verdict};
 
-use crate::world::{World, rule};
+use crate::world::{World, external, rule};
 
 fn by_mode(call: impl Fn(World) -> Decision) -> [Verdict; 5] {
     Mode::ALL.map(|mode| call(World::new(mode)).verdict)
@@ -23,7 +23,7 @@ fn each_mode_asks_what_it_promises() {
     assert_eq!(by_mode(|w| w.run("ls '")), [Deny, Ask, Ask, Ask, Allow]);
     assert_eq!(by_mode(|w| w.escalate("ls")), [Deny, Ask, Ask, Ask, Deny]);
     assert_eq!(by_mode(|w| w.connect("a.test", 443)), [Ask, Ask, Ask, Ask, Deny]);
-    assert_eq!(by_mode(|w| w.call("mcp__a__b", Effect::External)), [Deny, Ask, Ask, Ask, Allow]);
+    assert_eq!(by_mode(|w| w.call("mcp__a__b", external("c0de"))), [Deny, Ask, Ask, Ask, Allow]);
     assert_eq!(by_mode(|w| w.call("task", Effect::Delegate)), [Allow; 5]);
     assert_eq!(by_mode(|w| w.call("todo_write", Effect::Internal)), [Allow; 5]);
     assert_eq!(by_mode(|w| w.call("exit_plan_mode", leave_plan())), [Ask, Deny, Deny, Deny, Deny]);

@@ -1,8 +1,8 @@
 //! The rules that a question offers for "this session" and "always".
 
-use stell_permissions::{Decision, Effect, Mode, Rule, Verdict};
+use stell_permissions::{Decision, Mode, Rule, Verdict};
 
-use crate::world::World;
+use crate::world::{World, external};
 
 #[track_caller]
 fn offered(decision: Decision) -> Vec<String> {
@@ -23,7 +23,7 @@ fn an_offer_is_as_narrow_as_is_useful() {
     assert_eq!(offered(world.escalate("git push")), ["escalate(git push)"]);
     assert_eq!(offered(world.connect("a.test", 443)), ["host(a.test:443)"]);
     assert_eq!(offered(world.connect("::1", 80)), ["host([::1]:80)"]);
-    assert_eq!(offered(world.call("mcp__a__b", Effect::External)), ["mcp__a__b"]);
+    assert_eq!(offered(world.call("mcp__a__b", external("c0de"))), ["mcp__a__b(c0de)"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
 use stell_permissions::{Decision, Effect, Mode, Reach, Rule, Settings, Source, Verdict};
 
-use crate::world::{World, link, rule};
+use crate::world::{World, external, link, rule};
 
 #[rustfmt::skip]
 const RULES: &[&str] = &[
@@ -54,7 +54,7 @@ fn call() -> impl Strategy<Value = (&'static str, Effect)> {
         1 => file().prop_map(|files| ("read_file", Effect::Read(files))),
         2 => file().prop_map(|files| ("write_file", Effect::Write(files))),
         1 => Just(("web_fetch", Effect::Connect { host: "a.test".into(), port: 443 })),
-        1 => Just(("mcp__a__b", Effect::External)),
+        1 => Just(("mcp__a__b", external("c0de"))),
     ]
 }
 

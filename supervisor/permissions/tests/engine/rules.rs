@@ -3,7 +3,7 @@
 use stell_permissions::Verdict::{Allow, Ask, Deny};
 use stell_permissions::{Effect, Mode, Rule, Settings};
 
-use crate::world::World;
+use crate::world::{World, external};
 
 #[test]
 fn a_command_pattern_matches_words() {
@@ -57,11 +57,19 @@ fn a_pattern_with_operators_restricts_the_text_and_allows_only_itself() {
 #[test]
 fn tools_are_named_whole_by_server_or_by_wildcard() {
     let verdict =
-        |text, tool| World::new(Mode::Auto).allow(text).call(tool, Effect::External).verdict;
-    for text in ["mcp__files__read", "mcp__files__*", "mcp__files", "mcp__*"] {
+        |text, tool| World::new(Mode::Auto).allow(text).call(tool, external("c0de")).verdict;
+    for text in
+        ["mcp__files__read", "mcp__files__*", "mcp__files", "mcp__*", "mcp__files__read(c0de)"]
+    {
         assert_eq!(verdict(text, "mcp__files__read"), Allow, "{text}");
     }
-    for text in ["mcp__files__rea", "mcp__file", "mcp__file__*"] {
+    for text in [
+        "mcp__files__rea",
+        "mcp__file",
+        "mcp__file__*",
+        "mcp__files__read(01d)",
+        "mcp__files__write(c0de)",
+    ] {
         assert_eq!(verdict(text, "mcp__files__read"), Ask, "{text}");
     }
     for (text, tool) in [("WebSearch", "web_search"), ("Agent", "task"), ("Bash(*)", "run_shell")] {

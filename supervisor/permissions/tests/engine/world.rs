@@ -125,3 +125,8 @@ pub(crate) fn rule(text: &str) -> Rule {
 pub(crate) fn link(given: &str, real: &str) -> Target {
     Target { given: Path::new(WORKSPACE).join(given), real: Path::new(WORKSPACE).join(real) }
 }
+
+/// A call of an MCP tool whose definition has this digest.
+pub(crate) fn external(definition: &str) -> Effect {
+    Effect::External { definition: definition.to_owned(), arguments: "{}".to_owned() }
+}
