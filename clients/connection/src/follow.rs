@@ -148,7 +148,10 @@ impl Follower {
             Some(Data::TaskStarted(task)) if self.watch.descendants => {
                 self.subagents.entry(task.child.clone()).or_default();
             }
-            Some(Data::TaskEnded(task)) => {
+            // Events of a teammate's next turn can come before the end of its last.
+            Some(Data::TaskEnded(task))
+                if self.subagents.get(&task.child) <= Some(&task.last_seq) =>
+            {
                 self.subagents.remove(&task.child);
             }
             _ => {}

@@ -5,6 +5,7 @@ mod caller;
 mod connection;
 mod connector;
 mod follow;
+mod images;
 mod launch;
 #[cfg(test)]
 mod tests;
@@ -13,3 +14,4 @@ pub use caller::caller;
 pub use connection::{Authorized, Connection, Token, When};
 pub use connector::Connector;
 pub use follow::{Extent, Update, Watch};
+pub use images::read_images;

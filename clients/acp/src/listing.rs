@@ -1,0 +1,43 @@
+//! `session/list`: the sessions that an editor can load.
+
+use agent_client_protocol::v1::schema::{ListSessionsRequest, ListSessionsResponse, SessionInfo};
+use stell_connection::Connector;
+use stell_proto::Problem;
+use stell_proto::v1::{self, ReviewTrustRequest, Session, SessionState};
+
+use crate::place::Place;
+
+/// Top sessions that have had a turn, newest first. A page is empty only if it is the last.
+pub(crate) async fn page(
+    connector: &Connector,
+    request: ListSessionsRequest,
+) -> Result<ListSessionsResponse, Problem> {
+    let connection = connector.connect().await?;
+    let workspace = match &request.cwd {
+        Some(cwd) => {
+            let request = ReviewTrustRequest { caller: Some(Place::new(cwd, Vec::new())?.caller) };
+            Some(connection.supervisor().review_trust(request).await?.into_inner().workspace)
+        }
+        None => None,
+    };
+    let describe = |session: Session| {
+        let is_thread = session.parent.is_none() && session.state() != SessionState::New;
+        let project =
+            if session.checkout.is_empty() { session.workspace } else { session.checkout };
+        (is_thread && workspace.as_ref().is_none_or(|wanted| *wanted == project)).then(|| {
+            SessionInfo::new(session.id, request.cwd.clone().unwrap_or(project.into()))
+                .title(Some(session.title).filter(|title| !title.is_empty()))
+                .updated_at(session.updated.map(|time| time.to_string()))
+        })
+    };
+    let mut page_token = request.cursor.clone().unwrap_or_default();
+    loop {
+        let request = v1::ListSessionsRequest { page_token, ..Default::default() };
+        let page = connection.sessions().list_sessions(request).await?.into_inner();
+        let sessions = Vec::from_iter(page.sessions.into_iter().filter_map(describe));
+        match Some(page.next_page_token).filter(|token| !token.is_empty()) {
+            Some(next) if sessions.is_empty() => page_token = next,
+            next => return Ok(ListSessionsResponse::new(sessions).next_cursor(next)),
+        }
+    }
+}
