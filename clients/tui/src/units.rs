@@ -1,0 +1,60 @@
+//! Times, counts and costs, in few characters.
+
+use std::time::{Duration, SystemTime};
+
+use prost_types::Timestamp;
+
+pub fn moment(time: Option<Timestamp>) -> SystemTime {
+    time.and_then(|time| time.try_into().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+/// The time from `start` to `end`, which is none if the clock was set back.
+pub fn between(start: SystemTime, end: SystemTime) -> Duration {
+    end.duration_since(start).unwrap_or_default()
+}
+
+pub fn duration(length: Duration) -> String {
+    match length.as_secs() {
+        0..10 => format!("{:.1}s", length.as_secs_f64()),
+        seconds @ 10..60 => format!("{seconds}s"),
+        seconds @ 60..3_600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h{:02}m", seconds / 3_600, seconds / 60 % 60),
+    }
+}
+
+pub fn ago(time: Option<Timestamp>) -> String {
+    age(time, SystemTime::now())
+}
+
+pub(crate) fn age(time: Option<Timestamp>, now: SystemTime) -> String {
+    match between(moment(time), now).as_secs() {
+        seconds @ 0..60 => format!("{seconds}s ago"),
+        seconds @ 60..3_600 => format!("{}m ago", seconds / 60),
+        seconds @ 3_600..86_400 => format!("{}h ago", seconds / 3_600),
+        seconds => format!("{}d ago", seconds / 86_400),
+    }
+}
+
+/// A number that may be large, to about three digits.
+pub fn rounded(number: u64) -> String {
+    match number {
+        0..1_000 => number.to_string(),
+        1_000..999_950 => format!("{:.1}k", number as f64 / 1e3),
+        _ => format!("{:.1}M", number as f64 / 1e6),
+    }
+}
+
+/// It has no sign, since the settings do not say in which currency their prices are.
+pub fn cost(amount: Option<f64>) -> String {
+    match amount {
+        None => "unknown".to_owned(),
+        Some(amount) if amount == 0.0 || amount >= 1.0 => format!("{amount:.2}"),
+        Some(amount @ 0.0001..) => format!("{amount:.4}"),
+        Some(_) => "<0.0001".to_owned(),
+    }
+}
+
+/// A number and its noun, whose plural ends in `s`.
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

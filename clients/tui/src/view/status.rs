@@ -1,0 +1,75 @@
+//! The last line: the model, the mode, the sandbox, the branch, the context and the cost.
+
+use stell_proto::v1::{ContextSize, Mode, SandboxLevel};
+
+use super::layout::{Line, Span, dotted, label, span, spread, width_of};
+use super::theme::{ACCENT, ALERT, BAD, DIM, PLAIN};
+use crate::state::conversation::Spending;
+use crate::state::{App, Link};
+use crate::{units, words};
+
+const METER_CELLS: u64 = 5;
+
+pub(super) fn line(app: &App) -> Line {
+    let (top, width) = (app.tree.top(), app.size.width);
+    let note = match (&app.flash, &app.link) {
+        (Some((text, _)), _) => Some(text.as_str()),
+        (None, Link::Lost(_)) => Some("Not connected. Your next message connects again."),
+        _ => None,
+    };
+    if let Some(note) = note {
+        return vec![span("  ", PLAIN), label(note, ALERT)].into();
+    }
+    let level = match app.overrides.sandbox() {
+        SandboxLevel::Unspecified => app.setup.sandbox.clone(),
+        level => words::sandbox(level),
+    };
+    let style = if level == "unrestricted" || top.tier == "none" { BAD } else { DIM };
+    let sandbox = if top.tier.is_empty() { level } else { format!("{level} ({})", top.tier) };
+    let mut parts = [app.model().to_owned(), app.branch.clone()].map(|it| label(&it, DIM));
+    let right = [top.context.map(meter).unwrap_or_default(), cost(app.tree.spending())].concat();
+    let left = |[model, branch]: [Span; 2]| {
+        [vec![span("  ", PLAIN)], dotted([mode(app.mode()), model, label(&sandbox, style), branch])]
+            .concat()
+    };
+    // The provider's name is the first to go.
+    if width_of(&left(parts.clone())) + width_of(&right) + 2 > width {
+        parts[0] = label(app.model().rsplit('/').next().unwrap_or_default(), DIM);
+    }
+    spread(left(parts), right, width)
+}
+
+fn mode(mode: Mode) -> Span {
+    match mode {
+        Mode::Unspecified => Span::default(),
+        Mode::Auto => span(words::mode(mode), PLAIN),
+        Mode::Bypass => span(words::mode(mode), BAD.bold()),
+        Mode::Plan | Mode::Ask | Mode::AcceptEdits => span(words::mode(mode), ACCENT.bold()),
+    }
+}
+
+fn meter(ContextSize { total, window, .. }: ContextSize) -> Vec<Span> {
+    let Some(percent) = total.saturating_mul(100).checked_div(window) else {
+        return vec![span(format!("{} context", units::rounded(total)), DIM)];
+    };
+    let full = (percent.min(100) * METER_CELLS).div_ceil(100);
+    let style = if percent < 75 { DIM } else { ALERT };
+    let cells = "▰".repeat(full as usize) + &"▱".repeat((METER_CELLS - full) as usize);
+    vec![span(format!("{cells} {percent}%"), style)]
+}
+
+/// Where prices are not set, the tokens stand in for the cost.
+fn cost(spending: Spending) -> Vec<Span> {
+    let text = match spending {
+        Spending { tokens: 0, .. } => return Vec::new(),
+        Spending { tokens, cost: None } => format!(" · {} tokens", units::rounded(tokens)),
+        Spending { cost, .. } => format!(" · cost {}", units::cost(cost)),
+    };
+    vec![span(text, DIM)]
+}
+
+pub(super) fn spending(spending: Spending) -> Vec<Span> {
+    let cost = spending.cost.map(|cost| format!("cost {}", units::cost(Some(cost))));
+    let tokens = format!("{} tokens", units::rounded(spending.tokens));
+    dotted([tokens, cost.unwrap_or_default()].map(|it| span(it, DIM)))
+}

@@ -1,0 +1,62 @@
+//! What the API's values are called on a screen.
+
+use stell_proto::v1::{Mode, SandboxLevel, TaskOutcome, Verdict};
+
+/// As in the settings and after `--mode`.
+pub fn mode(mode: Mode) -> String {
+    stell_proto::name_of(mode).replace('_', "-")
+}
+
+pub(crate) fn sandbox(level: SandboxLevel) -> String {
+    stell_proto::name_of(level).replace('_', "-")
+}
+
+pub fn outcome(outcome: TaskOutcome) -> &'static str {
+    match outcome {
+        TaskOutcome::Merged => "merged",
+        TaskOutcome::Unchanged => "done, with no changes",
+        TaskOutcome::Conflict => "not merged: conflict",
+        TaskOutcome::Refused => "not merged: refused",
+        TaskOutcome::Failed => "failed",
+        TaskOutcome::Cancelled => "cancelled",
+        TaskOutcome::Rejected => "not merged: its check did not pass",
+        TaskOutcome::Skipped => "not started",
+        TaskOutcome::Discarded => "discarded, to start again",
+        TaskOutcome::PassedOver => "passed over",
+        TaskOutcome::Unspecified => "ended",
+    }
+}
+
+pub(crate) fn verdict(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Pass => "PASS",
+        Verdict::Fail => "FAIL",
+        Verdict::Blocked => "BLOCKED",
+        Verdict::Unknown => "UNKNOWN",
+        Verdict::Unspecified => "",
+    }
+}
+
+/// What a call of a tool does. A tool that has no verb goes by its name.
+pub(crate) fn verb(tool: &str) -> &str {
+    match tool {
+        "read_file" | "read_notebook" => "Read",
+        "write_file" => "Write",
+        "edit_file" | "notebook_edit" => "Edit",
+        "apply_patch" => "Patch",
+        "list_dir" => "List",
+        "glob" => "Find",
+        "grep" => "Search",
+        "run_shell" => "Run",
+        "bg_start" => "Start",
+        "task" => "Delegate",
+        "ask_user" => "Ask",
+        "update_plan" => "Plan",
+        "exit_plan_mode" => "Propose",
+        "load_skill" => "Load skill",
+        "remember" => "Remember",
+        "web_fetch" => "Fetch",
+        "web_search" => "Search the web",
+        other => other,
+    }
+}
