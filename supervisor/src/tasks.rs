@@ -46,12 +46,14 @@ pub(crate) async fn create(
 ) -> Result<Result<Vec<u32>, String>, Problem> {
     let (agent, id) = (&shift.agent, &call.request.call_id);
     if call.tasks.len() < drafts.len() {
-        if let Err(problem) = prepare(shift).await {
-            return if is_loss(&problem) { Err(problem) } else { Ok(Err(problem.message)) };
-        }
+        let unprepared = try_to_prepare(shift).await?;
         let mut refusal = None;
         agent.session.append_with(|state| {
             let admit = |terms: Vec<TaskCreated>| {
+                let only_reads = |it: &TaskCreated| it.role.as_ref().is_some_and(|it| it.read_only);
+                if let Some(problem) = unprepared.filter(|_| !terms.iter().all(only_reads)) {
+                    return Err(problem);
+                }
                 let count = terms.iter().filter(|it| it.kind() != TaskKind::Posted).count();
                 agent.run.admit(count).map(|()| terms)
             };
@@ -84,6 +86,14 @@ pub(crate) async fn prepare(shift: &Shift) -> Result<(), Problem> {
         }
     }
     Ok(())
+}
+
+/// As `prepare`, but gives the reason why the files cannot be copied, if there is one.
+pub(crate) async fn try_to_prepare(shift: &Shift) -> Result<Option<Problem>, Problem> {
+    match prepare(shift).await {
+        Err(problem) if is_loss(&problem) => Err(problem),
+        prepared => Ok(prepared.err()),
+    }
 }
 
 /// Whether the turn has found tasks on the board, and has started none yet.

@@ -1,13 +1,15 @@
 //! Any process may be killed and any write may fail, and still no work is lost or done twice.
 //!
-//! The prompt is `work` throughout, but for the [`trial`], which has a cast of its own.
+//! The prompt is `work` throughout, but for the trials, which have casts of their own.
 
 mod commands;
 mod every_event;
+mod graph_trial;
 mod kills;
 mod logs;
 mod restarts;
 mod storage;
+mod team_trial;
 mod trial;
 mod victim;
 mod workers;

@@ -10,6 +10,9 @@ mod unmerged;
 
 use crate::harness::*;
 
+/// What a child answers when a conflict is handed back to it.
+const GIVES_UP: &str = "I cannot resolve that.";
+
 /// Runs a turn in which one child runs one command, and gives what the child was told of it.
 #[track_caller]
 fn delegate(world: &World, command: &str) -> String {
@@ -24,7 +27,7 @@ fn delegate(world: &World, command: &str) -> String {
 fn delegate_while(world: &World, childs_command: &str, users_script: &str) {
     let gate = Gate::new();
     world.model.script("parent", [task("child")]);
-    world.model.script("child", [shell(childs_command).held(&gate)]);
+    world.model.script("child", [shell(childs_command).held(&gate), say("Done."), say(GIVES_UP)]);
     let run = world.stell(["exec", "parent"]).start();
     gate.wait_for(1);
     world.sh(users_script);

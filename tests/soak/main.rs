@@ -1,15 +1,19 @@
-//! The soak: `kill -9` of stell's processes at random moments of runs with subagents, each of which
+//! The soak: `kill -9` of stell's processes at random moments of runs with subagents, checked graphs and teams, each of which
 //! must still end soundly.
 //!
 //! `cargo test --test soak -- [KILLS] [SEED]` makes 1,000 kills by default. The seed fixes each
-//! run's tier, victims and moments, but not how the kernel schedules them.
+//! run's trial, tier, victims and moments, but not how the kernel schedules them.
 
 #![cfg(test)]
 
+#[path = "../e2e/recovery/graph_trial.rs"]
+mod graph_trial;
 #[expect(dead_code, unused_imports, unused_macros, reason = "the soak needs only part of it")]
 #[path = "../e2e/harness/mod.rs"]
 mod harness;
 mod plan;
+#[path = "../e2e/recovery/team_trial.rs"]
+mod team_trial;
 #[path = "../e2e/recovery/trial.rs"]
 mod trial;
 #[path = "../e2e/recovery/victim.rs"]
@@ -91,7 +95,7 @@ impl Tally {
 
 /// One trial. A blow that finds its victim gone, or the turn over, does not count.
 fn run(world: &World, plan: &Plan, tally: &mut Tally) {
-    trial::prepare(world);
+    (plan.trial.prepare)(world);
     let session = world.detach(trial::PROMPT);
     let attach = || world.stell(["attach", &session.id]).start();
     let is_an_end = |event: &Event| matches!(&*event.kind, "turn.completed" | "turn.failed");
@@ -118,7 +122,7 @@ fn run(world: &World, plan: &Plan, tally: &mut Tally) {
     }
 
     client.wait().success();
-    trial::assert_sound(world);
+    (plan.trial.assert_sound)(world);
     let failed_calls = world.sessions().into_iter().map(|session| session.all("tool.failed").len());
     tally.interrupted_calls += failed_calls.sum::<usize>();
     // A world that ends prints its diagnostics, which matter only for an unsound run.

@@ -2,7 +2,7 @@
 //! fold over its events.
 
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Purpose, TaskOutcome, VerifyCompleted, WorkJudged, WorktreeReady};
+use stell_proto::v1::{Change, Purpose, TaskOutcome, VerifyCompleted, WorkJudged, WorktreeReady};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Work {
@@ -15,7 +15,9 @@ pub(crate) struct Work {
     pub(crate) checking: Option<String>,
     /// Those since the model last spoke.
     pub(crate) checks: Vec<VerifyCompleted>,
-    /// The rest holds for one turn.
+    /// The rest holds for one turn. This is its files before it changed any.
+    pub(crate) found: Option<String>,
+    has_changed_files: bool,
     pub(crate) repairs: u32,
     pub(crate) has_had_conflict: bool,
     pub(crate) judged: Option<WorkJudged>,
@@ -38,7 +40,14 @@ impl Work {
         match data {
             Data::TurnStarted(_) => {
                 let (worktree, base) = (self.worktree.take(), self.base.take());
-                *self = Self { worktree, base, ..Self::default() };
+                let (conflict, found) = (self.conflict.take(), last_tree.cloned());
+                *self = Self { worktree, base, conflict, found, ..Self::default() };
+            }
+            Data::CheckpointCreated(point) => {
+                self.has_changed_files |= matches!(point.cause(), Change::Call | Change::Merge);
+                if !self.has_changed_files {
+                    self.found = last_tree.cloned();
+                }
             }
             Data::WorktreeReady(ready) => {
                 self.base.get_or_insert_with(|| ready.tree.clone());
@@ -66,7 +75,9 @@ impl Work {
                 _ => {}
             },
             Data::WorkJudged(judged) => {
-                if judged.outcome() == TaskOutcome::Merged {
+                if judged.outcome() == TaskOutcome::Unchanged {
+                    self.conflict = None;
+                } else if judged.outcome() == TaskOutcome::Merged {
                     (self.base, self.conflict) = (last_tree.cloned(), None);
                     self.merged.extend_from_slice(&judged.paths);
                 }

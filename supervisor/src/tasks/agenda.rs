@@ -1,15 +1,14 @@
 //! A turn that no model leads: a workflow, or several attempts at one prompt.
 
 use stell_proto::Problem;
-use stell_proto::v1::event::Data;
-use stell_proto::v1::{Author, Overrides, TaskKind, TurnCompleted};
+use stell_proto::v1::{Overrides, Purpose, TaskKind, TurnCompleted};
 use tonic::Code;
 
 use super::draft::Draft;
 use super::report;
-use crate::session::Task;
+use crate::session::{LEAD, Task};
 use crate::shift::Shift;
-use crate::turns::message;
+use crate::turns::notice;
 
 /// The tasks of such a turn.
 #[derive(Debug, Default)]
@@ -51,8 +50,9 @@ pub(crate) async fn run(shift: &Shift, count: u32) -> Result<TurnCompleted, Prob
     let tasks = tasks();
     let numbers: Vec<_> = tasks.iter().map(Task::number).collect();
     let answer = session.read(|state| report::of_tasks(&state.board, &numbers));
-    let told: Data = message(Author::Stell, &format!("Subagents have worked on that.\n\n{answer}"));
-    session.append([told])?;
+    let told = format!("Subagents have worked on that.\n\n{answer}");
+    let told = notice(Purpose::Report, LEAD.into(), told);
+    session.append_with(|state| Vec::from_iter((!state.board.is_summed_up).then_some(told)))?;
     let landed = tasks.iter().filter(|task| task.has_landed() == Some(true)).count();
     let failure = match (agent.run.flags.best_of > 0, tasks.len() - landed) {
         (true, _) if landed == 0 => "no attempt could be merged".to_owned(),

@@ -36,6 +36,9 @@ pub(crate) struct Draft {
     pub(crate) background: Option<bool>,
     /// none: it only reads your files.
     pub(crate) isolation: Option<Isolation>,
+    /// Loaded at its start, for a workflow.
+    #[schemars(skip)]
+    pub(crate) skills: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -61,7 +64,7 @@ pub(crate) fn given(field: &Option<String>) -> Option<&str> {
 
 impl Draft {
     fn needs(&self) -> impl Iterator<Item = &str> {
-        self.depends_on.iter().flatten().map(|id| id.trim())
+        self.depends_on.iter().flatten().map(|id| id.trim()).filter(|id| !id.is_empty())
     }
 }
 
@@ -91,6 +94,7 @@ pub(crate) fn enter(
         let (mut role, roles_model) =
             roles::find(setup, given(&draft.agent).unwrap_or(roles::GENERAL))?;
         role.read_only |= draft.isolation == Some(Isolation::None);
+        role.skills.extend(draft.skills.iter().flatten().cloned());
         let model = given(&draft.model).map(|name| model(setup, flags, name)).transpose()?;
         let kind = match origin.kind {
             TaskKind::Unspecified if draft.background == Some(true) => TaskKind::Background,

@@ -74,6 +74,10 @@ impl<'a> Foreman<'a> {
                 Some(ended) = running.next() => {
                     let ended: TaskEnded = ended?;
                     let number = ended.task;
+                    // The board forgets a discarded session, so no later foreman could do this.
+                    if ended.outcome() == TaskOutcome::Discarded {
+                        worktree::remove(agent, &ended);
+                    }
                     session.append([Data::TaskEnded(ended.clone())])?;
                     self.children.remove(&number);
                     let is_kept = session.read(|state| state.board.get(number).is_some_and(Task::is_teammate));
@@ -104,39 +108,46 @@ impl<'a> Foreman<'a> {
             |state: &State| schedule::next(&state.board, state.board.get(number)?, self.rules);
         let child = self.children.get(&number);
         let Some(chosen) = session.read(next) else { return Ok(()) };
+        let (files, mut admitted) = (session.read(|state| state.last_tree.clone()), Ok(()));
         let start = match (&chosen, child) {
             (Move::Stop, Some(child)) => {
                 child.occupant().iter().for_each(|occupant| occupant.cancel());
                 return Ok(());
             }
             (Move::Deliver, Some(child)) => return mail::deliver(session, task, child),
-            (Move::Start { bets }, _) => self.start(task, bets)?,
+            (Move::Start { bets }, _) => self.start(task, bets, files.clone())?,
             _ => None,
         };
-        // A call may have changed the board since.
-        let logged = session.append_with(|state| match state.board.get(number) {
-            Some(task) if next(state).as_ref() == Some(&chosen) => {
-                events(state, task, chosen, start)
+        session.append_with(|state| {
+            // A call may have changed the board since, or a merge the files.
+            let holds = next(state).as_ref() == Some(&chosen) && state.last_tree == files;
+            let now = state.board.get(number).filter(|now| holds && now.terms == task.terms);
+            if now.is_some() && start.as_ref().is_some_and(|start| start.after_seq > 0) {
+                admitted = self.agent.run.admit(1);
             }
-            _ => Vec::new(),
-        });
-        logged.map(drop)
+            let now = now.filter(|_| admitted.is_ok());
+            now.map(|task| events(state, task, chosen, start)).unwrap_or_default()
+        })?;
+        admitted
     }
 
     /// `None` if the work that it would build on does not go together.
-    fn start(&self, task: &Task, bets: &[u64]) -> Result<Option<TaskStarted>, Problem> {
+    fn start(
+        &self,
+        task: &Task,
+        bets: &[u64],
+        files: Option<String>,
+    ) -> Result<Option<TaskStarted>, Problem> {
         let (agent, terms) = (self.agent, &task.terms);
         let sessions = &agent.supervisor().sessions;
         let (child, after_seq) = match task.child() {
-            Some(child) => {
-                (child.to_owned(), agent.run.admit(1).and_then(|()| sessions.find(child))?.seq())
-            }
+            Some(child) => (child.to_owned(), sessions.find(child)?.seq()),
             None => (sessions.new_id().to_string(), 0),
         };
-        let (mut tree, offers) = agent.session.read(|state| {
+        let mut tree = files.unwrap_or_default();
+        let offers: Vec<_> = agent.session.read(|state| {
             let offers = state.board.dependencies(task).filter_map(|it| it.offer.clone());
-            let offers: Vec<_> = offers.filter(|(seq, _)| bets.contains(seq)).collect();
-            (state.last_tree.clone().unwrap_or_default(), offers)
+            offers.filter(|(seq, _)| bets.contains(seq)).collect()
         });
         if agent.level() == Level::ReadOnly || terms.role.as_ref().is_some_and(|it| it.read_only) {
             tree.clear();
@@ -182,10 +193,11 @@ fn events(state: &State, task: &Task, chosen: Move, start: Option<TaskStarted>) 
         Move::Conclude { like } => {
             let theirs = board.get(like).and_then(Task::end).cloned().unwrap_or_default();
             let note = format!("It was claimed by {}.", id_of(like));
-            let (outcome, verdict, report) = (theirs.outcome, theirs.verdict, theirs.report);
+            let TaskEnded { outcome, verdict, evidence, report, .. } = theirs;
             vec![Data::TaskEnded(TaskEnded {
                 outcome,
                 verdict,
+                evidence,
                 report,
                 note,
                 ..settle::blank_end(task)
@@ -194,7 +206,10 @@ fn events(state: &State, task: &Task, chosen: Move, start: Option<TaskStarted>) 
         Move::Tell => {
             vec![notice(Purpose::Report, number.into(), report::of_tasks(board, &[number]))]
         }
-        Move::Advertise { to } => to.into_iter().map(|to| mail::advertisement(task, to)).collect(),
+        Move::Advertise { posted, to } => {
+            let advertise = |to| Some(mail::advertisement(board.get(posted)?, to));
+            to.into_iter().filter_map(advertise).collect()
+        }
         Move::Stop | Move::Deliver => Vec::new(),
     }
 }

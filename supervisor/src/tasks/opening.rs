@@ -15,6 +15,7 @@ use crate::worker::text;
 
 /// For the reports of all that a task depends on.
 const REPORT_BYTES: usize = 30_000;
+const NO_COORDINATOR: &str = "You are not the coordinator: do the work yourself.";
 const NO_CHECK: &str = "No check will be run on your work. End your report with your evidence: \
     what you ran or read, and what it showed.";
 
@@ -32,7 +33,11 @@ pub(super) fn open(parent: &Agent, task: &Task) -> Result<Arc<Session>, Problem>
             .extend([message(Author::Agent, &task.terms.prompt), message(Author::Stell, &brief)]);
     }
     session.append_with(|state| {
-        let logged = state.summary.session.seq.saturating_sub(started.after_seq);
+        let session = &state.summary.session;
+        let logged = match started.after_seq {
+            0 => session.seq,
+            earlier => u64::from(session.turn_seq > earlier),
+        };
         opening.into_iter().skip(logged as usize).collect()
     })?;
     Ok(session)
@@ -91,6 +96,7 @@ fn brief(parent: &Agent, board: &Board, task: &Task, created: &SessionCreated) -
     if terms.fork_seq > 0 {
         // A fork keeps its parent's system text, which says none of this.
         parts.push(include_str!("opening/fork.md").replace("DIRECTORY", &created.directory));
+        parts.extend(parent.is_coordinator().then(|| NO_COORDINATOR.to_owned()));
         parts.extend(terms.role.as_ref().map(|role| role.instructions.clone()));
     }
     if is_shared {
@@ -113,9 +119,10 @@ fn brief(parent: &Agent, board: &Board, task: &Task, created: &SessionCreated) -
             "Your files hold the work of the task {id}, which reported:\n> {report}"
         ));
     }
-    let default = parent.run.setup.settings.agents.verify.as_deref().filter(|_| !is_shared);
-    parts.push(match Some(terms.verify.as_str()).filter(|it| !it.is_empty()).or(default) {
-        Some(command) => check::announcement(command),
+    let is_merged = !is_shared && !terms.role.as_ref().is_some_and(|role| role.scratch);
+    let default = parent.run.setup.settings.agents.verify.clone().filter(|_| is_merged);
+    parts.push(match task.check().or(default) {
+        Some(command) => check::announcement(&command),
         None => NO_CHECK.to_owned(),
     });
     parts

@@ -17,7 +17,8 @@ use crate::session::Task;
 use crate::shift::{Shift, added, names};
 use crate::worker::is_loss;
 
-/// Only an edit by the user, during a check, makes a second one necessary.
+/// An edit by the user during a check counts as made after the merge. Only one that clashes with the
+/// work makes another round necessary.
 const ROUNDS: u32 = 3;
 
 #[derive(Debug)]
@@ -67,14 +68,7 @@ pub(super) async fn land(
         let may_resolve = shift.agent.session.read(|state| !state.work.has_had_conflict);
         match rebase::onto(shift, &work, unmerged.parents, may_resolve).await {
             Ok(found) if found.is_empty() => work = Work::of(shift).await?,
-            Ok(found)
-                if shift
-                    .agent
-                    .session
-                    .read(|state| state.work.conflict.as_ref().is_some_and(|it| !it.is_told)) =>
-            {
-                return Ok(Fate::HandedBack(found));
-            }
+            Ok(found) if may_resolve => return Ok(Fate::HandedBack(found)),
             Ok(found) => return Ok(Fate::Conflict(found)),
             Err(problem) if is_loss(&problem) => return Err(problem),
             Err(problem) => {
@@ -95,29 +89,23 @@ pub(super) async fn land(
 /// The other checks that the merged tree must pass: those of the tasks merged since this one started.
 fn rechecks(parent: &Agent, task: &Task, own: &[String]) -> Vec<String> {
     let settings = &parent.run.setup.settings.agents;
-    let since = task.started.as_ref().map_or(0, |(seq, _)| *seq);
-    let mut merged = parent.session.read(|state| {
-        let others = state
-            .board
-            .tasks()
-            .iter()
-            .filter(|other| !task.terms.depends_on.contains(&other.number()));
-        let merge = |other: &Task| {
-            let command = Some(other.terms.verify.clone()).filter(|it| !it.is_empty());
-            Some((
-                other.merge.as_ref().filter(|it| it.seq > since)?.seq,
-                command.or(settings.verify.clone())?,
-            ))
-        };
-        others.filter_map(merge).collect::<Vec<_>>()
-    });
-    merged.sort();
     let mut seen: BTreeSet<_> = own.iter().cloned().collect();
-    let newest_first = merged.into_iter().rev().map(|(_, command)| command);
-    newest_first
-        .filter(|command| seen.insert(command.clone()))
-        .take(settings.max_rechecks.into())
-        .collect()
+    parent.session.read(|state| {
+        let newest_first = state.board.merges.iter().rev();
+        newest_first
+            .take_while(|merge| merge.seq >= task.apart_since)
+            .filter(|merge| !task.terms.depends_on.contains(&merge.task))
+            .flat_map(|merge| {
+                merge
+                    .checks
+                    .iter()
+                    .chain(settings.verify.iter().filter(|_| merge.checks.is_empty()))
+            })
+            .filter(|command| seen.insert((*command).clone()))
+            .take(settings.max_rechecks.into())
+            .cloned()
+            .collect()
+    })
 }
 
 /// In the parent's shift. Writes the work if it `is_checked` and nothing stands in the way.
@@ -131,7 +119,8 @@ async fn merge(
     let refuse = |what: &str, paths: &BTreeSet<PathBuf>| {
         Ok(Ok(Fate::Refused(format!("It changed {what}: {}.", names(paths, 10).join(", ")))))
     };
-    let earlier = session.read(|state| state.board.of_child(&child)?.merge.clone());
+    let earlier =
+        session.read(|state| state.board.merge_of(state.board.of_child(&child)?).cloned());
     match earlier.filter(|merge| merge.child_tree == child_tree).and_then(|merge| merge.is_whole) {
         Some(true) => return Ok(Ok(Fate::Merged)),
         Some(false) => return Err(Problem::failed("only part of it could be written")),

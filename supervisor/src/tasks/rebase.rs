@@ -25,7 +25,7 @@ impl Work {
         let mut files = shift.files().await;
         let last = files.sync(Vec::new()).await?;
         let base =
-            shift.agent.session.read(|state| state.work.base.clone().or(state.first_tree.clone()));
+            shift.agent.session.read(|state| state.work.base.clone().or(state.work.found.clone()));
         let base = base.and_then(|base| base.parse().ok()).unwrap_or(last);
         Ok(Self { base, last, deltas: files.trees(|trees| trees.deltas(base, last))? })
     }
@@ -94,6 +94,7 @@ pub(crate) async fn catch_up(shift: &Shift) -> Result<(), Problem> {
         && is_fresh
         && let Ok(parents) = started.tree.parse()
     {
+        take_back(shift).await?;
         onto(shift, &Work::of(shift).await?, parents, false).await?;
     }
     Ok(())
@@ -130,9 +131,15 @@ pub(super) async fn attempt(shift: &Shift, work: &Work) -> Result<Option<Attempt
     })
 }
 
-/// Returns the work to what it was before a conflict that the agent has not resolved.
+/// Returns the work to what it was before a check that was cut off, or a conflict that the agent has
+/// not resolved.
 pub(super) async fn take_back(shift: &Shift) -> Result<(), Problem> {
     shift.files().await.finish_writing().await?;
+    if let Some(Ok(tree)) =
+        shift.agent.session.read(|state| state.work.checking.as_deref().map(str::parse))
+    {
+        shift.files().await.return_to(tree).await?;
+    }
     if shift.agent.session.read(|state| state.work.conflict.is_none()) {
         return Ok(());
     }

@@ -29,7 +29,12 @@ pub(crate) fn of_tasks(board: &Board, numbers: &[u32]) -> String {
         let _ = writeln!(text, "## {}", headline(board, task));
         // A message brings the report of one in the background.
         let is_due = numbers.len() == 1 || task.terms.kind() != TaskKind::Background;
-        task.end().filter(|_| is_due).inspect(|end| details(&mut text, end, share));
+        if let Some(end) = task.end().filter(|_| is_due) {
+            if !task.mail.is_empty() && !task.is_teammate() {
+                text.push_str("It ended before it had read its mail.\n");
+            }
+            details(&mut text, end, share);
+        }
     }
     text.trim_end().to_owned()
 }
@@ -65,7 +70,11 @@ pub(crate) fn headline(board: &Board, task: &Task) -> String {
         Stage::Ended { end, .. } => {
             let verdict = Some(end.verdict()).filter(|it| *it != Verdict::Unspecified);
             let verdict = verdict.map(|it| format!(". Verdict: {}", word(it))).unwrap_or_default();
-            let idle = if task.is_teammate() { ". It is idle until it gets mail" } else { "" };
+            let idle = match task.terms.kind() {
+                TaskKind::Teammate if task.is_cancelled => ". It has been stopped",
+                TaskKind::Teammate => ". It is idle until it gets mail",
+                _ => "",
+            };
             format!("{}{verdict}{idle}", outcome(end.outcome()))
         }
     };
@@ -94,11 +103,11 @@ fn details(text: &mut String, end: &TaskEnded, share: usize) {
     for (label, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
         let _ = writeln!(text, "{label}: {}", shorten(&some_of(items, 20), share));
     }
-    for line in [abridge(&end.evidence, share), end.note.clone()].iter().filter(|it| !it.is_empty())
-    {
+    // Output and report are quoted, so that an agent cannot write itself a verdict.
+    let evidence = abridge(&end.evidence, share).replace('\n', "\n> ");
+    for line in [&evidence, &end.note].into_iter().filter(|it| !it.is_empty()) {
         let _ = writeln!(text, "{line}");
     }
-    // Quoted, so that an agent cannot write itself a verdict.
     let report = shorten(end.report.trim(), share);
     report.lines().for_each(|line| _ = writeln!(text, "> {line}"));
     text.push('\n');

@@ -28,33 +28,52 @@ struct Review<'a> {
     shift: &'a Shift,
     agent: &'a Agent,
     answer: &'a str,
+    /// It has a check, and says that it cannot go on.
+    gives_up: bool,
     /// `None` for an agent that only reads, or where there are no checkpoints.
     work: Option<Work>,
     checks: Vec<String>,
     judged: WorkJudged,
 }
 
-/// The commands that the agent's work must pass: its own, and those of the tasks that it has claimed.
+/// The commands that the agent's work may have to pass.
 pub(crate) fn checks(agent: &Agent) -> Vec<String> {
+    checks_for(
+        agent,
+        agent.parent.is_some() && agent.site.kind == Kind::Worktree && !agent.role.scratch,
+    )
+}
+
+/// Its own, and those of the tasks that it has claimed. The project's is only for work to merge, and so
+/// are those of tasks that it claimed in an earlier turn, whose work was not merged.
+fn checks_for(agent: &Agent, has_work: bool) -> Vec<String> {
     let flags =
         agent.session.read(|state| state.turn.started.overrides.clone().unwrap_or_default());
     // With `best_of` it is the attempts that are checked.
-    let mut commands = Vec::from_iter((flags.best_of == 0).then_some(flags.verify));
-    if let Some((parent, task)) = agent.parent.as_ref().zip(agent.task()) {
+    let mut commands =
+        Vec::from_iter(Some(flags.verify).filter(|it| !it.is_empty() && flags.best_of == 0));
+    let Some((parent, task)) = agent.parent.as_ref().zip(agent.task()) else { return commands };
+    if !has_work {
         parent.session.read(|state| {
-            commands
-                .extend(state.board.claimed_by(task.number()).map(|it| it.terms.verify.clone()));
+            commands.extend(state.board.claimed_by(task.number()).filter_map(Task::check))
         });
+    } else if commands.is_empty() && task.claimed_checks.is_empty() {
+        commands.extend(agent.run.setup.settings.agents.verify.clone());
+    } else {
+        commands.extend(task.claimed_checks);
     }
-    commands.retain(|command| !command.is_empty());
     commands
 }
 
 /// Fails if a top agent's work does not pass. A subagent's verdict is for its parent.
 pub(crate) async fn review(shift: &Shift, answer: &str) -> Result<(), Problem> {
-    let (agent, mut checks) = (&*shift.agent, checks(&shift.agent));
-    if agent.parent.is_none() && checks.is_empty() {
+    let (agent, is_checked) = (&*shift.agent, !checks(&shift.agent).is_empty());
+    if agent.parent.is_none() && !is_checked {
         return Ok(());
+    } else if agent.role.scratch && agent.site.kind == Kind::Worktree && is_checked {
+        // What it has tried out is thrown away, and so must not help it pass.
+        let base = Work::of(shift).await?.base;
+        shift.files().await.return_to(base).await?;
     }
     let work = match agent.site.kind {
         Kind::Shared => None,
@@ -65,11 +84,9 @@ pub(crate) async fn review(shift: &Shift, answer: &str) -> Result<(), Problem> {
         },
     };
     let judged = WorkJudged { verdict: Verdict::Unknown.into(), ..Default::default() };
-    let mut review = Review { shift, agent, answer, work, checks: Vec::new(), judged };
-    if checks.is_empty() && review.to_merge().is_some() {
-        checks.extend(agent.run.setup.settings.agents.verify.clone());
-    }
-    review.checks = checks;
+    let gives_up = is_checked && check::declares(answer, "BLOCKED");
+    let mut review = Review { shift, agent, answer, gives_up, work, checks: Vec::new(), judged };
+    review.checks = checks_for(agent, review.to_merge().is_some());
     review.run().await
 }
 
@@ -95,8 +112,11 @@ impl Review<'_> {
         })
         .await;
 
-        let is_attempt = self.agent.task().is_some_and(|it| it.terms.kind() == TaskKind::Attempt);
-        if self.agent.run.setup.settings.agents.speculate && !is_attempt {
+        let kind = self.agent.task().map(|task| task.terms.kind());
+        let is_attempt = kind == Some(TaskKind::Attempt);
+        // A teammate's next turn would take its offer from under whoever has built on it.
+        let may_be_built_on = matches!(kind, Some(TaskKind::Unspecified | TaskKind::Background));
+        if self.agent.run.setup.settings.agents.speculate && may_be_built_on && !self.gives_up {
             self.offer().await?;
         }
         if let Some((verdict, evidence)) = self.find_fault().await? {
@@ -120,7 +140,7 @@ impl Review<'_> {
                 self.reject(check.verdict(), format!("{MERGED_TREE} {}", check::evidence(&check)))
             }
             Fate::Refused(note) => {
-                self.judged.note = note;
+                self.judged.note = format!("{note} {}", self.judged.note);
                 self.conclude(TaskOutcome::Refused)
             }
         }
@@ -128,19 +148,25 @@ impl Review<'_> {
 
     /// Checks the work by itself. If it holds, the verdict and its evidence are noted.
     async fn find_fault(&mut self) -> Result<Option<(Verdict, String)>, Problem> {
-        if self.checks.is_empty() {
+        if self.gives_up {
+            return Ok(Some((Verdict::Blocked, "The agent says that it cannot go on.".to_owned())));
+        } else if self.checks.is_empty() {
             let is_wanted = self.agent.run.setup.settings.agents.review;
             let Some(work) = self.to_merge().filter(|_| is_wanted) else { return Ok(None) };
-            let (has_fault, evidence) = reviewer::ask(self.shift, work, self.answer).await?;
+            let (verdict, evidence) = reviewer::ask(self.shift, work, self.answer).await?;
             self.judged.evidence.clone_from(&evidence);
-            return Ok(has_fault.then_some((Verdict::Fail, evidence)));
-        } else if check::declares(self.answer, "BLOCKED") {
-            return Ok(Some((Verdict::Blocked, "The agent says that it cannot go on.".to_owned())));
+            return Ok((verdict != Verdict::Unknown).then_some((verdict, evidence)));
         }
         if let own @ [_, ..] = &self.own_files()[..] {
             let paths = some_of(own.iter().map(|path| path.display()), 10);
             self.judged.note = format!("It changed files that its check is made of: {paths}.");
+            if self.agent.parent.is_none() {
+                self.agent
+                    .session
+                    .warn(format!("files that the check is made of were changed: {paths}"))?;
+            }
         }
+        self.agent.slot.take(&self.agent.session).await?;
         let mut passed = Vec::new();
         for command in &self.checks {
             match check::run(self.shift, command, self.work.as_ref().map(|it| it.last)).await? {
@@ -238,7 +264,9 @@ impl Review<'_> {
             // An answer that adds nothing leaves the verdict on what was merged.
             let earlier = state.work.judged.as_ref().map(WorkJudged::outcome);
             let stands = (earlier, outcome) == (Some(TaskOutcome::Merged), TaskOutcome::Unchanged);
-            Vec::from_iter((!stands).then_some(Data::WorkJudged(self.judged)))
+            let is_known =
+                outcome != TaskOutcome::Merged && state.work.judged.as_ref() == Some(&self.judged);
+            Vec::from_iter((!stands && !is_known).then_some(Data::WorkJudged(self.judged)))
         });
         logged.map(drop)
     }

@@ -38,6 +38,11 @@ pub(super) fn find(setup: &Setup, name: &str) -> Result<(AgentRole, Option<Strin
     }
 }
 
+/// What the agent that goes by this name is really called.
+pub(crate) fn real_name(setup: &Setup, name: &str) -> Option<String> {
+    find(setup, name).ok().map(|(role, _)| role.name)
+}
+
 /// The model that a file asks for. A short name that `agents.models` lacks, such as `sonnet`, is no
 /// error: the file was written for another program.
 pub(crate) fn model(setup: &Setup, name: Option<&str>) -> Option<String> {
@@ -47,8 +52,7 @@ pub(crate) fn model(setup: &Setup, name: Option<&str>) -> Option<String> {
 
 fn declared(agent: &Agent) -> AgentRole {
     let [given, denied] = agent.mcp_patterns();
-    let mode =
-        agent.mode_under(stell_extensions::Mode::Bypass).name().parse().unwrap_or(Mode::Plan);
+    let mode = agent.mode.map_or(Mode::Bypass, |mode| mode.name().parse().unwrap_or(Mode::Plan));
     let mut role = AgentRole {
         name: agent.name.clone(),
         instructions: agent.body.clone(),

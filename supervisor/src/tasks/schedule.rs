@@ -29,8 +29,9 @@ pub(crate) enum Move {
     Deliver,
     /// Give its report to the lead.
     Tell,
-    /// Tell these teammates that it can be claimed.
+    /// Tell these teammates that a task can be claimed.
     Advertise {
+        posted: u32,
         to: Vec<u32>,
     },
     /// End it as the turn of this teammate, which had claimed it, has ended.
@@ -53,12 +54,15 @@ pub(crate) fn next(board: &Board, task: &Task, rules: Rules) -> Option<Move> {
         Stage::Claimed { by } => board.get(*by)?.end().map(|_| Move::Conclude { like: *by }),
         Stage::Running if is_over || bets_hold(board, task) == Some(false) => Some(Move::Stop),
         Stage::Running => (!task.mail.is_empty()).then_some(Move::Deliver),
-        Stage::Ended { is_told: true, .. } if task.mail.is_empty() => None,
+        Stage::Ended { is_told: true, .. } if is_over || !task.is_teammate() => None,
         Stage::Ended { .. } if board.claimed_by(task.number()).next().is_some() => None,
         Stage::Ended { is_told: false, .. } => Some(Move::Tell),
-        Stage::Ended { .. } => {
-            (task.is_teammate() && !is_over).then_some(Move::Start { bets: Vec::new() })
+        Stage::Ended { .. } if !task.mail.is_empty() => Some(Move::Start { bets: Vec::new() }),
+        Stage::Ended { .. } if task.wants_more => {
+            let posted = board.tasks().iter().find(|it| is_claimable(board, it))?.number();
+            Some(Move::Advertise { posted, to: vec![task.number()] })
         }
+        Stage::Ended { .. } => None,
     }
 }
 
@@ -70,10 +74,10 @@ fn next_for_pending(board: &Board, task: &Task, rules: Rules) -> Option<Move> {
     if task.terms.kind() == TaskKind::Posted {
         let untold = board.teammates().map(Task::number);
         let to: Vec<_> = untold.filter(|to| !board.has_sent(&advertisement(task, *to))).collect();
-        return (open.next().is_none() && !to.is_empty()).then_some(Move::Advertise { to });
+        let is_due = open.next().is_none() && !to.is_empty();
+        return is_due.then_some(Move::Advertise { posted: task.number(), to });
     }
-    let may_speculate = rules.speculates && task.terms.kind() != TaskKind::Teammate;
-    let bet = |dependency: &Task| Some(dependency.offer.as_ref().filter(|_| may_speculate)?.0);
+    let bet = |dependency: &Task| Some(dependency.offer.as_ref().filter(|_| rules.speculates)?.0);
     Some(Move::Start { bets: open.map(bet).collect::<Option<_>>()? })
 }
 
@@ -106,8 +110,10 @@ pub(crate) fn bets_hold(board: &Board, task: &Task) -> Option<bool> {
 pub(crate) fn wins(board: &Board, attempt: &Task, turn_seq: u64) -> Option<bool> {
     let is_rival = |it: &&Task| it.terms.kind() == TaskKind::Attempt && it.created_seq > turn_seq;
     let rivals = || board.tasks().iter().filter(is_rival);
-    if rivals().any(|rival| rival.has_landed() == Some(true)) {
-        return Some(false);
+    // A crash or a message can have an attempt make another offer after it has been merged.
+    let is_merged = |it: &&Task| board.merge_of(it).is_some_and(|it| it.is_whole != Some(false));
+    if let Some(winner) = rivals().find(|it| is_merged(it) || it.has_landed() == Some(true)) {
+        return Some(winner.number() == attempt.number());
     }
     let running = rivals().filter(|rival| rival.end().is_none());
     let ranks = running.map(|rival| rival.offer.as_ref().map(|(_, offer)| rank(offer)));

@@ -41,13 +41,14 @@ pub(super) async fn settle(
         // It may have been cancelled in the middle of its merge, which goes on without it.
         parent.let_errands_end().await;
     }
-    let (task, bets_hold) = parent.session.read(|state| {
+    let (task, bets_hold, merge) = parent.session.read(|state| {
         let task = state.board.get(number).cloned().unwrap_or_default();
         let bets_hold = schedule::bets_hold(&state.board, &task);
-        (task, bets_hold)
+        let merge = state.board.merge_of(&task).cloned();
+        (task, bets_hold, merge)
     });
     let last_tree = session.read(|state| state.last_tree.clone());
-    let is_all_merged = task.merge.as_ref().is_some_and(|merge| {
+    let is_all_merged = merge.is_some_and(|merge| {
         merge.is_whole == Some(true) && Some(&merge.child_tree) == last_tree.as_ref()
     });
     let has_failed =

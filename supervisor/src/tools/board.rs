@@ -7,12 +7,12 @@ use serde::Deserialize;
 use stell_permissions::Effect;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{TaskCreated, TaskUpdated};
+use stell_proto::v1::{TaskCreated, TaskKind, TaskUpdated};
 
 use super::task::may_delegate;
 use super::{Nature, Tool, team};
 use crate::agent::Agent;
-use crate::session::{Board, Call, Stage, State};
+use crate::session::{Board, Call, Stage, State, Task};
 use crate::shift::Shift;
 use crate::tasks::draft::{self, given};
 use crate::tasks::{self, report, worktree};
@@ -197,10 +197,15 @@ pub(super) async fn cancel(agent: &Agent, numbers: &[u32]) -> Result<String, Pro
             |task| Data::TaskUpdated(TaskUpdated { task, cancelled: true, ..Default::default() });
         live.map(|task| update(task.number())).collect()
     })?;
-    let is_claimed = |task: &crate::session::Task| matches!(task.stage, Stage::Claimed { .. });
+    let is_claimed = |task: &Task| matches!(task.stage, Stage::Claimed { .. });
     tasks::wait(agent, |state| tasks(state).iter().all(|it| it.is_reported() || is_claimed(it)))
         .await;
-    agent.session.read(tasks).iter().for_each(|task| worktree::clear_away(agent, task));
+    // No end of a turn removes an idle teammate's worktree. After a crash it is not among `numbers`.
+    let teammates: Vec<_> = agent.session.read(|state| {
+        let all = state.board.tasks().iter();
+        all.filter(|task| task.terms.kind() == TaskKind::Teammate).cloned().collect()
+    });
+    teammates.iter().for_each(|task| worktree::clear_away(agent, task));
     Ok(headlines(agent, numbers))
 }
 

@@ -195,9 +195,7 @@ async fn claim(shift: &Shift, call: &Call) -> Result<Data, Problem> {
     lead.session.append_with(|state| {
         let found = claimable(&state.board, given(&id), claimed_by);
         answer = found.clone().map(|task| {
-            let Task { terms, .. } = task;
-            let check =
-                Some(&terms.verify).filter(|it| !it.is_empty()).map(|it| tasks::announce_check(it));
+            let (terms, check) = (&task.terms, task.check().map(|it| tasks::announce_check(&it)));
             format!(
                 "The task {} is yours.\n\n{}\n\n{}",
                 terms.id,
@@ -238,7 +236,7 @@ async fn send(shift: &Shift, call: &Call) -> Result<Data, Problem> {
         None => (agent, "lead".to_owned(), LEAD),
     };
     if own == LEAD {
-        tasks::prepare(shift).await?;
+        tasks::try_to_prepare(shift).await?;
     }
     let origin = |to| {
         format!("{}/{}/{}/{to}", agent.session.id, call.request.call_id, call.started.unwrap_or(0))

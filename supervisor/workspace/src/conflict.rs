@@ -79,7 +79,6 @@ impl Trees {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::trees::tests::{scratch, tree};
 
     #[test]

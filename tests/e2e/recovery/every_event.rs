@@ -4,7 +4,7 @@ use super::trial::{self, PROMPT};
 use super::victim::assert_no_process_is_left;
 use crate::harness::*;
 
-/// The crashes of the trial are dealt out among this many tests.
+/// The crashes of a trial are dealt out among this many tests.
 const SHARES: usize = 4;
 /// A session's first three events hold its prompt.
 const PROMPT_SEQ: usize = 3;
@@ -34,9 +34,9 @@ fn crash_after_each(
     }
 }
 
-fn crash_the_trial(share: usize) {
+fn crash_a_trial(share: usize, prepare: fn(&World), assert_sound: fn(&World)) {
     crash_after_each((PROMPT_SEQ + share..).step_by(SHARES), 60, |world, nth| {
-        trial::prepare(world);
+        prepare(world);
         let supervisor = doomed_supervisor(world, nth);
 
         let mut client = world.stell(["exec", "--json", PROMPT]).run();
@@ -47,7 +47,7 @@ fn crash_the_trial(share: usize) {
         }
 
         let seen = client.success().events();
-        trial::assert_sound(world);
+        assert_sound(world);
         for session in world.sessions() {
             // `attach` begins with the turn, at the second event.
             let counts = |event: &&Event| event.session == session.id && event.seq > Some(1);
@@ -59,25 +59,26 @@ fn crash_the_trial(share: usize) {
     });
 }
 
-#[test]
-fn a_run_with_subagents_is_sound_after_a_crash_at_any_event_1_of_4() {
-    crash_the_trial(0);
+/// Deals the crashes of a trial out among four tests.
+macro_rules! crash_in_shares {
+    ($name:ident, $trial:ident) => {
+        mod $name {
+            use crate::recovery::$trial::{assert_sound, prepare};
+
+            crash_in_shares!(first 0, second 1, third 2, fourth 3);
+        }
+    };
+    ($($name:ident $share:literal),*) => {$(
+        #[test]
+        fn $name() {
+            super::crash_a_trial($share, prepare, assert_sound);
+        }
+    )*};
 }
 
-#[test]
-fn a_run_with_subagents_is_sound_after_a_crash_at_any_event_2_of_4() {
-    crash_the_trial(1);
-}
-
-#[test]
-fn a_run_with_subagents_is_sound_after_a_crash_at_any_event_3_of_4() {
-    crash_the_trial(2);
-}
-
-#[test]
-fn a_run_with_subagents_is_sound_after_a_crash_at_any_event_4_of_4() {
-    crash_the_trial(3);
-}
+crash_in_shares!(a_run_with_subagents_is_sound_after_a_crash_at_any_event, trial);
+crash_in_shares!(a_checked_graph_is_sound_after_a_crash_at_any_event, graph_trial);
+crash_in_shares!(a_team_is_sound_after_a_crash_at_any_event, team_trial);
 
 #[test]
 fn a_crash_before_the_prompt_is_logged_is_an_error_and_starts_nothing() {

@@ -1,7 +1,7 @@
 //! A run with subagents whose every effect can be counted, and what it means for it to end soundly.
 //!
 //! The parent runs a command, has `red` and `blue` run two each, and runs another. The two write
-//! the same file, so one is merged and the other is in conflict. Each command signs a ledger outside
+//! the same file, so one is merged and the other has a conflict, which it does not resolve. Each command signs a ledger outside
 //! the workspace, which shows a repeat even if its worktree was thrown away, and a file inside,
 //! which shows work that was lost.
 
@@ -26,7 +26,7 @@ pub(crate) fn prepare(world: &World) {
     for child in CHILDREN {
         let paint = |coat: String| shell(format!("{}; echo {child} >colour", sign(&coat)));
         let [first, second] = coats(child).map(paint);
-        world.model.script(child, [first.and(second)]);
+        world.model.script(child, [first.and(second), say("Done."), say("I cannot resolve that.")]);
     }
 }
 
@@ -127,12 +127,17 @@ pub(crate) fn assert_log_is_whole(session: &Session) {
     assert_eq!(calls(&["tool.started"]), ended);
 }
 
-/// No worktree, pin, lock or half-written file is left, and the user's HEAD and index are as before.
-fn assert_no_litter(world: &World) {
+/// No worktree, pin or lock is left, and the user's HEAD is as before.
+pub(crate) fn assert_repository_is_tidy(world: &World) {
     let litter = "find ~/.stell/worktrees -mindepth 1 -maxdepth 1; find .git -name '*.lock'
                   git for-each-ref refs/stell; git fsck --no-dangling 2>&1";
     assert_eq!(world.sh(litter), "", "{:#?}", world.session(PROMPT).all("task.ended"));
     assert_eq!(world.sh("git log --format=%s"), "Begin\n");
+}
+
+/// Nor is any half-written file, and the user's index is as before.
+fn assert_no_litter(world: &World) {
+    assert_repository_is_tidy(world);
     let files = ["before", "after", "colour"].map(String::from);
     let files = files.into_iter().chain(CHILDREN.into_iter().flat_map(coats));
     let expected: Vec<_> = files.map(|file| format!("?? {file}")).collect();

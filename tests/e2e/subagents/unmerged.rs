@@ -1,6 +1,6 @@
 //! Work that is not merged stays on a branch, and the parent is told where.
 
-use super::{assert_outcomes, branches, delegate, delegate_while, git_state};
+use super::{GIVES_UP, assert_outcomes, branches, delegate, delegate_while, git_state};
 use crate::harness::*;
 
 /// The child's file `partial` is on its branch and nowhere else, and the parent knows the branch.
@@ -122,7 +122,10 @@ fn of_two_children_that_clash_one_is_merged_and_the_other_kept() {
     let world = World::new();
     world.model.script("parent", [tasks(["red", "blue"])]);
     for colour in ["red", "blue"] {
-        world.model.script(colour, [shell(format!("echo {colour} >README.md"))]);
+        world.model.script(
+            colour,
+            [shell(format!("echo {colour} >README.md")), say("Done."), say(GIVES_UP)],
+        );
     }
 
     world.exec("parent").success();
@@ -166,8 +169,9 @@ fn a_child_that_runs_out_of_steps_gives_its_partial_work() {
     world.model.script("parent", [task("child")]);
     world.model.script("child", [half_of_the_work(), shell("true"), say("Never reached.")]);
 
-    world.stell(["exec", "--max-steps", "2", "parent"]).run().success();
+    world.stell(["exec", "--max-steps", "3", "parent"]).run().exits(3);
 
+    world.stell(["resume", &world.session("parent").id]).run().success();
     assert_outcomes(&world, ["failed"]);
     assert_contains(world.model.told("parent", 0), "steps");
     assert_kept_on_a_branch(&world);

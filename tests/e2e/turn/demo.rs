@@ -18,7 +18,11 @@ fn the_demo_needs_no_settings_or_key_and_leaves_nothing_behind() {
     assert_contains(&run.stderr, "The kernel refused it");
     let events = run.events();
     let ended = events.iter().filter(|event| event.kind == "task.ended");
-    assert_eq!(Vec::from_iter(ended.map(|task| task.text("outcome"))), ["merged"; 3]);
+    let ends = Vec::from_iter(ended.map(|task| (task.text("outcome"), task.text("verdict"))));
+    assert_eq!(ends, [("merged", "pass"); 3]);
+    for line in ["waits for money, slug", "[money] FAIL", "[money] sent back for a repair"] {
+        assert_contains(&run.stderr, line);
+    }
 
     assert!(!world.exists(events[0].text("workspace")));
     assert!(!world.exists(&world.stell_home));

@@ -1,6 +1,7 @@
 //! Having another agent look at work that has no check. It can find a fault, and never gives a PASS.
 
 use stell_proto::Problem;
+use stell_proto::v1::Verdict;
 use stell_proto::v1::event::Data;
 
 use crate::session::{State, Task};
@@ -13,12 +14,12 @@ use crate::tasks::{self, check, roles};
 const PATCH_BYTES: usize = 40_000;
 const REPORT_BYTES: usize = 8_000;
 
-/// Whether the reviewer has found a fault, and what to say of its review.
+/// The verdict, and what to say of the review.
 pub(super) async fn ask(
     shift: &Shift,
     work: &Work,
     answer: &str,
-) -> Result<(bool, String), Problem> {
+) -> Result<(Verdict, String), Problem> {
     let (agent, run) = (&shift.agent, &shift.agent.run);
     let steps = agent.session.read(|state| state.turn.steps);
     let id = format!("review-{}-{steps}", agent.session.summary().turn_seq);
@@ -51,9 +52,9 @@ pub(super) async fn ask(
     let report = shorten(Task::end(&task).map_or("", |end| end.report.trim()), REPORT_BYTES);
     Ok(match task.has_landed() {
         Some(true) if check::declares(&report, "FAIL") => {
-            (true, format!("A reviewing agent found fault with it:\n{report}"))
+            (Verdict::Fail, format!("A reviewing agent found fault with it:\n{report}"))
         }
-        Some(true) => (false, "A reviewing agent found no fault.".to_owned()),
-        _ => (false, format!("The reviewing agent did not finish. {report}")),
+        Some(true) => (Verdict::Unknown, "A reviewing agent found no fault.".to_owned()),
+        _ => (Verdict::Blocked, format!("The reviewing agent did not finish. {report}")),
     })
 }

@@ -58,7 +58,7 @@ pub(super) struct Task {
 /// Read first, since a later version may have keys that this one does not know.
 #[derive(Deserialize)]
 struct Versioned {
-    version: Option<Spanned<i64>>,
+    version: Option<Spanned<Value>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -119,8 +119,10 @@ impl Workflow {
         {
             return Err(source.fault(offset, "this is not UTF-8").hint("save the file as UTF-8"));
         }
-        if let Some(found) =
-            source.parse::<Versioned>()?.version.filter(|it| *it.get_ref() != VERSION)
+        if let Some(found) = source
+            .parse::<Versioned>()?
+            .version
+            .filter(|it| it.get_ref().as_integer() != Some(VERSION))
         {
             let cause = format!("this stell reads `version = {VERSION}`, not {found}");
             return Err(source.fault(found.span().start, cause));

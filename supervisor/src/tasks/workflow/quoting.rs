@@ -12,7 +12,7 @@ use super::template::Piece;
 
 /// Syntax with quoting of its own, and commands that give their arguments to a shell.
 const INTRICATE: &str = r#"(?x)
-    ` | \(\( | \[\[ | << | \$[\['"] | \$\{\w*[^\w}] | (^|[\s;&|()])\#
+    \(\( | \[\[ | << | >&[^\d-] | \$\{\w*[^\w}] | \$\{?(SHELL|BASH|0)\b
     | (^|[\s;&|()/'"\\])
       (case|eval|let|trap|alias|declare|typeset|local|readonly|source|ssh|su|watch|parallel)
       ($|[\s;&|()<>'"])"#;
@@ -38,12 +38,14 @@ enum Quotes {
 struct Nesting {
     outer: Vec<Quotes>,
     quotes: Quotes,
+    /// It has met a comment, or quotes that it cannot follow.
+    is_lost: bool,
 }
 
 /// The command line with its slots' values, or why there is none.
 pub(super) fn join(pieces: &[Piece<'_>]) -> Result<String, String> {
     let [intricate, shell, index, unfinished] = &*PATTERNS;
-    let mut nesting = Nesting { outer: Vec::new(), quotes: Quotes::None };
+    let mut nesting = Nesting { outer: Vec::new(), quotes: Quotes::None, is_lost: false };
     let (mut quoted, mut outline, mut before) = (String::new(), String::new(), "");
     let mut unplain = None;
     for piece in pieces {
@@ -67,7 +69,10 @@ pub(super) fn join(pieces: &[Piece<'_>]) -> Result<String, String> {
         }
     }
     let reads_again = shell.captures_iter(&outline).any(|found| found.get(1).is_none());
-    let is_sure = !(reads_again || intricate.is_match(&outline) || index.is_match(&quoted));
+    let is_sure = !(nesting.is_lost
+        || reads_again
+        || intricate.is_match(&outline)
+        || index.is_match(&quoted));
     match unplain {
         _ if is_sure => Ok(quoted),
         None => Ok(pieces.iter().map(Piece::as_str).collect()),
@@ -104,6 +109,11 @@ impl Nesting {
                 (_, '\\') => _ = chars.next(),
                 (_, '$') if chars.next_if_eq(&'$').is_some() => {}
                 (_, '$') if chars.next_if_eq(&'(').is_some() => self.enter(),
+                (_, '`') | (Quotes::None, '#') => self.is_lost = true,
+                (Quotes::None, '$') => {
+                    self.is_lost |= matches!(chars.peek(), Some('[' | '\'' | '"'))
+                }
+                (Quotes::Double, '$') => self.is_lost |= chars.peek() == Some(&'['),
                 (Quotes::None, '(') => self.enter(),
                 (Quotes::None, ')') => self.quotes = self.outer.pop().unwrap_or(Quotes::None),
                 (Quotes::None, '\'') => self.quotes = Quotes::Single,
@@ -167,6 +177,8 @@ mod tests {
             "/bin/bash -ec \"echo {{v}}\"",
             "echo echo {{v}} | sh",
             "echo $(({{v}}))",
+            "echo \"$[{{v}}]\"",
+            "$BASH -c 'echo {{v}}'",
             "v={{v}}; echo $((v))",
             "[[ {{v}} -eq 7 ]] && echo 7",
             "echo `echo {{v}}`",
@@ -183,11 +195,13 @@ mod tests {
             assert_eq!(output("/bin/bash", &fill(template, "7").unwrap()), "7\n", "{template}");
         }
         assert!(fill("test -v {{v}}", "a[$(echo)]").is_err());
+        assert!(fill("echo >&{{v}}", "$(echo)").is_err());
         assert!(fill("sh {{v}} {{v}}", "a b").is_err());
     }
 
     #[test]
-    fn a_script_takes_any_value() {
+    fn scripts_and_everyday_lines_take_any_value() {
+        assert_eq!(fill("grep '#{{v}}$' 2>&1", "a b").unwrap(), "grep '#a b$' 2>&1");
         assert_eq!(fill("sh -e ./test.sh {{v}}", "a; b").unwrap(), "sh -e ./test.sh 'a; b'");
         assert_eq!(fill("[ ${A} = {{v}} ]", "[a-z]$").unwrap(), "[ ${A} = '[a-z]$' ]");
     }
