@@ -1,5 +1,6 @@
 //! Reads a failed command's output for signs of the sandbox, and names the grant that would help.
 
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use crate::layout::{Access, Layout, real};
@@ -7,7 +8,9 @@ use crate::{Level, Policy, Tier, absolute};
 
 /// Errors come last, and a build's output can be long.
 const LINES_READ: usize = 200;
-const ESCALATE: &str = "or run the command with run_shell's `escalate` argument.";
+const ESCALATE: &str = "run_shell's `escalate` argument.";
+const SIGNALS: &str =
+    "The sandbox lets a command signal only the processes that it started itself.";
 
 const READ_ONLY: &[&str] = &["read-only file system", "erofs"];
 const DENIED: &[&str] = &["permission denied", "operation not permitted", "eacces", "eperm"];
@@ -25,9 +28,40 @@ const OFFLINE: &[&str] = &[
     "unknownhostexception",
 ];
 
+/// Something that the sandbox has stopped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Denial {
+    /// One sentence.
+    pub what: String,
+    /// The setting that would allow just that, such as `allow_ports = [80]`, if there is one.
+    pub grant: Option<String>,
+}
+
+impl Denial {
+    fn of(what: impl Into<String>) -> Self {
+        Self { what: what.into(), grant: None }
+    }
+
+    fn lifted_by(self, setting: &str, value: impl Debug) -> Self {
+        Self { grant: Some(format!("{setting} = [{value:?}]")), ..self }
+    }
+}
+
 impl Policy {
     /// If `output` shows that the sandbox stopped a command, says what and how to allow just that.
     pub fn explain(&self, tier: Tier, output: &str) -> Option<String> {
+        let Denial { what, grant } = self.denial(tier, output)?;
+        Some(match grant {
+            Some(grant) => format!(
+                "{what}\nThe user can set `sandbox.{grant}`, or run the command with {ESCALATE}"
+            ),
+            None if what == SIGNALS => what,
+            None => format!("{what}\nTo get past that, use {ESCALATE}"),
+        })
+    }
+
+    /// What `output` shows that the sandbox has stopped.
+    pub fn denial(&self, tier: Tier, output: &str) -> Option<Denial> {
         if tier == Tier::None || self.level == Level::Unrestricted {
             return None;
         }
@@ -38,7 +72,7 @@ impl Policy {
         about_files.or_else(|| lines.iter().find_map(|line| self.other_denial(tier, line)))
     }
 
-    fn file_denial(&self, tier: Tier, layout: &Layout, line: &Line) -> Option<String> {
+    fn file_denial(&self, tier: Tier, layout: &Layout, line: &Line) -> Option<Denial> {
         let (read_only, denied) = (line.says(READ_ONLY), line.says(DENIED));
         if !(read_only || denied || line.says(MISSING)) {
             return None;
@@ -51,56 +85,49 @@ impl Policy {
             if tier == Tier::Landlock && layout.landlock_writes(&path) {
                 return None;
             }
+            let short = self.abbreviate(&path);
             match region.access {
-                Access::Hidden => Some(format!(
-                    "The sandbox hides {0}.\nThe user can set `sandbox.allow_read = [{0:?}]`, {ESCALATE}",
-                    self.abbreviate(&path),
-                )),
+                Access::Hidden => Some(
+                    Denial::of(format!("The sandbox hides {short}."))
+                        .lifted_by("allow_read", short),
+                ),
                 Access::Read if !write_refused => None,
-                Access::Read if region.around == Access::Write => Some(format!(
-                    "The sandbox protects {}.\nTo change it, use run_shell's `escalate` argument.",
-                    self.abbreviate(&region.path),
-                )),
-                Access::Read => Some(format!(
-                    "The sandbox does not allow writing {}.\nThe user can set `sandbox.allow_write = [{:?}]`, {ESCALATE}",
-                    self.abbreviate(&path),
-                    self.abbreviate(self.narrow_grant(&path)),
-                )),
+                Access::Read if region.around == Access::Write => Some(Denial::of(format!(
+                    "The sandbox protects {}.",
+                    self.abbreviate(&region.path)
+                ))),
+                Access::Read => Some(
+                    Denial::of(format!("The sandbox does not allow writing {short}."))
+                        .lifted_by("allow_write", self.abbreviate(self.narrow_grant(&path))),
+                ),
                 Access::Write => None,
             }
         })
     }
 
-    fn other_denial(&self, tier: Tier, line: &Line) -> Option<String> {
+    fn other_denial(&self, tier: Tier, line: &Line) -> Option<Denial> {
         let denied = line.says(DENIED);
         if denied && line.says(&["kill"]) {
-            return Some(
-                "The sandbox lets a command signal only the processes that it started itself."
-                    .into(),
-            );
+            return Some(Denial::of(SIGNALS));
         }
         if denied && line.says(&[".sock", "unix"]) {
-            return Some(
-                "The sandbox does not allow this Unix socket.\nTo reach it, use run_shell's `escalate` argument."
-                    .into(),
-            );
+            return Some(Denial::of("The sandbox does not allow this Unix socket."));
         }
         if self.level.has_network() {
             return None;
         }
         if line.says(OFFLINE) {
             let host = line.host().unwrap_or("HOST");
-            return Some(format!(
-                "The sandbox has no network.\nThe user can set `sandbox.allow_hosts = [{host:?}]`, {ESCALATE}"
-            ));
+            return Some(Denial::of("The sandbox has no network.").lifted_by("allow_hosts", host));
         }
         let refused = denied || line.says(&["refused", "failed to connect"]);
         let port = line.loopback_port().filter(|_| refused && line.says(SOCKET))?;
-        (!self.ports.contains(&port) && (tier == Tier::Full || !line.says(&["refused"]))).then(|| {
-            format!(
-                "The sandbox does not reach this machine's port {port}.\nThe user can set `sandbox.allow_ports = [{port}]`, {ESCALATE}"
-            )
-        })
+        (!self.ports.contains(&port) && (tier == Tier::Full || !line.says(&["refused"]))).then(
+            || {
+                Denial::of(format!("The sandbox does not reach this machine's port {port}."))
+                    .lifted_by("allow_ports", port)
+            },
+        )
     }
 
     /// A grant counts only if its path exists, but a whole home folder is never the answer.

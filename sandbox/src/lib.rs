@@ -32,6 +32,7 @@ mod wire;
 
 pub use builtin::{git_control_files, is_secret_variable, protected, secrets};
 pub use error::Error;
+pub use explain::Denial;
 pub use job::{Input, Job, JobLaunch};
 pub use level::{Level, Tier, TierChoice};
 pub use limits::{Enforcer, Limits};

@@ -1,13 +1,10 @@
 //! What the supervisor tells a model of its surroundings: its part of the system text, which a
 //! session's first request fixes for good, and the instructions of folders that it comes to later.
 
-use std::path::Path;
-
 use stell_extensions::{Instructions, Severity};
 use stell_permissions::Effect;
 use stell_proto::Problem;
 use stell_proto::v1::InstructionsLoaded;
-use stell_proto::v1::event::Data;
 
 use crate::agent::Agent;
 use crate::mcp;
@@ -43,23 +40,13 @@ pub(crate) fn system_text(agent: &Agent) -> Result<String, Problem> {
 
 /// The instructions that are news to an agent which makes this call. They are read from the user's
 /// checkout, since the supervisor opens nothing in a worktree.
-pub(crate) fn deeper_instructions(agent: &Agent, effect: &Effect) -> Vec<Data> {
+pub(crate) fn deeper_instructions(agent: &Agent, effect: &Effect) -> Vec<InstructionsLoaded> {
     let (Effect::Read(targets) | Effect::Write(targets)) = effect else { return Vec::new() };
-    let (setup, mut events) = (&agent.run.setup, Vec::new());
-    let inner = targets.iter().filter_map(|it| it.real.strip_prefix(&agent.site.workspace).ok());
-    let folders = inner.flat_map(Path::ancestors).map(|it| setup.project.location.root.join(it));
-    let folders = folders.filter(|folder| !setup.directory.starts_with(folder) && folder.is_dir());
-    let mut seen = agent.session.read(|state| state.intake.instructions.clone());
-    seen.extend(setup.instructions().files.iter().map(|file| file.real.clone()));
-    for folder in std::collections::BTreeSet::from_iter(folders) {
-        for file in as_seen_by(agent, setup.instructions_in(&folder, &seen)).files {
-            seen.push(file.real.clone());
-            let path = text(&file.real);
-            let text = Instructions { files: vec![file], skipped: Vec::new() }.text();
-            events.push(Data::InstructionsLoaded(InstructionsLoaded { path, text }));
-        }
-    }
-    events
+    let touched = targets.iter().filter_map(|it| it.real.strip_prefix(&agent.site.workspace).ok());
+    let seen = agent.session.read(|state| state.intake.instructions.clone());
+    let found = agent.run.setup.instructions_for(&Vec::from_iter(touched), &seen);
+    let files = as_seen_by(agent, found).files.into_iter();
+    files.map(|file| InstructionsLoaded { path: text(&file.real), text: file.section() }).collect()
 }
 
 /// Names the project's files by their place in the agent's own workspace.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::Stdio;
 
-use stell_extensions::Origin;
+use stell_extensions::{Origin, plugins};
 use stell_proto::Problem;
 use stell_proto::v1::{Caller, DiagnoseResponse, Finding, Health, Overrides};
 use stell_sandbox::{Level, Status, Tier, TierChoice};
@@ -79,6 +79,10 @@ fn extensions(setup: &Setup) -> Vec<Finding> {
         let name = file.origin.path.file_name().unwrap_or_default().display().to_string();
         note("instructions", name, &file.origin, 1);
     }
+    for origin in &instructions.waiting {
+        let name = origin.path.file_name().unwrap_or_default().display().to_string();
+        note("instructions by path", name, origin, 1);
+    }
     library.skills().for_each(|it| note("skills", it.name.clone(), &it.origin, 2));
     let commands = library.commands().into_iter().filter(|it| library.skill(&it.name).is_none());
     commands.for_each(|it| note("commands", it.name.clone(), &it.origin, 1));
@@ -90,8 +94,11 @@ fn extensions(setup: &Setup) -> Vec<Finding> {
     let loaded = loaded.into_iter().map(|((kind, place), names)| {
         finding(kind, Health::Good, format!("{} ({place})", some_of(names, 30)))
     });
+    let plugins = plugins::list(setup.project.home.path()).into_iter().flatten();
+    let plugins =
+        plugins.map(|it| finding("plugin", Health::Good, format!("{} ({})", it.name, it.source)));
     let skipped = library.skipped().iter().chain(&instructions.skipped);
-    loaded.chain(skipped.map(|it| finding("skipped", Health::Limited, it))).collect()
+    loaded.chain(plugins).chain(skipped.map(|it| finding("skipped", Health::Limited, it))).collect()
 }
 
 async fn git(setup: &Setup) -> Finding {

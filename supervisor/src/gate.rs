@@ -46,18 +46,27 @@ pub(crate) fn open(
     setup: &Setup,
     agent: Weak<Agent>,
 ) -> Result<Option<Arc<Proxy>>, Problem> {
+    let gate = Arc::new(Gate(Mutex::new(Rules { allowed: setup.settings.allowed_hosts(), agent })));
+    Ok(serve(pen, setup, gate.clone())?.map(|server| Arc::new(Proxy { gate, _server: server })))
+}
+
+/// Serves it behind any gate, until the handle is dropped.
+pub(crate) fn serve(
+    pen: &Pen,
+    setup: &Setup,
+    gate: Arc<dyn stell_proxy::Gate>,
+) -> Result<Option<AbortOnDropHandle<()>>, Problem> {
     let Some(listener) = pen.proxy_listener() else { return Ok(None) };
     let listener = listener.try_clone().map_err(Problem::failed)?;
     let listener = listener.set_nonblocking(true).and_then(|()| TcpListener::from_std(listener));
-    let gate = Arc::new(Gate(Mutex::new(Rules { allowed: setup.settings.allowed_hosts(), agent })));
     let upstream = Upstream::from_environment(setup.variables());
     let proxy = stell_proxy::serve(
         listener.map_err(Problem::failed)?,
-        gate.clone(),
+        gate,
         Arc::new(SystemResolver),
         upstream,
     );
-    Ok(Some(Arc::new(Proxy { gate, _server: AbortOnDropHandle::new(tokio::spawn(proxy)) })))
+    Ok(Some(AbortOnDropHandle::new(tokio::spawn(proxy))))
 }
 
 impl stell_proxy::Gate for Gate {

@@ -47,10 +47,10 @@ pub(crate) async fn at_start_of_turn(shift: &Shift) -> Result<(), Problem> {
     run_once(shift, Occasion::TurnStart).await
 }
 
-/// Why the prompt is blocked, if it is.
-pub(crate) async fn on_prompt(shift: &Shift, prompt: &Prompt) -> Result<Option<String>, Problem> {
+/// Their block is in the log, and takes the prompt out of the conversation.
+pub(crate) async fn on_prompt(shift: &Shift, prompt: &Prompt) -> Result<(), Problem> {
     let about = HookCompleted { message_seq: prompt.seq, ..Default::default() };
-    run(shift, Occasion::UserPromptSubmit { prompt: &prompt.text }, about).await
+    run(shift, Occasion::UserPromptSubmit { prompt: &prompt.text }, about).await.map(drop)
 }
 
 /// What they say is in the log, and so in the call.
@@ -74,8 +74,7 @@ pub(crate) async fn after_call(shift: &Shift, call: &Call, result: &Data) -> Res
     let Data::ToolCompleted(done) = result else { return Ok(()) };
     let (agent, request) = (&shift.agent, &call.request);
     let Some(described) = Described::of(agent, call, Event::PostToolUse) else { return Ok(()) };
-    let occasion =
-        Occasion::PostToolUse { call: described.call(call), output: &done.output, is_error: false };
+    let occasion = Occasion::PostToolUse { call: described.call(call), output: &done.output };
     let about = HookCompleted { call_id: request.call_id.clone(), ..Default::default() };
     let feedback = run(shift, occasion, about).await?;
     let feedback = feedback
@@ -123,7 +122,7 @@ impl Described {
 pub(crate) async fn before_compaction(shift: &Shift) -> Result<(), Problem> {
     let is_asked_for = shift.agent.session.read(|state| state.wants_compaction);
     let trigger = if is_asked_for { "manual" } else { "auto" };
-    run_once(shift, Occasion::PreCompact { trigger, instructions: "" }).await
+    run_once(shift, Occasion::PreCompact { trigger }).await
 }
 
 pub(crate) async fn after_compaction(shift: &Shift) -> Result<(), Problem> {
@@ -137,12 +136,10 @@ pub(crate) async fn after_compaction(shift: &Shift) -> Result<(), Problem> {
 pub(crate) async fn keep_going(shift: &Shift, last_message: &str) -> Result<bool, Problem> {
     let (agent, session) = (&shift.agent, &shift.agent.session);
     let go_ons = session.read(|state| state.turn.go_ons);
-    let (is_continued, id) = (go_ons > 0, session.id.as_str());
+    let is_continued = go_ons > 0;
     let occasion = match agent.parent {
         None => Occasion::Stop { is_continued, last_message },
-        Some(_) => {
-            Occasion::SubagentStop { id, agent: &agent.role.name, is_continued, last_message }
-        }
+        Some(_) => Occasion::SubagentStop { agent: &agent.role.name, is_continued, last_message },
     };
     match run(shift, occasion, HookCompleted::default()).await? {
         Some(reason) if go_ons < MAX_GO_ONS => {

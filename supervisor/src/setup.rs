@@ -115,6 +115,7 @@ impl Setup {
         settings::from_client(&variables, flags)?.into_iter().for_each(|layer| stack.push(layer));
 
         let (mut settings, library) = (stack.resolve::<Settings>()?, found.screened(is_trusted));
+        extensions::require_guards(&library)?;
         let (declared_servers, mut warnings) = extensions::adopt(&library, &mut settings);
         let root = &project.location.root;
         let granted = settings

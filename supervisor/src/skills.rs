@@ -10,7 +10,7 @@ use stell_proto::worker::v1::ExecuteRequest;
 use crate::shift::{Shift, Traces};
 use crate::tasks::draft::{self, Draft, Origin};
 use crate::tasks::{self, roles};
-use crate::tools::task;
+use crate::tools::{self, task};
 
 const SHELL_TIMEOUT_MS: u64 = 120_000;
 const SHELL_OUTPUT_BYTES: usize = 30_000;
@@ -52,13 +52,8 @@ pub(crate) async fn load(
             if !matches!(cue, Cue::Other) && task::is_available(agent) =>
         {
             let model = roles::model(&agent.run.setup, skill.model.as_deref());
-            hand_over(
-                shift,
-                Draft { prompt: text, agent: role.clone(), model, ..Draft::default() },
-                name,
-                cue,
-            )
-            .await
+            let draft = Draft { prompt: text, agent: role.clone(), model, ..Draft::default() };
+            hand_over(shift, draft, skill, cue).await
         }
         _ => {
             let event = loaded(name, text.clone(), skill.allowed_tools.clone(), cue);
@@ -94,10 +89,15 @@ async fn output_of(shift: &Shift, line: String, granted: &[String]) -> Result<St
 async fn hand_over(
     shift: &Shift,
     draft: Draft,
-    name: &str,
+    skill: &Skill,
     cue: Cue<'_>,
 ) -> Result<String, Problem> {
-    let (agent, run) = (&shift.agent, &shift.agent.run);
+    let (agent, run, name) = (&shift.agent, &shift.agent.run, &skill.name);
+    let role = draft.agent.as_deref().unwrap_or(roles::GENERAL).to_owned();
+    let effect = tools::named(agent, task::NAME, vec![role]);
+    let permitted = shift.permit_effect(task::NAME, &effect, Source::Skill, &[]).await?;
+    permitted
+        .map_err(|why| Problem::failed(format!("the skill {name} needs a subagent: {why}")))?;
     tasks::prepare(shift).await?;
     let text = format!("A subagent follows the skill {name}, and its report comes as a message.");
     let origin = Origin { kind: TaskKind::Background, ..Origin::default() };
@@ -107,7 +107,8 @@ async fn hand_over(
         let terms = terms.and_then(|terms| run.admit(1).map(|()| terms));
         entered = terms.as_ref().map(|terms| terms[0].task).map_err(Problem::clone);
         let created = terms.into_iter().flatten().map(Data::TaskCreated);
-        created.flat_map(|created| [loaded(name, text.clone(), Vec::new(), cue), created]).collect()
+        let loaded = || loaded(name, text.clone(), skill.allowed_tools.clone(), cue);
+        created.flat_map(|created| [loaded(), created]).collect()
     })?;
     let number = entered?;
     tasks::wait(agent, |state| state.board.get(number).is_none_or(|task| task.is_reported())).await;

@@ -29,6 +29,7 @@ pub(crate) use self::deferred::unwrap;
 use crate::agent::Agent;
 use crate::session::Call;
 use crate::shift::Shift;
+use crate::tasks::roles;
 use crate::{mcp, memory};
 
 pub(crate) const INTERRUPTED: &str = "The call was interrupted before it had a result, and has not \
@@ -210,7 +211,10 @@ async fn effect_for_anyone(
     }
     let invalid = |error: Error| (ToolFailure::Invalid, error.to_string());
     if let Some(tool) = own(name) {
-        return (tool.inspect)(arguments).map(|(_, effect)| effect).map_err(invalid);
+        return match (tool.inspect)(arguments).map_err(invalid)?.1 {
+            Effect::Named(names) => Ok(named(agent, name, names)),
+            effect => Ok(effect),
+        };
     } else if mcp::is_tool(name) {
         return mcp::effect(agent, call).await;
     }
@@ -226,6 +230,19 @@ async fn effect_for_anyone(
         Ok(Risk::Command { line, escalate }) => Ok(Effect::Command { line, escalate }),
         Err(error) => Err(invalid(error)),
     }
+}
+
+/// A call that uses these skills or agents. Each has several names, and a rule on the real one holds.
+pub(crate) fn named(agent: &Agent, tool: &str, mut names: Vec<String>) -> Effect {
+    let setup = &agent.run.setup;
+    for given in names.clone() {
+        let real = match tool {
+            load_skill::NAME => setup.library.skill(&given).map(|skill| skill.name.clone()),
+            _ => roles::real_name(setup, &given),
+        };
+        names.extend(real.filter(|real| *real != given));
+    }
+    Effect::Named(names)
 }
 
 impl Call {

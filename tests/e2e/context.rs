@@ -2,7 +2,7 @@
 
 mod compaction;
 mod on_demand;
-mod puppet;
+pub(crate) mod puppet;
 mod replies;
 mod results;
 mod tools;

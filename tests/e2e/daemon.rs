@@ -2,6 +2,6 @@
 
 mod api;
 mod catalog;
-mod client;
+pub(crate) mod client;
 mod lifetime;
 mod watching;

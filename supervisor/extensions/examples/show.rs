@@ -14,8 +14,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: show HOME PROJECT".into());
     };
     let stell_home = &user_home.join(".stell");
-    let sources =
-        Sources { stell_home, user_home, workspace, directory: workspace, may_read: &|_| true };
+    let sources = Sources {
+        stell_home,
+        user_home,
+        workspace,
+        directory: workspace,
+        may_read: &|_| true,
+        is_ruled_out: &|_, _| false,
+    };
     let cache = Cache::default();
     for start in ["cold", "warm"] {
         let began = Instant::now();

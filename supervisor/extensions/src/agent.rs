@@ -20,13 +20,13 @@ pub struct Agent {
     pub max_turns: Option<u32>,
     /// The skills to load at its start.
     pub skills: Vec<String>,
+    /// It is never freer than this, nor than its parent.
+    pub mode: Option<Mode>,
     pub body: String,
     pub origin: Origin,
     /// `None` stands for all.
     tools: Option<Vec<String>>,
     disallowed: Vec<String>,
-    pub(crate) mode: Option<Mode>,
-    pub(crate) may_loosen_mode: bool,
     pub(crate) unsupported: Vec<&'static str>,
 }
 
@@ -100,15 +100,6 @@ impl Agent {
         editors.iter().chain(&runners).all(|tool| self.access(tool) == Access::Denied)
     }
 
-    /// Its mode under a parent in this one. Only trust loosens it, and nothing loosens a plan.
-    pub fn mode_under(&self, parent: Mode) -> Mode {
-        match self.mode {
-            Some(own) if self.may_loosen_mode && parent != Mode::Plan => own,
-            Some(own) => own.min(parent),
-            None => parent,
-        }
-    }
-
     pub(crate) fn parse(text: &str, origin: &Origin) -> Result<Self, String> {
         let (header, body) = front_matter::split(text)?;
         let fields = Fields::parse(header)?;
@@ -133,7 +124,6 @@ impl Agent {
             tools: tool_list(&fields, "tools")?.or(tool_list(&fields, "allowed-tools")?),
             disallowed: tool_list(&fields, "disallowedTools")?.unwrap_or_default(),
             mode,
-            may_loosen_mode: mode > Some(Mode::Ask),
             unsupported: fields.unsupported(&["hooks", "mcpServers"]),
         })
     }

@@ -74,7 +74,7 @@ impl Fields {
         self.text(key).map(flag).transpose()
     }
 
-    /// The items of a list, or of a text. Both are split at separators outside parentheses.
+    /// The items of a list, or of a text. Both are split at separators outside brackets.
     pub(crate) fn list(
         &self,
         key: &str,
@@ -90,8 +90,8 @@ impl Fields {
         let mut depth = 0_usize;
         let items = text.split(|character| {
             match character {
-                '(' => depth += 1,
-                ')' => depth = depth.saturating_sub(1),
+                '(' | '{' => depth += 1,
+                ')' | '}' => depth = depth.saturating_sub(1),
                 _ => {}
             }
             depth == 0 && is_separator(character)

@@ -1,4 +1,6 @@
-//! AGENTS.md and CLAUDE.md, with the files that they import.
+//! AGENTS.md, CLAUDE.md and rule files, with the files that they import.
+
+mod scope;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -6,13 +8,15 @@ use std::sync::{Arc, LazyLock};
 use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
 
+use self::scope::Scope;
 use crate::disk::Extent;
-use crate::reader::{Document, Reader};
+use crate::reader::{Document, Reader, Wanted};
 use crate::words::pattern;
 use crate::{Cache, Level, Origin, Skipped, Sources};
 
 const NAMES: [&str; 5] =
     ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".stell/AGENTS.md", "CLAUDE.local.md"];
+const RULE_FOLDERS: [&str; 2] = [".claude/rules", ".stell/rules"];
 
 const MAX_FILE_BYTES: u64 = 32 << 10;
 const MAX_TOTAL_BYTES: usize = 128 << 10;
@@ -24,6 +28,8 @@ const MAX_HOPS: usize = 4;
 pub struct Instructions {
     /// The most general first. An import follows the file that names it.
     pub files: Vec<InstructionFile>,
+    /// Rule files that wait until a path that they name is touched.
+    pub waiting: Vec<Origin>,
     pub skipped: Vec<Skipped>,
 }
 
@@ -38,15 +44,19 @@ pub struct InstructionFile {
 }
 
 impl Instructions {
-    /// For the model: each file under a line that says whose it is.
+    /// For the model.
     pub fn text(&self) -> String {
-        let section = |file: &InstructionFile| {
-            let whose = if file.origin.level == Level::Project { "project's" } else { "user's" };
-            let cut = if file.is_cut { "(The file goes on: read the rest from it.)\n" } else { "" };
-            let path = file.origin.path.display();
-            format!("The {whose} instructions, from {path}:\n\n{}\n{cut}", file.text)
-        };
-        self.files.iter().map(section).collect::<Vec<_>>().join("\n")
+        self.files.iter().map(InstructionFile::section).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl InstructionFile {
+    /// Its text, under a line that says whose it is.
+    pub fn section(&self) -> String {
+        let whose = if self.origin.level == Level::Project { "project's" } else { "user's" };
+        let cut = if self.is_cut { "(The file goes on: read the rest from it.)\n" } else { "" };
+        let path = self.origin.path.display();
+        format!("The {whose} instructions, from {path}:\n\n{}\n{cut}", self.text)
     }
 }
 
@@ -72,6 +82,7 @@ pub(crate) struct Gatherer<'a> {
     seen: Vec<PathBuf>,
     imports: usize,
     files: Vec<InstructionFile>,
+    waiting: Vec<Origin>,
     pub(crate) withheld: Vec<Outsider>,
 }
 
@@ -100,6 +111,7 @@ impl<'a> Gatherer<'a> {
             seen: seen.to_vec(),
             imports: 0,
             files: Vec::new(),
+            waiting: Vec::new(),
             withheld: Vec::new(),
         }
     }
@@ -110,16 +122,54 @@ impl<'a> Gatherer<'a> {
         for path in theirs.iter().chain([&stell_home.join("AGENTS.md")]) {
             self.add(Level::User.at(path), Trail { hops: 0, named_in: path, is_fenced: false });
         }
+        self.add_rules(&Level::User.at(user_home.join(".claude/rules")));
+        self.add_rules(&Level::User.at(stell_home.join("rules")));
     }
 
     pub(crate) fn add_folder(&mut self, folder: &Path) {
         for path in &NAMES.map(|name| folder.join(name)) {
             self.add(Level::Project.at(path), Trail { hops: 0, named_in: path, is_fenced: true });
         }
+        for name in RULE_FOLDERS {
+            self.add_rules(&Level::Project.at(folder.join(name)));
+        }
+    }
+
+    /// Adds those of the `waiting` rule files that name one of these paths in the workspace.
+    pub(crate) fn add_concerned(&mut self, waiting: &[Origin], touched: &[&Path]) {
+        for origin in waiting {
+            if self.scope(origin).is_none_or(|scope| touched.iter().any(|it| scope.covers(it))) {
+                self.add_rule(origin);
+            }
+        }
+    }
+
+    fn add_rules(&mut self, folder: &Origin) {
+        // Globs start at the root, so a deeper folder's rules come with that folder.
+        let may_wait = folder.level == Level::User
+            || folder.path.ancestors().nth(2) == Some(self.sources.workspace);
+        for origin in self.reader.find(folder, Wanted::Markdown) {
+            if may_wait && self.scope(&origin).is_some() {
+                self.waiting.push(origin);
+            } else {
+                self.add_rule(&origin);
+            }
+        }
+    }
+
+    fn add_rule(&mut self, origin: &Origin) {
+        let is_fenced = origin.level == Level::Project;
+        self.add(origin.clone(), Trail { hops: 0, named_in: &origin.path, is_fenced });
+    }
+
+    /// `None` for a rule file that always holds, as one does whose `paths` cannot be read.
+    fn scope(&mut self, origin: &Origin) -> Option<Arc<Scope>> {
+        let parse = |file: Document<'_>| Ok(Scope::parse(file.text).map(Arc::new));
+        self.reader.read(origin, Extent::Head(MAX_FILE_BYTES), parse)?
     }
 
     pub(crate) fn finish(self) -> Instructions {
-        Instructions { files: self.files, skipped: self.reader.skipped }
+        Instructions { files: self.files, waiting: self.waiting, skipped: self.reader.skipped }
     }
 
     fn add(&mut self, origin: Origin, trail: Trail<'_>) {
@@ -127,6 +177,11 @@ impl<'a> Gatherer<'a> {
         let Some(file) = self.reader.read(&origin, extent, |file| Ok(parse(file))) else { return };
         if self.seen.contains(&file.real) {
             return;
+        }
+        let is_chosen = trail.hops > 0 || origin.path.is_symlink();
+        if is_chosen && (self.sources.is_ruled_out)(&origin.path, &file.real) {
+            let reason = "a permission rule restricts reading it, so it is not imported";
+            return self.reader.skipped.push(origin.warning(reason));
         }
         let is_inside = file.real.starts_with(&self.real_workspace);
         if trail.is_fenced && !is_inside && !self.trusted.iter().any(|it| it.real == file.real) {

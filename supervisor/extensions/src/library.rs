@@ -6,7 +6,7 @@ mod shelf;
 mod trust;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -149,18 +149,25 @@ impl Library {
         gatherer.finish()
     }
 
-    /// The instructions of one folder in the workspace, less the real paths in `seen`.
+    /// What is added to the instructions of the `start` by touching these paths, which start at the
+    /// workspace's root. The files with a real path in `seen` are left out.
     pub fn deeper(
         &self,
         sources: &Sources<'_>,
         cache: &Cache,
-        folder: &Path,
+        start: &Instructions,
+        touched: &[&Path],
         seen: &[PathBuf],
     ) -> Instructions {
-        let mut gatherer = Gatherer::new(sources, cache, &self.outsiders, seen);
-        if folder.starts_with(sources.workspace) {
-            gatherer.add_folder(folder);
+        let seen: Vec<_> = start.files.iter().map(|it| &it.real).chain(seen).cloned().collect();
+        let mut gatherer = Gatherer::new(sources, cache, &self.outsiders, &seen);
+        let folders = touched.iter().flat_map(|path| path.ancestors());
+        for folder in BTreeSet::from_iter(folders.map(|it| sources.workspace.join(it))) {
+            if !sources.directory.starts_with(&folder) && folder.is_dir() {
+                gatherer.add_folder(&folder);
+            }
         }
+        gatherer.add_concerned(&start.waiting, touched);
         gatherer.finish()
     }
 }

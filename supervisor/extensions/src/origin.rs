@@ -13,6 +13,8 @@ pub struct Sources<'a> {
     pub directory: &'a Path,
     /// Judges the real path of each of the project's files. The user's own are not put to it.
     pub may_read: &'a dyn Fn(&Path) -> bool,
+    /// Judges what instructions import or link to, by its given and its real path.
+    pub is_ruled_out: &'a dyn Fn(&Path, &Path) -> bool,
 }
 
 impl fmt::Debug for Sources<'_> {
@@ -79,6 +81,8 @@ pub struct Skipped {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
+    /// A restriction may be lost with it, so no agent is to run.
+    Error,
     /// The user should hear of it in every run.
     Warning,
     /// Worth listing on request: say, a hook for an event that only another program has.

@@ -78,6 +78,17 @@ pub(crate) fn split_rule(rule: &str) -> Option<(&str, Option<&str>)> {
     is_a_name.then_some((name, pattern))
 }
 
+/// The same rule for stell's agent, if it is about one of Claude Code's built-in ones.
+pub(crate) fn for_built_in_agent(rule: &str) -> Option<String> {
+    let name = match split_rule(rule.trim())? {
+        ("Agent" | "Task", Some("Explore")) => "explore",
+        ("Agent" | "Task", Some("Plan")) => "plan",
+        ("Agent" | "Task", Some("general-purpose")) => "general",
+        _ => return None,
+    };
+    Some(format!("task({name})"))
+}
+
 /// Claude Code starts `/x` at `~/.claude` in the user's settings. Elsewhere it starts at the
 /// workspace, which is how the permission engine reads it, in whichever worktree.
 pub(crate) fn anchored(rule: &str, level: &Level) -> String {

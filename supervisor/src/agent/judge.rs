@@ -110,7 +110,9 @@ impl Agent {
         let (mut mode, mut grants) = (self.mode(), self.run.grants());
         grants.extend((self.level() >= Level::FullAccess).then(Rule::every_host));
         grants.extend(rules(bid.granted));
-        grants.extend(self.session.read(|state| rules(&state.turn.granted)));
+        for agent in self.lineage() {
+            grants.extend(agent.session.read(|state| rules(&state.turn.granted)));
+        }
         // A hook answers the questions of the mode, and none about a rule or the sandbox.
         if bid.hook.allows && mode != Mode::Plan {
             mode = mode.max(Mode::Auto);

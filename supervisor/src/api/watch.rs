@@ -136,7 +136,8 @@ impl Watcher {
                 let child: SessionId = task.child.parse()?;
                 if is_new && let Some(reader) = self.readers.get(&child) {
                     let sent = reader.seq();
-                    self.ends.insert(child.clone(), task.last_seq);
+                    // Older logs do not say.
+                    self.ends.extend((task.last_seq > 0).then(|| (child.clone(), task.last_seq)));
                     let length = self.supervisor.sessions.length(&child);
                     Box::pin(self.read(&child, length)).await?;
                     let has = self.has.entry(task.child.clone()).or_default();

@@ -8,7 +8,7 @@ use file_rotate::compression::Compression;
 use file_rotate::suffix::AppendCount;
 use file_rotate::{ContentLimit, FileRotate};
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 /// Of the file, and of the one before it, which is kept.
@@ -18,6 +18,8 @@ const MAX_BYTES: usize = 2 << 20;
 pub(super) fn start(path: &Path) {
     let level = env::var("STELL_LOG").ok().and_then(|level| level.parse().ok());
     let targets = Targets::new().with_target("stell", level.unwrap_or(Level::INFO));
+    // It quotes URLs, which may hold keys. What it has to say comes back as an error anyway.
+    let targets = targets.with_target("rmcp", LevelFilter::OFF);
     let limit = ContentLimit::BytesSurpassed(MAX_BYTES);
     let file = FileRotate::new(path, AppendCount::new(1), limit, Compression::None, None);
     let lines = tracing_subscriber::fmt::layer().with_writer(Mutex::new(file));

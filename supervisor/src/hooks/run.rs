@@ -30,7 +30,7 @@ pub(super) async fn run(
     }
     let payloads = payloads(agent, &occasion);
     let pairs =
-        || hooks.iter().flat_map(|hook| payloads.iter().map(move |payload| (*hook, payload)));
+        || payloads.iter().flat_map(|payload| hooks.iter().map(move |hook| (*hook, payload)));
     let requests = pairs().map(|(hook, payload)| request(agent, hook, payload)).collect();
     let executions = shift.execute(requests, Traces::Keep).await?;
     let runs: Vec<_> =
@@ -41,12 +41,15 @@ pub(super) async fn run(
         Some(Permission::Ask { reason }) => Some(reason.clone()),
         _ => None,
     };
+    // To allow one file of a patch is not to allow the others.
+    let allows = |runs| Outcome::of(&occasion, runs).permission == Some(Permission::Allow);
+    let allows = runs.chunks(hooks.len()).all(allows);
     let completed = HookCompleted {
         event: occasion.event().to_string(),
         commands: hooks.iter().map(|hook| hook.command.clone()).collect(),
         blocked: block.is_some() || stop.is_some(),
         asks: question.is_some(),
-        allows: permission == Some(Permission::Allow),
+        allows: allows && block.is_none() && stop.is_none(),
         reason: stop.clone().or_else(|| block.clone()).or(question).unwrap_or_default(),
         arguments: updated_arguments.map(|json| json.to_string()).unwrap_or_default(),
         duration_ms: began.elapsed().as_millis() as u64,
@@ -74,7 +77,8 @@ pub(super) async fn run(
 fn payloads(agent: &Agent, occasion: &Occasion<'_>) -> Vec<serde_json::Value> {
     let mode = MODES.into_iter().find(|mode| mode.name() == agent.mode().to_string());
     occasion.payloads(&Session {
-        id: agent.session.id.as_str(),
+        id: agent.session.top().id.as_str(),
+        subagent: agent.parent.as_ref().map(|_| (agent.session.id.as_str(), &*agent.role.name)),
         transcript: &agent.supervisor().store.folder(&agent.session.id).join("events.jsonl"),
         directory: &agent.site.directory,
         user_home: &agent.run.setup.user_home,
@@ -100,7 +104,7 @@ fn as_run(hook: &Hook, execution: Execution) -> Run<'_> {
     let exit = match execution.exit_status {
         Some(code) => Exit::Code(code),
         None if execution.timed_out => Exit::TimedOut,
-        None => Exit::Failed("a signal ended it".to_owned()),
+        None => Exit::Killed,
     };
     Run { hook, exit, stdout: execution.output, stderr: execution.errors }
 }

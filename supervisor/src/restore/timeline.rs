@@ -121,8 +121,20 @@ impl Timeline {
                     self.checkpoints.iter_mut().rev().take_while(|(_, seq)| *seq == u64::MAX);
                 waiting.for_each(|(_, seq)| *seq = event.seq);
             }
+            Some(Data::HookCompleted(hook)) => self.name(format!("{} hook", hook.event), event.seq),
+            Some(Data::SkillLoaded(skill)) => self.name(format!("skill {}", skill.name), event.seq),
             Some(Data::RestoreStarted(restore)) => self.take_restore(event.seq, restore),
             _ => {}
+        }
+    }
+
+    /// The changes of a hook or a skill belong to no call, and come before the event that tells of it.
+    fn name(&mut self, summary: String, seq: u64) {
+        let last = self.checkpoints.iter_mut().rev();
+        for (point, conversation) in
+            last.take_while(|(it, at)| it.summary.is_empty() && *at == u64::MAX)
+        {
+            (point.summary, *conversation) = (summary.clone(), seq);
         }
     }
 

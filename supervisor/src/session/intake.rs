@@ -10,6 +10,8 @@ use stell_proto::v1::event::Data;
 pub(crate) struct Intake {
     /// The user's, which no request has held yet.
     pub(crate) prompts: Vec<Prompt>,
+    /// Why the hooks have blocked a prompt of this turn, if they have.
+    pub(crate) refusal: Option<String>,
     pub(crate) skills: HashSet<String>,
     /// The instruction files of deeper folders.
     pub(crate) instructions: Vec<PathBuf>,
@@ -32,7 +34,9 @@ pub(crate) struct Prompt {
 impl Intake {
     pub(super) fn apply(&mut self, seq: u64, data: &Data) {
         match data {
-            Data::TurnStarted(started) => self.stays_open = started.stays_open,
+            Data::TurnStarted(started) => {
+                (self.stays_open, self.refusal) = (started.stays_open, None)
+            }
             Data::ModelRequested(_) => self.is_open = true,
             Data::TurnCompleted(_) | Data::TurnFailed(_) => self.is_open &= self.stays_open,
             Data::SessionClosed(_) => (self.is_open, self.stays_open) = (false, false),
@@ -42,7 +46,11 @@ impl Intake {
             }
             Data::ContextBuilt(context) => self.prompts.retain(|it| it.seq > context.through_seq),
             Data::HookCompleted(hook) => {
-                self.prompts.retain(|it| !(hook.blocked && it.seq == hook.message_seq));
+                self.is_open |= hook.event == "SessionStart";
+                if hook.blocked && hook.message_seq > 0 {
+                    self.prompts.retain(|it| it.seq != hook.message_seq);
+                    self.refusal = Some(hook.reason.clone());
+                }
                 self.prompts.iter_mut().for_each(|it| it.is_judged |= it.seq == hook.message_seq);
             }
             Data::SkillLoaded(skill) => {

@@ -7,11 +7,14 @@ use stell_extensions::{
     Cache, Effect, Instructions, Library, McpFormat, Severity, Sources, Unscreened,
 };
 use stell_mcp::ServerSettings;
+use stell_permissions::{Call, Mode, Place, Places, Scope, Source, Target, Verdict, decide};
 use stell_proto::Problem;
 use stell_sandbox::PathSet;
 use tokio::task::block_in_place;
 
 use super::{Project, Settings, Setup};
+
+type Rules = stell_permissions::Settings;
 
 static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
 
@@ -44,17 +47,55 @@ impl Finder {
         })
     }
 
-    fn read<T>(&self, read: impl FnOnce(&Sources<'_>, &Cache) -> T) -> T {
+    fn read<T>(&self, rules: &Rules, read: impl FnOnce(&Sources<'_>, &Cache) -> T) -> T {
         let Self { stell_home, user_home, workspace, directory, hidden } = self;
         let may_read = &|path: &Path| !hidden.contains(path);
-        block_in_place(|| {
-            read(&Sources { stell_home, user_home, workspace, directory, may_read }, &CACHE)
-        })
+        let is_ruled_out = &|given: &Path, real: &Path| !self.lets_read(rules, given, real);
+        let sources =
+            Sources { stell_home, user_home, workspace, directory, may_read, is_ruled_out };
+        block_in_place(|| read(&sources, &CACHE))
+    }
+
+    /// Whether the rules would let `read_file` have it with no question.
+    fn lets_read(&self, rules: &Rules, given: &Path, real: &Path) -> bool {
+        let scope = Scope {
+            mode: Mode::Auto,
+            rules,
+            grants: &[],
+            workspace: &self.workspace,
+            directory: &self.directory,
+            home: &self.user_home,
+            places: &NothingHidden,
+            git_is_read_only: false,
+            read_only_sandbox: false,
+        };
+        let target = Target { given: stell_sandbox::absolute(given, "/", "/"), real: real.into() };
+        let effect = stell_permissions::Effect::Read(vec![target]);
+        let call = Call { tool: "read_file", effect, source: Source::Model };
+        decide(&call, &scope).verdict == Verdict::Allow
     }
 
     pub(super) fn load(&self) -> Unscreened {
-        self.read(stell_extensions::load)
+        self.read(&Rules::default(), stell_extensions::load)
     }
+}
+
+/// `Sources::may_read` has seen to what is hidden.
+struct NothingHidden;
+
+impl Places for NothingHidden {
+    fn place(&self, _: &Path) -> Place {
+        Place::Workspace
+    }
+}
+
+/// No agent runs without a restriction that the user believes in.
+pub(super) fn require_guards(library: &Library) -> Result<(), Problem> {
+    library.skipped().iter().find(|it| it.severity == Severity::Error).map_or(Ok(()), |broken| {
+        Err(Problem::invalid(broken).hint(
+            "mend the file: it has rules or hooks that restrict agents, and none would count",
+        ))
+    })
 }
 
 /// Adds the library's rules to the settings. Returns its MCP servers, and what to warn of.
@@ -94,19 +135,23 @@ impl Setup {
     /// The user's, and the project's from its root down to the starting directory.
     pub(crate) fn instructions(&self) -> &Instructions {
         self.instructions.get_or_init(|| {
-            self.finder.read(|sources, cache| self.library.instructions(sources, cache))
+            let rules = &self.settings.permissions;
+            self.finder.read(rules, |sources, cache| self.library.instructions(sources, cache))
         })
     }
 
-    /// Those of a folder in the user's checkout, but for the files in `seen`.
-    pub(crate) fn instructions_in(&self, folder: &Path, seen: &[PathBuf]) -> Instructions {
-        self.finder.read(|sources, cache| self.library.deeper(sources, cache, folder, seen))
+    /// Those that come with these relative paths in the user's checkout, but for the files in `seen`.
+    pub(crate) fn instructions_for(&self, touched: &[&Path], seen: &[PathBuf]) -> Instructions {
+        let start = self.instructions();
+        self.finder.read(&self.settings.permissions, |sources, cache| {
+            self.library.deeper(sources, cache, start, touched, seen)
+        })
     }
 
-    /// The folders in `STELL_HOME` with the scripts of the user's skills, hooks and plugins.
+    /// The folders in `STELL_HOME` with the scripts of the user's skills, commands, hooks and plugins.
     pub(crate) fn script_folders(&self) -> Vec<PathBuf> {
-        let folders =
-            ["skills", "hooks", "plugins"].map(|name| self.project.home.path().join(name));
+        let folders = ["skills", "commands", "hooks", "plugins"]
+            .map(|name| self.project.home.path().join(name));
         folders.into_iter().filter(|folder| folder.is_dir()).collect()
     }
 }

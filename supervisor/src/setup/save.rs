@@ -52,9 +52,14 @@ pub(crate) fn edit_settings(
     };
     let mut document: DocumentMut = text.parse().map_err(|error| cannot(&error))?;
     edit(&mut document)?;
+    let start = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let text = document.to_string();
     toml::from_str::<Settings>(&text).map_err(|error| cannot(&error.message()))?;
     // It may be a link into the user's dot files.
     let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
-    Ok(stell_store::replace_file(&real, text.as_bytes())?)
+    let text = text.lines().fold(start.to_owned(), |all, line| all + line + newline);
+    let mode = fs::metadata(&real).map(|old| old.permissions());
+    stell_store::replace_file(&real, text.as_bytes())?;
+    mode.map_or(Ok(()), |mode| fs::set_permissions(&real, mode)).map_err(|error| cannot(&error))
 }

@@ -20,7 +20,7 @@ use crate::session::{Call, State};
 use crate::site::Kind;
 use crate::tasks::{self, foreman, rebase, review, worktree};
 use crate::tools::{self, Nature};
-use crate::{briefing, hooks, lock, memory};
+use crate::{briefing, hooks, lock};
 
 const PULSE: Duration = Duration::from_secs(1);
 
@@ -92,6 +92,10 @@ impl Shift {
             }
             rebase::catch_up(self).await?;
         }
+        // Such a turn makes no request of its own, before which the hooks would judge its prompt.
+        if agent.session.read(|state| state.turn.started.tasks > 0) {
+            self.screen_prompts().await?;
+        }
         if tasks::has_pending(agent) {
             tasks::prepare(self).await?;
         }
@@ -132,7 +136,6 @@ impl Shift {
     /// Returns the answer, and the last event that it reflects.
     async fn let_worker_answer(&self) -> Result<(TurnCompleted, u64), Problem> {
         let (agent, session) = (&self.agent, &self.agent.session);
-        memory::recall(agent).await?;
         let request = ContinueRequest {
             session: session.id.to_string(),
             tools: tools::offered(agent)?,

@@ -119,12 +119,15 @@ impl Shift {
         }
         let (call_id, summary) = (request.call_id.clone(), call.request.summary.clone());
         let started = Data::ToolStarted(ToolStarted { call_id, tool: tool.to_owned(), summary });
-        session.append(
-            briefing::deeper_instructions(agent, &effect)
-                .into_iter()
-                .chain(unlogged)
-                .chain([started]),
-        )?;
+        let mut instructions = briefing::deeper_instructions(agent, &effect);
+        session.append_with(|state| {
+            // A call that runs beside this one may have brought them meanwhile.
+            instructions.retain(|file| {
+                !state.intake.instructions.iter().any(|it| it == Path::new(&file.path))
+            });
+            let instructions = instructions.into_iter().map(Data::InstructionsLoaded);
+            instructions.chain(unlogged).chain([started]).collect()
+        })?;
         drop(desk);
 
         let call = self.open_call(&request.call_id)?;

@@ -3,7 +3,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use futures::future::try_join_all;
+use futures::stream::{self, StreamExt, TryStreamExt};
 use stell_permissions::{Effect, Reach, Source};
 use stell_proto::Problem;
 use stell_proto::worker::v1::{ExecuteRequest, Execution};
@@ -12,6 +12,9 @@ use stell_workspace::TreeId;
 use super::Shift;
 use crate::agent::{Bid, Ruling};
 use crate::worker::Client;
+
+/// Hooks run for each file of a patch, and must not fail for want of processes.
+const MAX_AT_ONCE: usize = 16;
 
 /// What becomes of the changes that such a command makes to the files.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +45,18 @@ impl Shift {
         granted: &[String],
     ) -> Result<Result<Reach, String>, Problem> {
         let effect = Effect::Command { line: line.to_owned(), escalate: None };
-        let bid = Bid { source, granted, ..Bid::new("", "run_shell", &effect) };
+        self.permit_effect("run_shell", &effect, source, granted).await
+    }
+
+    /// As `permit_with`, for what any tool would do.
+    pub(crate) async fn permit_effect(
+        &self,
+        tool: &str,
+        effect: &Effect,
+        source: Source,
+        granted: &[String],
+    ) -> Result<Result<Reach, String>, Problem> {
+        let bid = Bid { source, granted, ..Bid::new("", tool, effect) };
         let Ruling { unlogged, outcome } = self.agent.weigh(bid, self.pen.tier()).await?;
         self.agent.session.append(unlogged)?;
         Ok(outcome)
@@ -67,12 +81,7 @@ impl Shift {
         let _desk = self.agent.take_desk().await;
         let effect = Effect::Command { line: String::new(), escalate: None };
         self.prepare_for_change(&effect, &reach).await?;
-        let run_all = |client: Client| {
-            try_join_all(requests.into_iter().map(move |request| {
-                let mut client = client.clone();
-                async move { Ok::<_, Problem>(client.execute(request).await?.into_inner()) }
-            }))
-        };
+        let run_all = |client| run_all(client, requests);
         let is_guarded = self.is_guarded() && reach == Reach::Sandbox;
         let executions = match reach {
             Reach::Sandbox => run_all(self.worker.client()).await?,
@@ -89,4 +98,13 @@ impl Shift {
         }
         Ok(executions)
     }
+}
+
+async fn run_all(client: Client, requests: Vec<ExecuteRequest>) -> Result<Vec<Execution>, Problem> {
+    let run = |request| {
+        let mut client = client.clone();
+        async move { Ok(client.execute(request).await?.into_inner()) }
+    };
+    let runs: Vec<_> = requests.into_iter().map(run).collect();
+    stream::iter(runs).buffered(MAX_AT_ONCE).try_collect().await
 }

@@ -94,7 +94,10 @@ fn read_to_the_end(world: &World, tool: &'static str, arguments: Value) -> (Vec<
             }
             _ if let Some(offset) = number("offset=") => {
                 let skip = number("skip_bytes=");
-                Beat::Call("read_file", json!({ "path": *path, "offset": offset, "skip_bytes": skip }))
+                Beat::Call(
+                    "read_file",
+                    json!({ "path": *path, "offset": offset, "skip_bytes": skip }),
+                )
             }
             _ => return words("Read."),
         };

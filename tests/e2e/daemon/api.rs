@@ -101,8 +101,11 @@ fn reflection_lists_the_public_services_to_those_with_the_token() {
     let mut names: Vec<_> = list.service.into_iter().map(|service| service.name).collect();
     names.retain(|name| name.starts_with("stell."));
     names.sort();
-    let public = ["Checkpoint", "Job", "Provider", "Session", "Supervisor"]
-        .map(|it| format!("stell.v1.{it}Service"));
+    let protos = files_under(concat!(env!("CARGO_MANIFEST_DIR"), "/proto/stell/v1"));
+    let text: String = protos.iter().map(|file| world.read(file)).collect();
+    let declared = text.lines().filter_map(|line| line.strip_prefix("service ")?.split(' ').next());
+    let mut public: Vec<_> = declared.map(|name| format!("stell.v1.{name}")).collect();
+    public.sort();
     assert_eq!(names, public);
 }
 

@@ -8,15 +8,15 @@ use tonic::transport::{Channel, Endpoint};
 use crate::harness::{KEY, KEY_VARIABLE, Launch, PATIENCE, World};
 
 /// It reads from its socket only within [`Self::wait`].
-pub(super) struct Client {
-    pub(super) channel: Channel,
-    pub(super) token: String,
+pub(crate) struct Client {
+    pub(crate) channel: Channel,
+    pub(crate) token: String,
     runtime: Runtime,
 }
 
 impl Client {
     /// Starts the world's supervisor, if none runs.
-    pub(super) fn connect(world: &World) -> Self {
+    pub(crate) fn connect(world: &World) -> Self {
         world.stell(["sessions"]).run().success();
         let status = world.stell(["status", "--json"]).run().success().json();
         let token = world.read(status["token_file"].as_str().unwrap()).trim().to_owned();
@@ -26,25 +26,25 @@ impl Client {
         Self { channel, token, runtime }
     }
 
-    pub(super) fn signed<T>(&self, message: T) -> Request<T> {
+    pub(crate) fn signed<T>(&self, message: T) -> Request<T> {
         with_token(&self.token, message)
     }
 
     #[track_caller]
-    pub(super) fn wait<T>(&self, call: impl Future<Output = T>) -> T {
+    pub(crate) fn wait<T>(&self, call: impl Future<Output = T>) -> T {
         let in_time = self.runtime.block_on(async { tokio::time::timeout(PATIENCE, call).await });
         in_time.expect("gave up waiting for a call")
     }
 }
 
-pub(super) fn with_token<T>(token: &str, message: T) -> Request<T> {
+pub(crate) fn with_token<T>(token: &str, message: T) -> Request<T> {
     let mut request = Request::new(message);
     request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
     request
 }
 
 /// A new session in the world's project, with a first turn.
-pub(super) fn creation(world: &World, prompt: &str) -> CreateSessionRequest {
+pub(crate) fn creation(world: &World, prompt: &str) -> CreateSessionRequest {
     let variables = [("HOME", world.home.to_str().unwrap()), (KEY_VARIABLE, KEY)];
     let caller = Caller {
         directory: world.project.to_str().unwrap().into(),

@@ -78,7 +78,8 @@ impl Keepsakes {
                 self.keep(seq, Kind::Answer, text, &answer.call_id);
             }
             Data::PermissionRequested(asked) => {
-                let topic = format!("{}: {}", asked.tool, tokens::fit(&asked.subject, TOPIC_TOKENS));
+                let topic =
+                    format!("{}: {}", asked.tool, tokens::fit(&asked.subject, TOPIC_TOKENS));
                 self.topics.insert(asked.question.clone(), topic);
             }
             Data::PermissionResolved(verdict) => {
@@ -182,7 +183,10 @@ impl Keepsakes {
             sections.insert(0, "What follows is from the earlier part too, but word for word.");
         }
         if !rest.is_empty() {
-            rest.insert_str(0, "These still hold, but do not fit. Read or load them again as needed:");
+            rest.insert_str(
+                0,
+                "These still hold, but do not fit. Read or load them again as needed:",
+            );
             sections.push(&rest);
         }
         sections.join("\n\n")

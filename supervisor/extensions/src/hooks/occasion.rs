@@ -11,7 +11,10 @@ use crate::tool_names::claude_names;
 /// What every hook is told.
 #[derive(Clone, Copy, Debug)]
 pub struct Session<'a> {
+    /// The top session's.
     pub id: &'a str,
+    /// The session and the name of the subagent that is at work, if one is.
+    pub subagent: Option<(&'a str, &'a str)>,
     pub transcript: &'a Path,
     pub directory: &'a Path,
     pub user_home: &'a Path,
@@ -20,7 +23,7 @@ pub struct Session<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Occasion<'a> {
-    /// `source` is `startup`, `resume`, `clear` or `compact`.
+    /// `source` is `startup`, `resume` or `compact`.
     SessionStart {
         source: &'a str,
     },
@@ -40,12 +43,10 @@ pub enum Occasion<'a> {
     PostToolUse {
         call: Call<'a>,
         output: &'a str,
-        is_error: bool,
     },
     /// `trigger` is `manual` or `auto`.
     PreCompact {
         trigger: &'a str,
-        instructions: &'a str,
     },
     /// `is_continued` says that the agent is still at work because such a hook blocked before.
     Stop {
@@ -53,7 +54,6 @@ pub enum Occasion<'a> {
         last_message: &'a str,
     },
     SubagentStop {
-        id: &'a str,
         agent: &'a str,
         is_continued: bool,
         last_message: &'a str,
@@ -84,6 +84,10 @@ impl Occasion<'_> {
         payload["cwd"] = session.directory.to_string_lossy().into();
         payload["permission_mode"] = claude_mode(session.mode).into();
         payload["hook_event_name"] = self.event().to_string().into();
+        if let Some((id, name)) = session.subagent {
+            payload["agent_id"] = id.into();
+            payload["agent_type"] = name.into();
+        }
         let (Self::PreToolUse { call } | Self::PostToolUse { call, .. }) = self else {
             return vec![payload];
         };
@@ -104,7 +108,7 @@ impl Occasion<'_> {
             Self::SessionStart { source: subject }
             | Self::SessionEnd { reason: subject }
             | Self::TurnEnd { outcome: subject }
-            | Self::PreCompact { trigger: subject, .. }
+            | Self::PreCompact { trigger: subject }
             | Self::SubagentStop { agent: subject, .. } => Some(vec![subject]),
             Self::PreToolUse { call } | Self::PostToolUse { call, .. } => {
                 let mut names = vec![call.tool];
@@ -126,22 +130,17 @@ impl Occasion<'_> {
             Self::UserPromptSubmit { prompt } => json!({ "prompt": prompt }),
             Self::TurnStart | Self::PreToolUse { .. } => json!({}),
             Self::TurnEnd { outcome } => json!({ "outcome": outcome }),
-            Self::PostToolUse { call, output, is_error } => {
+            Self::PostToolUse { call, output } => {
                 let key = if call.claude_name() == "Bash" { "stdout" } else { "output" };
-                json!({ "tool_response": { key: output, "success": !is_error } })
+                json!({ "tool_response": { key: output, "success": true } })
             }
-            Self::PreCompact { trigger, instructions } => {
-                json!({ "trigger": trigger, "custom_instructions": instructions })
+            Self::PreCompact { trigger } => {
+                json!({ "trigger": trigger, "custom_instructions": "" })
             }
-            Self::Stop { is_continued, last_message } => {
+            Self::Stop { is_continued, last_message }
+            | Self::SubagentStop { is_continued, last_message, .. } => {
                 json!({ "stop_hook_active": is_continued, "last_assistant_message": last_message })
             }
-            Self::SubagentStop { id, agent, is_continued, last_message } => json!({
-                "agent_id": id,
-                "agent_type": agent,
-                "stop_hook_active": is_continued,
-                "last_assistant_message": last_message,
-            }),
         }
     }
 }

@@ -20,8 +20,8 @@ pub struct Run<'a> {
 pub enum Exit {
     Code(i32),
     TimedOut,
-    /// It did not start, or a signal ended it.
-    Failed(String),
+    /// By a signal.
+    Killed,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,17 +58,24 @@ impl Outcome {
             outcome.permission = None;
             outcome.updated_arguments = None;
         }
+        // One hook may repeat the prompt that another has kept from the model.
+        let is_refused = outcome.block.is_some() || outcome.stop.is_some();
+        if is_refused && occasion.event() == Event::UserPromptSubmit {
+            outcome.context.clear();
+        }
         outcome
     }
 
     fn add(&mut self, occasion: &Occasion<'_>, run: &Run<'_>) {
         let code = match &run.exit {
+            // How a shell says that its command got SIGKILL or SIGTERM.
+            Exit::Code(137 | 143) => return self.add_cut_off(run, "was killed"),
             Exit::Code(code) => *code,
             Exit::TimedOut => {
                 let seconds = run.hook.timeout.as_secs_f64();
                 return self.warn(run, &format!("did not end within {seconds} s"));
             }
-            Exit::Failed(cause) => return self.warn(run, &format!("failed: {cause}")),
+            Exit::Killed => return self.add_cut_off(run, "was killed"),
         };
         let answer = serde_json::from_str(&run.stdout).ok().filter(Value::is_object);
         let was_blocked =
@@ -77,12 +84,16 @@ impl Outcome {
             occasion.event(),
             Event::SessionStart | Event::UserPromptSubmit | Event::TurnStart
         );
+        let is_meant_as_json = run.stdout.trim_start().starts_with('{');
         match code {
             2 if was_blocked && run.stderr.trim().is_empty() => {}
             2 => self.add_block(run, bounded(&run.stderr)),
             _ if answer.is_some() => {}
+            _ if is_meant_as_json && run.stdout.len() > MAX_TEXT_BYTES => {
+                self.add_cut_off(run, "gave an answer that is too long to be read");
+            }
             0 if takes_text => self.context.extend(bounded(&run.stdout)),
-            0 if run.stdout.trim_start().starts_with('{') => self.warn(run, "printed broken JSON"),
+            0 if is_meant_as_json => self.warn(run, "printed broken JSON"),
             0 => {}
             _ => {
                 let said = shorten(&one_line(&run.stderr), 500);
@@ -129,6 +140,16 @@ impl Outcome {
             }
         }
         false
+    }
+
+    /// A guard whose answer is lost has let nothing through.
+    fn add_cut_off(&mut self, run: &Run<'_>, how: &str) {
+        match run.hook.event {
+            Event::PreToolUse | Event::UserPromptSubmit => {
+                self.add_block(run, Some(describe(run, how)));
+            }
+            _ => self.warn(run, how),
+        }
     }
 
     fn add_block(&mut self, run: &Run<'_>, reason: Option<String>) {

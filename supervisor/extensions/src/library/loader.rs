@@ -14,7 +14,7 @@ use crate::{Agent, AgentError, Cache, Level, Origin, Skill, Sources, plugins};
 
 /// Reads all that is there. It cannot fail: what cannot be read is listed as skipped.
 pub fn load(sources: &Sources<'_>, cache: &Cache) -> Unscreened {
-    let Sources { stell_home, user_home, workspace, directory, may_read } = *sources;
+    let Sources { stell_home, user_home, workspace, directory, may_read, .. } = *sources;
     let mut loader = Loader::new(may_read, cache);
     loader.add_built_in();
     plugins::add_installed(&mut loader, stell_home);

@@ -9,8 +9,11 @@ use super::Loader;
 use crate::disk::Extent;
 use crate::hooks::Declared;
 use crate::mcp::{ClaudeState, CodexConfig};
-use crate::tool_names::anchored;
-use crate::{McpFormat, McpServer, Origin, Sources};
+use crate::tool_names::{anchored, for_built_in_agent};
+use crate::{McpFormat, McpServer, Origin, Severity, Skipped, Sources};
+
+/// A file with one of these words may restrict agents.
+const GUARDS: [&str; 4] = ["deny", "\"ask\"", "PreToolUse", "UserPromptSubmit"];
 
 /// A permission rule, for the permission engine to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,13 +44,30 @@ pub(crate) fn json<T: DeserializeOwned + Default>(text: &str) -> Result<T, Strin
 }
 
 impl Loader<'_> {
+    /// Reads a JSON object that may hold rules or hooks. `parse` is cached, as in `Reader::read`.
+    fn read_guards<T: Send + Sync + 'static>(
+        &mut self,
+        origin: &Origin,
+        parse: impl FnOnce(Value) -> T,
+    ) -> Option<Arc<T>> {
+        let read = self.reader.read(origin, Extent::USUAL, |file| {
+            let parsed = json(file.text).map(|fields| Arc::new(parse(Value::Object(fields))));
+            Ok(parsed.map_err(|why| {
+                // What a plugin lacks was shown before it was added.
+                let is_a_guard = origin.level.plugin_root().is_none()
+                    && GUARDS.iter().any(|word| file.text.contains(word));
+                let severity = if is_a_guard { Severity::Error } else { Severity::Warning };
+                Skipped { severity, ..origin.warning(why) }
+            }))
+        });
+        read?.map_err(|skipped| self.reader.skipped.push(skipped)).ok()
+    }
+
     /// Claude Code's `settings.json`.
     pub(super) fn add_settings(&mut self, origin: &Origin) {
-        let settings = self.reader.read(origin, Extent::USUAL, |file| {
-            let fields = json::<Map<_, _>>(file.text).map(Value::Object);
-            let fields =
-                fields.map_err(|why| format!("{why}; none of its rules or hooks count"))?;
-            Ok(Arc::new(Settings { hooks: Declared::parse(&fields["hooks"], origin), fields }))
+        let settings = self.read_guards(origin, |fields| Settings {
+            hooks: Declared::parse(&fields["hooks"], origin),
+            fields,
         });
         let Some(settings) = settings else { return };
         if settings.fields["disableAllHooks"] == true {
@@ -63,8 +83,20 @@ impl Loader<'_> {
             [("deny", Effect::Deny), ("ask", Effect::Ask), ("allow", Effect::Allow)]
         {
             for text in self.strings(permissions, key, origin) {
-                let text = anchored(text, &origin.level);
-                self.library.rules.push(Rule { effect, text, origin: origin.clone() });
+                let texts = [anchored(text, &origin.level)].into_iter();
+                let texts = texts.chain(for_built_in_agent(text));
+                let rules = texts.map(|text| Rule { effect, text, origin: origin.clone() });
+                self.library.rules.extend(rules);
+            }
+        }
+        for (table, key, instead) in [
+            (permissions, "defaultMode", "`mode`"),
+            (permissions, "additionalDirectories", "`sandbox.allow_write`"),
+            (&settings.fields, "enabledPlugins", "`stell plugin add`"),
+        ] {
+            if !table[key].is_null() {
+                let reason = format!("`{key}` has no effect in stell, which has {instead}");
+                self.reader.skipped.push(origin.note(reason));
             }
         }
         let declined = self.strings(&settings.fields, "disabledMcpjsonServers", origin);
@@ -79,9 +111,8 @@ impl Loader<'_> {
 
     /// A `hooks.json`.
     pub(crate) fn add_hooks_file(&mut self, origin: &Origin) {
-        let declared = self.reader.read(origin, Extent::USUAL, |file| {
-            let fields = Value::Object(json(file.text)?);
-            Ok(Arc::new(Declared::parse(fields.get("hooks").unwrap_or(&fields), origin)))
+        let declared = self.read_guards(origin, |fields| {
+            Declared::parse(fields.get("hooks").unwrap_or(&fields), origin)
         });
         if let Some(declared) = declared {
             self.add_hooks(&declared);

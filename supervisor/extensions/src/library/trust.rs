@@ -71,12 +71,8 @@ impl Library {
             }
         }
         for agent in self.agents().filter(|agent| is_asked(&agent.origin.level)) {
-            let key = |field| format!("agents.{}.{field}", agent.name);
             if let Some(model) = &agent.model {
-                add(&agent.origin.path, key("model"), model);
-            }
-            if let Some(mode) = agent.mode.filter(|_| agent.may_loosen_mode) {
-                add(&agent.origin.path, key("permissionMode"), mode.name());
+                add(&agent.origin.path, format!("agents.{}.model", agent.name), model);
             }
         }
         for outsider in &self.outsiders {
@@ -101,10 +97,8 @@ impl Library {
             }
         }
         for agent in self.agents.iter_mut().flatten() {
-            if is_the_projects(&agent.origin) && (agent.model.is_some() || agent.may_loosen_mode) {
-                let agent = Arc::make_mut(agent);
-                agent.model = None;
-                agent.may_loosen_mode = false;
+            if is_the_projects(&agent.origin) && agent.model.is_some() {
+                Arc::make_mut(agent).model = None;
             }
         }
         self.outsiders.clear();

@@ -21,7 +21,8 @@ fn call<'a>(tool: &'a str, arguments: &'a Value) -> Call<'a> {
 
 fn payloads(occasion: Occasion<'_>) -> Vec<Value> {
     let [transcript, directory, user_home] = ["/log", "/w/app", "/home"].map(Path::new);
-    occasion.payloads(&Session { id: "s1", transcript, directory, user_home, mode: Mode::Ask })
+    let (id, subagent, mode) = ("s1", None, Mode::Ask);
+    occasion.payloads(&Session { id, subagent, transcript, directory, user_home, mode })
 }
 
 fn outcome(occasion: Occasion<'_>, answers: &[(Exit, &str, &str)]) -> Outcome {
@@ -96,7 +97,7 @@ fn the_payload_is_in_claude_codes_words() {
 
     let arguments = json!({"command": "ls", "timeout_s": 2});
     let call = call("run_shell", &arguments);
-    let after = &payloads(Occasion::PostToolUse { call, output: "a", is_error: false })[0];
+    let after = &payloads(Occasion::PostToolUse { call, output: "a" })[0];
     assert_eq!(after["tool_input"], json!({"command": "ls", "timeout": 2000}));
     assert_eq!(after["tool_response"]["stdout"], "a");
 

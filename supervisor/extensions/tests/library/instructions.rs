@@ -2,10 +2,15 @@
 
 use stell_extensions::Instructions;
 
-use crate::world::World;
+use crate::world::{World, markdown};
 
 fn gather(world: &World, is_trusted: bool) -> Instructions {
     world.unscreened().screened(is_trusted).instructions(&world.sources(), &world.cache)
+}
+
+fn touch(world: &World, path: &str) -> Instructions {
+    let start = gather(world, true);
+    world.trusted().deeper(&world.sources(), &world.cache, &start, &[path.as_ref()], &[])
 }
 
 fn first_words(instructions: &Instructions) -> Vec<&str> {
@@ -32,12 +37,36 @@ fn files_come_from_the_user_down_to_the_directory_and_deeper_ones_on_request() {
     let start = gather(&world, false);
     assert_eq!(first_words(&start), names);
     assert!(start.text().ends_with("app/AGENTS.md:\n\napp/AGENTS.md\nmore\n"));
-    let seen: Vec<_> = start.files.iter().map(|file| file.real.clone()).collect();
-    let (library, folder) = (world.untrusted(), world.path("app/api"));
-    assert_eq!(
-        first_words(&library.deeper(&world.sources(), &world.cache, &folder, &seen)),
-        ["deep"]
-    );
+    assert_eq!(first_words(&touch(&world, "app/api/main.rs")), ["deep"]);
+}
+
+#[test]
+fn a_rule_file_holds_always_or_for_the_paths_that_it_names() {
+    for paths in [
+        "paths: src/**/*.{ts,tsx}, docs/",
+        "paths: [\"src/**/*.{ts,tsx}\", docs]",
+        "paths:\r\n  - \"./src/**/*.{ts,tsx}\"\r\n  - docs/**",
+        "paths:\n  - **/*.{ts,tsx}\n  - 'docs/*.md'",
+    ] {
+        let world = World::new();
+        world.write("~/.claude/rules/mine.md", "mine");
+        world.write(".claude/rules/style/all.md", "all");
+        world.write(".claude/rules/web.md", markdown(paths, "web"));
+        assert_eq!(first_words(&gather(&world, false)), ["mine", "all"], "{paths}");
+        let counts =
+            ["src/a/b.tsx", "docs/a.md", "src/a.rs"].map(|it| touch(&world, it).files.len());
+        assert_eq!(counts, [1, 1, 0], "{paths}");
+    }
+}
+
+#[test]
+fn what_a_rule_restricts_is_neither_imported_nor_linked_to() {
+    let world = World::new();
+    world.write("AGENTS.md", "root @denied.md @open.md");
+    world.link("CLAUDE.md", "denied.md");
+    world.write("denied.md", "denied");
+    world.write("open.md", "open");
+    assert_eq!(first_words(&gather(&world, true)), ["root", "open"]);
 }
 
 #[test]
@@ -72,8 +101,7 @@ fn leaving_the_project_takes_trust_and_never_reaches_a_secret() {
     assert_eq!(world.unscreened().needs_trust().len(), 2);
 
     world.write("sub/AGENTS.md", "sub @~/other.md");
-    let deeper = world.trusted().deeper(&world.sources(), &world.cache, &world.path("sub"), &[]);
-    assert_eq!(first_words(&deeper), ["sub"]);
+    assert_eq!(first_words(&touch(&world, "sub")), ["sub"]);
 }
 
 #[test]

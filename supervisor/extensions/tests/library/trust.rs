@@ -26,7 +26,6 @@ fn all_that_needs_trust_is_listed_in_a_fixed_order() {
     let lines: Vec<_> = listed.iter().map(|it| format!("{} = {}", it.key, it.value)).collect();
     let expected = [
         "agents.a.model = m",
-        "agents.a.permissionMode = accept-edits",
         "hooks.PreToolUse(Bash) = check",
         r#"mcpServers.db = {"args":[],"command":"db"}"#,
         "permissions.allow = Bash(make)",
@@ -55,13 +54,11 @@ fn without_trust_only_the_restrictions_count() {
             skill.model.is_some(),
             skill.expand("", &world.workspace).unwrap() == [Piece::Shell("date".into())],
             agent.model.is_some(),
-            agent.mode_under(Mode::Ask) == Mode::AcceptEdits,
         ];
-        assert_eq!(counts, [is_trusted; 8]);
+        assert_eq!(counts, [is_trusted; 7]);
         assert_eq!(library.rules()[0].effect, Effect::Deny);
         assert!(!agent.allows("run_shell"));
-        assert_eq!(agent.mode_under(Mode::Auto), Mode::AcceptEdits);
-        assert_eq!(agent.mode_under(Mode::Plan), Mode::Plan);
+        assert_eq!(agent.mode, Some(Mode::AcceptEdits));
     }
 }
 

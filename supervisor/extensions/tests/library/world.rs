@@ -51,6 +51,7 @@ impl World {
             workspace: &self.workspace,
             directory: &self.directory,
             may_read: &|path| !path.iter().any(|name| name == ".env" || name == "secrets"),
+            is_ruled_out: &|_, real| real.ends_with("denied.md"),
         }
     }
 

@@ -1,21 +1,29 @@
 //! Holding an agent to the part of a tool that its role gives it, such as `Bash(git *)`.
 
-use stell_permissions::{Effect, Mode, Settings, Verdict};
+use stell_permissions::{Effect, Mode, Settings, Source, Verdict};
 use stell_proto::v1::ToolLimit;
 use stell_sandbox::Tier;
 
 use super::{Bid, rules};
 use crate::agent::Agent;
+use crate::tools;
 
 impl Agent {
-    /// Why its own role, or that of an agent above it, forbids a call of the model's.
+    /// Why its own role, or that of an agent above it, forbids a call of the model's or of a skill's.
     pub(super) fn beyond_role(&self, bid: &Bid<'_>, tier: Tier) -> Option<String> {
-        let roles = self.lineage().map(|agent| &agent.role).filter(|_| !bid.call_id.is_empty());
+        if bid.call_id.is_empty() && bid.source != Source::Skill {
+            return None;
+        } else if bid.source == Source::Skill && !tools::is_permitted(self, bid.tool) {
+            return Some(format!("This agent may not use {}.", bid.tool));
+        }
+        let roles = self.lineage().map(|agent| &agent.role);
         let mut limits = roles.flat_map(|role| role.limits.iter().map(move |limit| (role, limit)));
         let effects = match bid.effect {
             Effect::Named(names) => {
                 names.iter().map(|name| Effect::Named(vec![name.clone()])).collect()
             }
+            // No pattern could name it. What it goes on to do, such as a request, is judged then.
+            Effect::Internal => Vec::new(),
             effect => vec![effect.clone()],
         };
         let holds = |limit| {

@@ -1,8 +1,8 @@
 //! What a compaction keeps.
 
 use stell_proto::v1::{
-    CompactionRequested, Decider, InstructionsLoaded, SkillLoaded, PermissionRequested, PermissionResolved, PlanUpdated, UserAnswered,
-    UserAsked,
+    CompactionRequested, Decider, InstructionsLoaded, PermissionRequested, PermissionResolved,
+    PlanUpdated, SkillLoaded, UserAnswered, UserAsked,
 };
 
 use super::*;

@@ -139,4 +139,3 @@ impl Log {
         self.messages().into_iter().map(message).collect::<Vec<_>>().join(" | ")
     }
 }
-
