@@ -105,6 +105,16 @@ pub(crate) async fn move_in(
     Ok(Some(yard))
 }
 
+/// A subagent's jobs must neither help its check pass nor change its files under the merge.
+pub(crate) async fn before_review(agent: &Agent) {
+    if agent.parent.is_some()
+        && let Some(yard) = agent.supervisor().jobs.lease(&agent.session.id).await
+    {
+        yard.end_jobs("killed, because its subagent has given its answer", |_| true).await;
+        yard.release().await;
+    }
+}
+
 /// Ends the jobs that do not outlive the turn, once its last shift has closed.
 pub(crate) async fn after_turn(agent: &Agent) {
     let (jobs, session) = (&agent.supervisor().jobs, &agent.session);

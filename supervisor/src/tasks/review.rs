@@ -17,9 +17,9 @@ use crate::agent::Agent;
 use crate::session::{Board, Task};
 use crate::shift::{Shift, names};
 use crate::site::Kind;
-use crate::some_of;
 use crate::turns::notice;
 use crate::worker::is_loss;
+use crate::{jobs, some_of};
 
 const MERGED_TREE: &str = "Your work passed by itself. Your files now also hold what has been merged \
     meanwhile, and on the two together";
@@ -68,6 +68,7 @@ fn checks_for(agent: &Agent, has_work: bool) -> Vec<String> {
 /// Fails if a top agent's work does not pass. A subagent's verdict is for its parent.
 pub(crate) async fn review(shift: &Shift, answer: &str) -> Result<(), Problem> {
     let (agent, is_checked) = (&*shift.agent, !checks(&shift.agent).is_empty());
+    jobs::before_review(agent).await;
     if agent.parent.is_none() && !is_checked {
         return Ok(());
     } else if agent.role.scratch && agent.site.kind == Kind::Worktree && is_checked {

@@ -19,7 +19,7 @@ fn a_body_comes_only_when_it_is_loaded_typed_or_triggered() {
     world
         .model
         .script("look", [load_skill("release"), load_skill("manual"), load_skill("releases")]);
-    world.model.script("/release", []);
+    world.model.script("/release 1.2", []);
     world.model.script("Ship it", [say("Shipped."), say("Again.")]);
 
     world.exec("look").success();
@@ -32,7 +32,7 @@ fn a_body_comes_only_when_it_is_loaded_typed_or_triggered() {
     assert_contains(world.model.told("look", 2), "- release:");
 
     world.exec("/release 1.2").success();
-    assert_contains(last_request(&world, "/release"), "STEPS 1.2.");
+    assert_contains(last_request(&world, "/release 1.2"), "STEPS 1.2.");
 
     world.exec("Ship it now").success();
     let id = world.session("Ship it now").id;

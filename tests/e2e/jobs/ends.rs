@@ -29,7 +29,7 @@ fn a_subagents_job_ends_before_its_work_is_merged(world: World) {
 
     let ended = world.session("child").only("job.ended");
     assert!(ended.time <= world.session("work").only("merge.started").time);
-    assert_contains(ended.text("detail"), "task has ended");
+    assert_contains(ended.text("detail"), "has given its answer");
     assert_eq!(world.read("made"), "made\n");
     assert_only_the_supervisor_is_left(&world);
 }

@@ -24,6 +24,10 @@ impl Agent {
             }
             // No pattern could name it. What it goes on to do, such as a request, is judged then.
             Effect::Internal => Vec::new(),
+            // A pattern names these as the command that they stand for, such as `git log`.
+            Effect::Read(_) if bid.tool.starts_with("git_") => {
+                vec![Effect::Command { line: bid.tool.replace('_', " "), escalate: None }]
+            }
             effect => vec![effect.clone()],
         };
         let holds = |limit| {
