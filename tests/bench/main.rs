@@ -9,6 +9,9 @@ mod harness;
 #[path = "../e2e/context/puppet.rs"]
 mod puppet;
 
+mod crowd;
+mod extensions;
+
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
@@ -32,6 +35,8 @@ fn main() {
         }
     }
     long_session();
+    crowd::run();
+    extensions::run();
 }
 
 fn project(tier: Tier, files: usize) -> World {

@@ -11,11 +11,13 @@ use crate::harness::*;
 const BOTH: &str = "red\nblue\n";
 
 pub(crate) fn prepare(world: &World) {
+    // `write_file` would refuse a file that the merge has changed.
+    let paint = |colours: &str| shell(format!("printf '{colours}' >colours"));
     let painter = |colour: &'static str| {
         world.model.improvise(&format!("<{colour}>"), move |request| match request {
             _ if request.follows_a_call() => say("Painted."),
-            _ if request.texts("user").concat().contains("FAIL.") => write_file("colours", BOTH),
-            _ => write_file("colours", &format!("{colour}\n")),
+            _ if request.texts("user").concat().contains("FAIL.") => paint(BOTH),
+            _ => paint(&format!("{colour}\n")),
         });
         let verify = format!("touch litter; grep -q {colour} colours");
         json!({ "id": colour, "prompt": format!("<{colour}>"), "verify": verify })
