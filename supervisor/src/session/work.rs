@@ -18,6 +18,8 @@ pub(crate) struct Work {
     /// The rest holds for one turn. This is its files before it changed any.
     pub(crate) found: Option<String>,
     has_changed_files: bool,
+    /// The trees in which it has come upon files, such as the ignored ones that it was given.
+    pub(crate) come_upon: Vec<String>,
     pub(crate) repairs: u32,
     pub(crate) has_had_conflict: bool,
     pub(crate) judged: Option<WorkJudged>,
@@ -45,6 +47,9 @@ impl Work {
             }
             Data::CheckpointCreated(point) => {
                 self.has_changed_files |= matches!(point.cause(), Change::Call | Change::Merge);
+                if point.cause() == Change::Outside && self.worktree.is_some() {
+                    self.come_upon.push(point.tree.clone());
+                }
                 if !self.has_changed_files {
                     self.found = last_tree.cloned();
                 }

@@ -8,7 +8,7 @@ use stell_proto::v1::RebaseStarted;
 use stell_proto::v1::event::Data;
 use stell_workspace::{Delta, TreeId, Trees};
 
-use crate::shift::{Files, Shift, names};
+use crate::shift::{Files, Shift, added, names};
 
 pub(super) const MAX_PATHS: usize = 100;
 
@@ -43,6 +43,7 @@ pub(super) async fn onto(
     parents: TreeId,
     with_markers: bool,
 ) -> Result<BTreeSet<PathBuf>, Problem> {
+    let work = &with_copies_in_base(shift, work, parents).await?;
     let ready = shift.agent.session.read(|state| state.work.worktree.clone().unwrap_or_default());
     let mut files = shift.files().await;
     let (base, to, conflicts) = files.trees(|trees| {
@@ -56,6 +57,29 @@ pub(super) async fn onto(
         change(shift, &mut files, [work.last, to, base], &conflicts).await?;
     }
     Ok(conflicts)
+}
+
+/// No base holds the ignored files that were copied from the parent, so an edit to one looks like a
+/// new file, and would clash with its own original.
+async fn with_copies_in_base(shift: &Shift, work: &Work, parents: TreeId) -> Result<Work, Problem> {
+    let come_upon = shift.agent.session.read(|state| state.work.come_upon.clone());
+    let mut files = shift.files().await;
+    let base = files.trees(|trees| {
+        let mut copies = BTreeSet::new();
+        for path in added(&work.deltas) {
+            let Some(original) = trees.file(parents, &path)? else { continue };
+            for tree in &come_upon {
+                if trees.file(tree.parse()?, &path)? == Some(original) {
+                    copies.insert(path.clone());
+                }
+            }
+        }
+        trees.take(work.base, parents, &copies)
+    })?;
+    if base != work.base {
+        change(shift, &mut files, [work.last, work.last, base], &BTreeSet::new()).await?;
+    }
+    Ok(Work { base, last: work.last, deltas: files.trees(|trees| trees.deltas(base, work.last))? })
 }
 
 fn uncovered(

@@ -260,7 +260,7 @@ impl Trees {
         Ok(())
     }
 
-    pub(crate) fn file(&self, tree: TreeId, path: &Path) -> Result<Option<Entry>, Error> {
+    pub fn file(&self, tree: TreeId, path: &Path) -> Result<Option<Entry>, Error> {
         Ok(split(self.own.find_tree(tree.0)?.get_path(path).ok().map(|found| Entry::of(&found))).1)
     }
 }

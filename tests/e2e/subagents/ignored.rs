@@ -1,6 +1,6 @@
 //! Files that git ignores or that stell hides, on their way to a child and back.
 
-use super::{assert_outcomes, delegate};
+use super::{assert_outcomes, delegate, delegate_while};
 use crate::harness::*;
 
 #[test]
@@ -44,7 +44,7 @@ fn a_child_that_stops_ignoring_a_file_does_not_overwrite_it() {
     world.write(".gitignore", "local.conf\n");
     world.write("local.conf", "mine\n");
 
-    delegate(&world, "rm .gitignore; echo theirs >local.conf");
+    delegate_while(&world, "rm .gitignore; echo theirs >local.conf", "true");
 
     assert_outcomes(&world, ["conflict"]);
     assert_eq!(world.read("local.conf"), "mine\n");

@@ -97,7 +97,7 @@ fn an_agent_that_rewrites_history_loses_no_commit_of_the_users() {
 #[test]
 fn a_changed_protected_path_is_pointed_out_and_merged_only_by_force() {
     let world = World::new();
-    let work = Apart::top(&world, ["mkdir .stell; echo '# mine now' >.stell/config.toml"]);
+    let work = Apart::top(&world, ["d=.stell; mkdir $d; echo '# mine now' >$d/config.toml"]);
 
     let warnings = format!("{:?}", work.session.all("session.warning"));
     assert_contains(&warnings, "protected paths");
