@@ -16,10 +16,14 @@ const RETRY_MS = 2000;
 let known = new Map<string, Session>();
 const publish = throttled(REDRAW_MS, () => sessions.set(new Map(known)));
 
+function note(session: Session): void {
+  if (session.seq >= (known.get(session.id)?.seq ?? 0)) known.set(session.id, session);
+}
+
 /** Takes in a session as a response describes it, unless something newer is known. */
 export function learn(session: Session): void {
-  if (session.seq >= (known.get(session.id)?.seq ?? 0)) known.set(session.id, session);
-  if (sessions.get()) publish();
+  note(session);
+  if (sessions.get()) sessions.set(new Map(known));
 }
 
 let lastAsking = 0;
@@ -35,15 +39,14 @@ export async function refreshQuestions(): Promise<void> {
 }
 
 async function readAll(): Promise<void> {
-  known = new Map();
+  const listed: Session[] = [];
   let page_token = "";
   do {
     const page = await call(api.GET("/api/sessions", { params: { query: { page_token } } }));
-    for (const session of page.sessions) {
-      if (session.seq >= (known.get(session.id)?.seq ?? 0)) known.set(session.id, session);
-    }
+    listed.push(...page.sessions);
     page_token = page.next_page_token;
   } while (page_token);
+  known = new Map(listed.map((session) => [session.id, session]));
   sessions.set(new Map(known));
   await refreshQuestions();
   if (outage.get()) void queries.invalidateQueries();
@@ -54,22 +57,26 @@ function take({ sessions: changed, deleted }: WatchSessionsResponse): void {
   const askers = new Set(questions.get()?.map((question) => question.session));
   if (changed.some(({ id, state }) => state === "waiting" || askers.has(id))) askSoon();
   for (const id of deleted) known.delete(id);
-  changed.forEach(learn);
+  changed.forEach(note);
   publish();
 }
 
-/** Keeps `sessions` and `questions` current, for the life of the page. */
-export function followSessions(): void {
+function listen(signal: AbortSignal): void {
+  if (signal.aborted) return;
   const source = new EventSource("/api/session-updates");
-  let reading: Promise<void> | undefined;
-  const retry = () => {
-    if (!source.onmessage) return;
+  const stop = () => {
     source.onmessage = null;
     source.close();
-    // An EventSource does not tell why it failed, and a plain request does.
-    call(api.GET("/api/questions")).catch((error: Error) => outage.set(error));
-    setTimeout(followSessions, RETRY_MS);
+    signal.removeEventListener("abort", stop);
   };
+  const retry = () => {
+    if (!source.onmessage) return;
+    stop();
+    // An EventSource does not tell why it failed, and a plain request does.
+    refreshQuestions().catch((error: Error) => outage.set(error));
+    setTimeout(listen, RETRY_MS, signal);
+  };
+  let reading: Promise<void> | undefined;
   // The first message says that a list which is read now misses nothing.
   source.onmessage = (message: MessageEvent<string>) => {
     const change = JSON.parse(message.data) as WatchSessionsResponse;
@@ -79,6 +86,26 @@ export function followSessions(): void {
     });
   };
   for (const end of ["error", "problem", "end", "reconnected"]) source.addEventListener(end, retry);
+  signal.addEventListener("abort", stop);
+}
+
+/** Keeps `sessions` and `questions` current, for the life of the page. */
+export function followSessions(): void {
+  const until = new AbortController();
+  const { signal } = until;
+  const released = new Promise((resolve) => signal.addEventListener("abort", resolve));
+  const hold = () => {
+    listen(signal);
+    return released;
+  };
+  // A browser has six connections for all tabs. One hidden tab is enough to notify the user.
+  if (document.hidden) navigator.locks.request("stell.sessions", { signal }, hold).catch(() => released);
+  else listen(signal);
+  const again = () => {
+    until.abort();
+    followSessions();
+  };
+  document.addEventListener("visibilitychange", again, { once: true });
 }
 
 export const useSessions = () => useCell(sessions);
@@ -89,3 +116,9 @@ export function useSession(id: string | null | undefined): Session | undefined {
 }
 
 export const isBusy = ({ state }: Session): boolean => state === "running" || state === "waiting";
+
+/** The sessions from this one up to the top of its tree. */
+export function lineage(all: ReadonlyMap<string, Session> | undefined, id: string): Session[] {
+  const session = all?.get(id);
+  return session ? [session, ...lineage(all, session.parent ?? "")] : [];
+}

@@ -1,70 +1,90 @@
-import { Suspense, useEffect, useMemo } from "react";
-import { Link, Route, Switch } from "wouter";
-import { useSession, useSessions } from "../api/sessions";
-import { TreeContext, TreeStore, useTree } from "../api/tree";
-import { Loading } from "../ui";
+import { WifiOff } from "lucide-react";
+import { lazy, useEffect } from "react";
+import { Route, Switch, useLocation, useRoute } from "wouter";
+import { Problem } from "../api/client";
+import { outage, useQuestions, useSession } from "../api/sessions";
+import { useCell } from "../cell";
+import { explain } from "../ui/States";
 import { Toasts } from "../ui/Toasts";
-import { sessionPath } from "./address";
-import { GLOBAL_VIEWS, SESSION_VIEWS, type SessionProps } from "./views";
+import { Home } from "../views/sessions/Home";
+import { SessionDialogs } from "../views/sessions/SessionMenu";
+import { KeyList } from "./KeyList";
+import { overlay, useShortcuts } from "./keys";
+import { Palette } from "./Palette";
+import { Drawer, PhoneBar } from "./PhoneBar";
+import { Missing, SessionFrame } from "./SessionFrame";
+import { Sidebar } from "./Sidebar";
+import { Slot } from "./Slot";
+import { t } from "./strings";
+import { GLOBAL_VIEWS } from "./views";
 
-function SessionViews({ session, view }: SessionProps & { view: string }) {
-  const View = SESSION_VIEWS.find(({ id }) => id === view)?.View;
+const PAGES = [
+  { id: "", title: "", View: Home },
+  { id: "approvals", title: t.approvals, View: lazy(() => import("../views/approvals/Approvals")) },
+  ...GLOBAL_VIEWS,
+];
+const OVERLAYS = { palette: Palette, keys: KeyList, drawer: Drawer };
+
+/** What is over the page or around it. It is apart, so that its changes do not redraw the view. */
+function Surroundings() {
+  useShortcuts();
+  const waiting = useQuestions()?.length ?? 0;
+  const [location] = useLocation();
+  const session = useSession(useRoute("/sessions/:id/:view?")[1]?.id);
+  const name = session?.title ?? PAGES.find(({ id }) => location === `/${id}`)?.title;
+  useEffect(() => {
+    document.title = `${waiting ? `(${waiting}) ` : ""}${name ? `${name} · ` : ""}stell`;
+  }, [waiting, name]);
+  const open = useCell(overlay);
+  const Overlay = open && OVERLAYS[open];
   return (
     <>
-      <nav className="flex h-22 shrink-0 items-end gap-4 border-b px-4 pb-2">
-        {SESSION_VIEWS.map(({ id, title }) => (
-          <Link key={id} href={sessionPath(session.id, id)}>
-            {title}
-          </Link>
-        ))}
-      </nav>
-      {useTree().ready && View ? <View session={session} /> : <Loading />}
+      {Overlay && <Overlay onClose={() => overlay.set(undefined)} />}
+      <SessionDialogs />
+      <Toasts />
     </>
   );
 }
 
-function SessionFrame({ id, view = "transcript" }: { id: string; view?: string }) {
-  const store = useMemo(() => new TreeStore(id), [id]);
-  useEffect(() => store.follow(), [store]);
-  const session = useSession(id);
+function Outage() {
+  const error = useCell(outage);
+  if (!error) return null;
   return (
-    <TreeContext value={store}>
-      {session && <SessionViews key={id} session={session} view={view} />}
-    </TreeContext>
+    <p role="alert" className="flex shrink-0 gap-2 bg-bad-soft px-4 py-2 text-bad wrap-anywhere">
+      <WifiOff className="mt-0.5" />
+      {error instanceof Problem && error.status === 401 ? t.signedOut : explain(error)}
+    </p>
   );
 }
 
 export function App() {
-  const sessions = [...(useSessions()?.values() ?? [])].filter((session) => !session.parent);
   return (
-    <div className="flex h-dvh">
-      <nav className="flex w-64 shrink-0 flex-col gap-2 border-r bg-panel p-3 max-md:hidden">
-        {sessions.map(({ id, title }) => (
-          <Link key={id} href={sessionPath(id)} className="truncate">
-            {title}
-          </Link>
-        ))}
-        {GLOBAL_VIEWS.map(({ id, title }) => (
-          <Link key={id} href={`/${id}`}>
-            {title}
-          </Link>
-        ))}
-      </nav>
-      <main className="flex min-w-0 flex-1 flex-col">
-        <Suspense fallback={<Loading />}>
-          <Switch>
-            <Route path="/sessions/:id/:view?">
-              {({ id, view }) => <SessionFrame id={id} view={view} />}
-            </Route>
-            {GLOBAL_VIEWS.map(({ id, View }) => (
-              <Route key={id} path={`/${id}`}>
+    <div className="flex h-dvh overflow-clip">
+      <a href="#content" className="card fixed -top-20 left-2 z-50 px-3 py-2 focus:top-2">
+        {t.skip}
+      </a>
+      <div className="w-64 shrink-0 border-r max-md:hidden">
+        <Sidebar />
+      </div>
+      <main id="content" tabIndex={-1} className="flex min-w-0 flex-1 flex-col outline-none">
+        <Outage />
+        <Switch>
+          <Route path="/sessions/:id/:view?">{({ id, view }) => <SessionFrame id={id} view={view} />}</Route>
+          {PAGES.map(({ id, View }) => (
+            <Route key={id} path={`/${id}`}>
+              <PhoneBar />
+              <Slot key={id}>
                 <View />
-              </Route>
-            ))}
-          </Switch>
-        </Suspense>
+              </Slot>
+            </Route>
+          ))}
+          <Route>
+            <PhoneBar />
+            <Missing title={t.noPage} />
+          </Route>
+        </Switch>
       </main>
-      <Toasts />
+      <Surroundings />
     </div>
   );
 }

@@ -80,7 +80,10 @@ ${config}`,
   });
   const ended = once(web, "exit");
   const address = await addressOf(web);
-  const stopWeb = async () => void (await Promise.all([web.kill(), ended]));
+  const stopWeb = async () => {
+    web.kill();
+    await ended;
+  };
   const mishaps: string[] = [];
   let browser: Browser | undefined;
 
