@@ -27,13 +27,11 @@ export function Palette({ onClose }: { onClose: () => void }) {
       mark: <Icon className="size-3.5 text-muted" />,
     }),
   );
-  const sessions = found
-    .slice(0, SESSIONS_SHOWN)
-    .map(({ head, state }) => ({
-      href: sessionPath(head.id),
-      title: titleOf(head),
-      mark: <StateIcon state={state} />,
-    }));
+  const sessions = found.slice(0, SESSIONS_SHOWN).map(({ head, state }) => ({
+    href: sessionPath(head.id),
+    title: titleOf(head),
+    mark: <StateIcon state={state} />,
+  }));
   const rows = words ? [...places, ...sessions] : [...sessions, ...places];
   const at = Math.min(selected, rows.length - 1);
   const go = (href: string) => {

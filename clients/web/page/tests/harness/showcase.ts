@@ -1,4 +1,5 @@
 // Sessions that give every view something to show: for the screenshots, and for axe.
+import type { Page } from "playwright-core";
 import { gate, type Reply, type Script, startWorld } from "./world.ts";
 
 const CART = `"""Totals for a shopping cart."""
@@ -175,9 +176,18 @@ export async function startShowcase() {
   );
   await world.finish("Explain how totals are rounded");
   const session = await world.finish("Add discount codes to the checkout, with tests and docs");
-  await world.stell("scenario", "record", session, "--name", "discount-codes");
+  await world.stell("scenario", "record", session);
   await world.start("Find out why the order export is slow");
   await world.start("Show prices in other currencies");
   const asking = await world.start("Tag the release", "--mode", "ask");
   return { world, session, asking };
+}
+
+/** The address of every view, by its name. They are read off an open transcript, so that none is missed. */
+export async function viewsOf(page: Page): Promise<Map<string, string>> {
+  const links = page.getByRole("navigation").getByRole("link");
+  const addresses = await links.evaluateAll((all) => all.map((link) => link.getAttribute("href") ?? ""));
+  const views = addresses.filter((address) => !/^\/sessions\/\w+$/.test(address));
+  const named = views.map((address): [string, string] => [address.split("/").at(-1) || "sessions", address]);
+  return new Map([["transcript", new URL(page.url()).pathname], ...named]);
 }

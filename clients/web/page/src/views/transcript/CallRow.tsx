@@ -136,9 +136,9 @@ export function CallRow({ call, live }: { call: Call; live: boolean }) {
         )}
       </Disclosure>
       {live && progress === "running" && <LiveOutput call={call} />}
-      {tool === "ask_user" && progress === "done" && (
+      {call.answer && (
         <p className="my-2 ml-auto w-fit max-w-[85%] rounded-2xl bg-hover px-3.5 py-2 text-base whitespace-pre-wrap wrap-anywhere">
-          {output}
+          {call.answer}
         </p>
       )}
     </>

@@ -1,3 +1,4 @@
+import { useQuery } from "@tanstack/react-query";
 import { Hand, LoaderCircle } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link } from "wouter";
@@ -41,11 +42,21 @@ function Doing({ activity, since, asks }: { activity: Activity; since: string; a
   );
 }
 
+/** A teammate takes messages between its turns, and any other subagent only while it works. */
+function useIsTeammate({ id, parent }: SessionProps["session"]): boolean {
+  const queryFn = async () => {
+    const { tasks } = await call(api.GET("/api/sessions/{session}/tasks", of(parent ?? "")));
+    return tasks.some(({ session, kind }) => session === id && kind === "teammate");
+  };
+  return useQuery({ queryKey: ["is teammate", id], queryFn, enabled: Boolean(parent) }).data ?? false;
+}
+
 export default function TranscriptView({ session }: SessionProps) {
   const { id } = session;
   const events = useEvents(id);
   const { activity, since, plan, context, choices } = useMemo(() => statusOf(events), [events]);
   const inherited = useInherited(events[0]);
+  const isTeammate = useIsTeammate(session);
   const [sent, setSent] = useState(0);
   const [question, ...others] = (useQuestions() ?? []).filter((asked) =>
     lineage(sessions.get(), asked.session).some((above) => above.id === id),
@@ -76,14 +87,14 @@ export default function TranscriptView({ session }: SessionProps) {
             {t.moreQuestions(others.length)}
           </Link>
         )}
-        {session.parent && !activity ? (
+        {session.parent && !activity && !isTeammate ? (
           <p className="py-2 text-center text-muted">{t.subagentDone}</p>
         ) : (
           <Composer
             session={session}
             directory={session.checkout || session.workspace}
             running={activity !== undefined}
-            kept={choices}
+            kept={session.parent ? undefined : choices}
             onSent={() => setSent(sent + 1)}
           >
             {context && <ContextMeter size={context} onCompact={compact} />}

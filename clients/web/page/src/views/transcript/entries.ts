@@ -15,6 +15,8 @@ export interface Call extends Origin {
   arguments: string;
   progress: "queued" | "asking" | "running" | "done" | "failed";
   failure?: ToolFailure;
+  /** What the user said to its question. */
+  answer?: string;
   output: string;
   images: Image[];
   ms: number;

@@ -150,8 +150,9 @@ class Folding implements Transcript {
       case "permission.requested":
       case "user.asked":
         return change(data.call_id, { progress: "asking" });
-      case "permission.resolved":
       case "user.answered":
+        return change(data.call_id, { progress: "running", answer: data.text });
+      case "permission.resolved":
         return this.#open.get(data.call_id)?.progress === "asking"
           ? change(data.call_id, { progress: "running" })
           : undefined;

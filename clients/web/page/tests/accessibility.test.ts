@@ -1,0 +1,26 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startShowcase, viewsOf } from "./harness/showcase.ts";
+import { DESKTOP, faults, PHONE, settled, type World } from "./harness/world.ts";
+
+let world: World;
+let views: Map<string, string>;
+beforeAll(async () => {
+  const showcase = await startShowcase();
+  world = showcase.world;
+  views = await viewsOf(await world.open(`/sessions/${showcase.session}`));
+});
+afterAll(() => world.close());
+
+test.for([
+  ["light on a desktop", { ...DESKTOP, colorScheme: "light" }],
+  ["dark on a phone", { ...PHONE, colorScheme: "dark" }],
+] as const)("axe finds no serious fault in any view, %s", async ([, options]) => {
+  expect(views.size).toBe(13);
+  const page = await world.open("/", options);
+  for (const [name, address] of views) {
+    await page.goto(address);
+    await settled(page);
+    expect.soft(await faults(page), name).toEqual([]);
+    expect.soft(await page.getByText("Something went wrong").count(), name).toBe(0);
+  }
+});
