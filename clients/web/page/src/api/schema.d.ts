@@ -4,6 +4,56 @@
  */
 
 export interface paths {
+    "/api/client": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Describes the `stell web` that serves this. */
+        get: operations["GetClient"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/openapi.json": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["GetOpenApi"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Streams the events of a session and of all under it: first those that are stored, then new ones and deltas. */
+        get: operations["Watch"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions": {
         parameters: {
             query?: never;
@@ -11,29 +61,45 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get: {
-            parameters: {
-                query?: {
-                    page_size?: number;
-                    page_token?: string;
-                    query?: string;
-                };
-                header?: never;
-                path?: never;
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ListSessionsResponse"];
-                    };
-                };
-            };
+        /** @description Lists sessions, newest first. */
+        get: operations["ListSessions"];
+        put?: never;
+        /** @description Makes a session in the caller's directory, and starts its first turn if there is a prompt. */
+        post: operations["CreateSession"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
         };
+        /** @description Describes one session. */
+        get: operations["GetSession"];
+        put?: never;
+        post?: never;
+        /** @description Removes a top session and all under it for good. Its branches stay, and so does its log, unseen, for as long as a fork continues it. It is refused while a turn, a job or a terminal runs, or a worktree holds work that cannot be put on a branch. */
+        delete: operations["DeleteSession"];
+        options?: never;
+        head?: never;
+        /** @description Gives a session another title, also while it runs. */
+        patch: operations["RenameSession"];
+        trace?: never;
+    };
+    "/api/session-updates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Streams changes to any session, subagents included. The first response comes at once and is empty: a list that is read after it misses nothing. Changes that come quickly are sent as one. */
+        get: operations["WatchSessions"];
         put?: never;
         post?: never;
         delete?: never;
@@ -49,27 +115,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get: {
-            parameters: {
-                query?: {
-                    session?: string;
-                };
-                header?: never;
-                path?: never;
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ListQuestionsResponse"];
-                    };
-                };
-            };
-        };
+        /** @description Lists what waits for the user, oldest first. */
+        get: operations["ListQuestions"];
         put?: never;
         post?: never;
         delete?: never;
@@ -78,36 +125,1026 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/sessions/{session}": {
+    "/api/sessions/{session}/prompt": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        get: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    session: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["GetSessionResponse"];
-                    };
-                };
-            };
+        get?: never;
+        put?: never;
+        /** @description Starts a turn, or hands a message to the turn that is running. It returns once the message is on disk; the turn goes on whatever becomes of the client. */
+        post: operations["Prompt"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
         };
+        get?: never;
+        put?: never;
+        /** @description Goes on with a turn that failed, was cancelled or has stalled, without new words. It does nothing to a session that is running or has its answer. */
+        post: operations["Resume"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/fork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Makes a new top session in the same workspace, whose conversation starts as this one's is now. */
+        post: operations["Fork"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Answers a `permission.requested`. */
+        post: operations["Answer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/respond": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Answers a `user.asked`. */
+        post: operations["Respond"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/compact": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Has the conversation compacted: before the running turn's next request, or else in a turn that does nothing more. */
+        post: operations["Compact"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/mode": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Changes the mode of the running turn, for the session and all under it. */
+        post: operations["SetMode"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/close": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Says that the user has left a session that `stays_open`. A running turn goes on, and closes it. */
+        post: operations["CloseSession"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Stops a session's turn and all under it, and returns once they have ended. */
+        post: operations["Cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/shell": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Runs a command line in a session's sandbox. The agent sees it, with its output, at its next step. */
+        post: operations["RunShell"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/terminal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Starts the caller's `SHELL` in the session's directory and under its sandbox, also while the agent works. The first response names the terminal, and the last says how the shell ended. Hanging up ends the shell and all that it started. A client that reads slowly slows the shell. */
+        get: operations["OpenTerminal"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/tasks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the tasks on a session's board, oldest first. */
+        get: operations["ListTasks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/trace": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists a session and all under it, over all its turns. */
+        get: operations["GetTrace"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/request": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Rebuilds what a model was sent, in the form that belongs to no provider. */
+        get: operations["GetRequest"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/result": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Reads all of a call's result, of which an event may hold only a preview. */
+        get: operations["ReadResult"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/images/{blob}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Reads an image that an event names. */
+        get: operations["ReadImage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/stats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Sums up all sessions. */
+        get: operations["GetStats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/checkpoints": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the session's start, and then each step that changed files. */
+        get: operations["ListCheckpoints"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Streams the agent's changes as a git patch. What others changed meanwhile is left out. It also works for a subagent or an attempt whose worktree is gone. */
+        get: operations["Diff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists one folder as it was. */
+        get: operations["ListFiles"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Reads one file as it was. For a link that is its target's name. */
+        get: operations["ReadFile"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/git-status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Runs `git status` in the session's workspace, under its sandbox. It works while the agent does. */
+        get: operations["GetGitStatus"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Takes back the last turn, or all that followed a checkpoint. The session must be idle. */
+        post: operations["Undo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/redo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Takes back the last undo, as long as no turn has followed it. */
+        post: operations["Redo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Brings the work of a subagent, or of a session in a worktree, into the user's files: all of it, or with an error none. */
+        post: operations["Merge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the worktrees of the caller's project, and its branches of unmerged work. Newest first. */
+        get: operations["ListWorktrees"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the jobs that are running. */
+        get: operations["ListJobs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/jobs/{job}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** @description Ends a job and all that it started. */
+        delete: operations["KillJob"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/jobs/{job}/forwards": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Makes a port of a job reachable on this machine's loopback, for as long as the job runs. */
+        post: operations["ForwardPort"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scenarios": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the scenarios of the caller's project, by name. */
+        get: operations["ListScenarios"];
+        put?: never;
+        /** @description Saves a top session that is not running, with all under it, as a scenario of its project. */
+        post: operations["RecordScenario"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scenarios/{name}/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the last 50 runs of one, newest first. */
+        get: operations["ListScenarioRuns"];
+        put?: never;
+        /** @description Plays one in a scratch folder, with real workers and no model, and returns once it has ended. Hanging up cancels it. */
+        post: operations["RunScenario"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/commands": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the built-in commands, those in files, skills and the prompts of MCP servers. */
+        get: operations["ListCommands"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/commands/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Runs a command that reports. One that makes a prompt is sent as a prompt's text instead. */
+        post: operations["RunCommand"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the workflows that a `Prompt` can name, by name. */
+        get: operations["ListWorkflows"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/extensions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists them, and what was left out. */
+        get: operations["ListExtensions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/plugins": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["ListPlugins"];
+        put?: never;
+        /** @description Copies that folder in, unless it has changed since. It replaces a plugin of the same name. */
+        post: operations["AddPlugin"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/plugins/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["RemovePlugin"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/plugin-inspection": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Says what a folder would bring. */
+        get: operations["InspectPlugin"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp-servers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the servers, and how each is. */
+        get: operations["ListMcpServers"];
+        put?: never;
+        /** @description Declares a server in a settings file, and leaves the rest of that file as it is. */
+        post: operations["AddMcpServer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp-servers/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** @description Takes a server out of stell's own settings files. */
+        delete: operations["RemoveMcpServer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp-servers/{name}/restart": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Ends a server, starts it again, and waits until it is ready or has failed. */
+        post: operations["RestartMcpServer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp-servers/{name}/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Gives the end of what a server has printed and logged. */
+        get: operations["GetMcpServerLog"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp-servers/{name}/login": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Signs in with OAuth. The stream ends once the tokens are stored, and hanging up abandons it. */
+        post: operations["LogInToMcpServer"];
+        /** @description Forgets a server's tokens. */
+        delete: operations["LogOutOfMcpServer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/memories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists memories, the newest first, or searches them, the best first. */
+        get: operations["ListMemories"];
+        put?: never;
+        /** @description Stores the user's own words, which need no review. */
+        post: operations["AddMemory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/memories/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["GetMemory"];
+        put?: never;
+        post?: never;
+        delete: operations["ForgetMemory"];
+        options?: never;
+        head?: never;
+        patch: operations["EditMemory"];
+        trace?: never;
+    };
+    "/api/memory-candidates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the candidates, the oldest first. */
+        get: operations["ListCandidates"];
+        put?: never;
+        /** @description Looks for memories that are alike, and proposes merges and corrections as candidates. */
+        post: operations["Consolidate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/memory-candidates/{id}/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Fails if a memory that the candidate replaces has changed since. */
+        post: operations["AcceptCandidate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/memory-candidates/{id}/reject": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["RejectCandidate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/memory-revisions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the revisions, the newest first. */
+        get: operations["ListRevisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/memory-revisions/{id}/roll-back": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Takes one revision back, with a new one. Fails if its files have changed since. */
+        post: operations["RollBack"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Shows the settings that a turn started by this caller would have. */
+        get: operations["ShowSettings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** @description Writes one setting into the user's file, and leaves the rest of it as it is. */
+        patch: operations["SaveSetting"];
+        trace?: never;
+    };
+    "/api/trust": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Shows what in the caller's project counts only once it is trusted. */
+        get: operations["ReviewTrust"];
+        put?: never;
+        /** @description Trusts what was reviewed, or withdraws trust. */
+        post: operations["Trust"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Asks providers which models they have. */
+        get: operations["ListModels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/models/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Sends a model three small requests, to try all that a turn needs of it. */
+        post: operations["TestModel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/providers/{provider}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Describes one provider, without contacting it. */
+        get: operations["GetProvider"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/providers/{provider}/key": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** @description Keeps a provider's key on disk. It counts wherever no variable or command gives one. */
+        put: operations["StoreKey"];
+        post?: never;
+        /** @description Removes a stored key, also that of a provider which is no longer in the settings. */
+        delete: operations["RemoveKey"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Says who is serving. Clients call it first, to compare versions. */
+        get: operations["Status"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the workers that are alive. */
+        get: operations["ListWorkers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/doctor": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Tries each wall of the sandbox, and checks what else a run needs. */
+        get: operations["Diagnose"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/gc": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Reclaims space. Logs, and work that is not merged, are never removed. */
+        post: operations["CollectGarbage"];
         delete?: never;
         options?: never;
         head?: never;
@@ -118,217 +1155,312 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
-        /** @enum {string} */
-        UndoScope: "unspecified" | "files" | "conversation";
-        /** @enum {string} */
-        CommandKind: "unspecified" | "prompt" | "report";
-        /** @enum {string} */
-        CompactionCause: "unspecified" | "full" | "overflow" | "requested";
-        /** @enum {string} */
-        Mode: "unspecified" | "plan" | "ask" | "accept_edits" | "auto" | "bypass";
-        /** @enum {string} */
-        SandboxLevel: "unspecified" | "read_only" | "workspace" | "full_access" | "unrestricted";
-        /** @enum {string} */
-        TurnFailure: "unspecified" | "error" | "cancelled" | "limit";
-        /** @enum {string} */
-        Purpose: "unspecified" | "repair" | "conflict" | "report" | "mail" | "go_on" | "shell";
-        /** @enum {string} */
+        Client: {
+            version: string;
+            /** @description Where it was started. */
+            directory: string;
+            /** @description Its `STELL_HOME`. */
+            home: string;
+        };
+        Problem: {
+            /** @description The gRPC code, such as `not_found`. */
+            code: string;
+            message: string;
+            /** @description What to do about it. Empty if that is not known. */
+            hint: string;
+        };
+        AcceptCandidateRequestInput: {
+            /** @description The user's wording, in place of the candidate's. */
+            text?: string | null;
+        };
+        AcceptCandidateResponse: {
+            revision?: components["schemas"]["MemoryRevision"];
+        };
+        AddMcpServerRequestInput: {
+            /** @description One `[[mcp_servers]]` table, as a JSON object. */
+            settings?: string;
+            /** @description Into the project's settings, and not the user's. */
+            project?: boolean;
+        };
+        AddMcpServerResponse: {
+            file: string;
+        };
+        AddMemoryRequestInput: {
+            /** @description Unspecified means the project. */
+            kind?: components["schemas"]["MemoryKind"];
+            text?: string;
+        };
+        AddMemoryResponse: {
+            revision?: components["schemas"]["MemoryRevision"];
+        };
+        AddPluginRequestInput: {
+            folder?: string;
+            plugin?: components["schemas"]["PluginInput"];
+        };
+        AddPluginResponse: {
+            plugin?: components["schemas"]["Plugin"];
+        };
+        /** @description What kind of agent a subagent is. It is kept here whole, so that no later edit of a file loosens it. */
+        AgentRole: {
+            name: string;
+            instructions: string;
+            /** @description If any are given, it may use no others. A name that ends in `*` stands for all that begin so. */
+            tools: string[];
+            denied_tools: string[];
+            /** @description It reads its parent's files, and has no worktree. */
+            read_only: boolean;
+            /** @description It has a worktree to try things in, and nothing is merged. */
+            scratch: boolean;
+            /** @description Requests that it may make in a turn. Zero is no limit. */
+            max_steps: number;
+            /** @description Loaded at its start. */
+            skills: string[];
+            /** @description If set, it is never in a looser mode. */
+            mode: components["schemas"]["Mode"];
+            limits: components["schemas"]["ToolLimit"][];
+        };
+        AnswerRequestInput: {
+            /** @description Empty means the oldest open question of the session or of one under it. */
+            question?: string;
+            reply?: components["schemas"]["Reply"];
+            /** @description With a refusal: what the model is told. */
+            reason?: string;
+        };
+        AnswerResponse: {
+            /** @description The session that had asked. */
+            session: string;
+            question?: components["schemas"]["PermissionRequested"];
+        };
+        /**
+         * @description Who wrote a message to the agent.
+         *     - `agent`: Another agent, such as the parent.
+         *     - `stell`: stell itself: a reminder or a notice.
+         * @enum {string}
+         */
         Author: "unspecified" | "user" | "agent" | "stell";
-        /** @enum {string} */
-        StepStatus: "unspecified" | "pending" | "in_progress" | "completed";
-        /** @enum {string} */
-        Decider: "unspecified" | "policy" | "user" | "nobody" | "hook";
-        /** @enum {string} */
-        ToolFailure: "unspecified" | "invalid" | "denied" | "error" | "interrupted" | "unknown_tool";
-        /** @enum {string} */
+        BoardTask: {
+            /** @description Its number in the session's events. */
+            task: number;
+            id: string;
+            kind: components["schemas"]["TaskKind"];
+            title: string;
+            /** @description The numbers of tasks. */
+            depends_on: number[];
+            verify: string;
+            /** @description The name of its role. */
+            agent: string;
+            state: components["schemas"]["TaskState"];
+            /** @description The number of the teammate that has claimed it and is at work on it, or zero. */
+            claimed_by: number;
+            /** @description Its subagent. Unset if it has none. */
+            session: string | null;
+            /** @description From here to `note` as in its last `task.ended`, while it is ended or idle. */
+            outcome: components["schemas"]["TaskOutcome"];
+            verdict: components["schemas"]["Verdict"];
+            evidence: string;
+            branches: string[];
+            note: string;
+            /** @description How often it was sent back after a failed check. */
+            repairs: number;
+            /** @description These two count discarded starts too. The effort is also that of all under it. */
+            elapsed_ms: number;
+            effort?: components["schemas"]["Effort"];
+        };
+        CancelRequestInput: Record<string, never>;
+        CancelResponse: {
+            /** @description False when no turn was running. */
+            cancelled: boolean;
+        };
+        /**
+         * @description What changed the files.
+         *     - `start`: Nothing: these are the files that the session found.
+         *     - `call`: The agent's own call.
+         *     - `merge`: A subagent's work, merged in.
+         *     - `outside`: Someone else, between calls.
+         *     - `restore`: An undo or a redo.
+         *     - `rebase`: A worktree was brought up to its parent's files.
+         * @enum {string}
+         */
         Change: "unspecified" | "start" | "call" | "merge" | "outside" | "restore" | "rebase";
-        /** @enum {string} */
-        TaskKind: "unspecified" | "background" | "teammate" | "posted" | "attempt";
-        /** @enum {string} */
-        TaskOutcome: "unspecified" | "merged" | "unchanged" | "conflict" | "refused" | "failed" | "cancelled" | "rejected" | "skipped" | "discarded" | "passed_over";
-        /** @enum {string} */
-        Verdict: "unspecified" | "pass" | "fail" | "blocked" | "unknown";
-        /** @enum {string} */
-        ExtensionState: "unspecified" | "active" | "needs_trust";
-        /** @enum {string} */
-        SkipSeverity: "unspecified" | "note" | "warning" | "error";
-        /** @enum {string} */
-        EntryKind: "unspecified" | "folder" | "file" | "executable" | "link" | "left_out";
-        /** @enum {string} */
-        TaskState: "unspecified" | "pending" | "open" | "claimed" | "running" | "idle" | "ended";
-        /** @enum {string} */
-        McpState: "unspecified" | "stopped" | "starting" | "ready" | "failed" | "needs_login" | "disabled";
-        /** @enum {string} */
-        MemoryKind: "unspecified" | "user" | "feedback" | "project" | "reference";
-        /** @enum {string} */
-        MemoryAction: "unspecified" | "new" | "change" | "merge" | "forget";
-        /** @enum {string} */
-        MemorySource: "unspecified" | "remember" | "extraction" | "consolidation";
-        /** @enum {string} */
-        MemoryCause: "unspecified" | "accept" | "add" | "edit" | "forget" | "rollback";
-        /** @enum {string} */
-        Role: "unspecified" | "user" | "assistant";
-        /** @enum {string} */
-        Stop: "unspecified" | "finished" | "truncated" | "refused";
-        /** @enum {string} */
-        DifferenceKind: "unspecified" | "event" | "file";
-        /** @enum {string} */
-        SessionState: "unspecified" | "new" | "running" | "waiting" | "completed" | "failed" | "cancelled";
-        /** @enum {string} */
-        Reply: "unspecified" | "once" | "session" | "always" | "deny";
-        /** @enum {string} */
-        Health: "unspecified" | "good" | "limited" | "broken";
+        /** @description A state of the files. */
         Checkpoint: {
+            /** @description The `seq` of its `checkpoint.created`. */
             id: number;
+            /** Format: date-time */
             time: string;
             cause: components["schemas"]["Change"];
+            /** @description What led to it, in a few words. */
             summary: string;
+            /** @description How many files that changed. */
             changed: number;
         };
-        CheckpointInput: {
-            id?: number;
-            time?: string;
-            cause?: components["schemas"]["Change"];
-            summary?: string;
-            changed?: number;
+        /** @description The workspace's files, byte for byte, as a git tree in the project's store. */
+        CheckpointCreated: {
+            tree: string;
+            /** @description What led from the previous checkpoint to this one. */
+            cause: components["schemas"]["Change"];
+            /** @description The call that made the change, if one did. */
+            call_id: string;
+            /** @description How many files differ from the previous checkpoint. */
+            changed: number;
         };
-        ListCheckpointsRequest: {
-            session: string;
+        CloseSessionRequestInput: Record<string, never>;
+        CloseSessionResponse: Record<string, never>;
+        CollectGarbageRequestInput: {
+            /** @description Sessions that have been idle for longer lose their checkpoints, and projects their caches. Unset means 30. */
+            keep_days?: number | null;
         };
-        ListCheckpointsRequestInput: {
-            session?: string;
-        };
-        ListCheckpointsResponse: {
-            checkpoints: components["schemas"]["Checkpoint"][];
-        };
-        ListCheckpointsResponseInput: {
-            checkpoints?: components["schemas"]["CheckpointInput"][];
-        };
-        DiffRequest: {
-            session: string;
-            from: number;
-            to: number;
-        };
-        DiffRequestInput: {
-            session?: string;
-            from?: number;
-            to?: number;
-        };
-        DiffResponse: {
-            patch?: string;
-        };
-        DiffResponseInput: {
-            patch?: string;
-        };
-        UndoRequest: {
-            session: string;
-            to: number;
-            scope: components["schemas"]["UndoScope"];
-            dry_run: boolean;
-            keep_clashes: boolean;
-        };
-        UndoRequestInput: {
-            session?: string;
-            to?: number;
-            scope?: components["schemas"]["UndoScope"];
-            dry_run?: boolean;
-            keep_clashes?: boolean;
-        };
-        UndoResponse: {
-            restoration?: components["schemas"]["Restoration"];
-        };
-        UndoResponseInput: {
-            restoration?: components["schemas"]["RestorationInput"];
-        };
-        RedoRequest: {
-            session: string;
-            dry_run: boolean;
-            keep_clashes: boolean;
-        };
-        RedoRequestInput: {
-            session?: string;
-            dry_run?: boolean;
-            keep_clashes?: boolean;
-        };
-        RedoResponse: {
-            restoration?: components["schemas"]["Restoration"];
-        };
-        RedoResponseInput: {
-            restoration?: components["schemas"]["RestorationInput"];
-        };
-        Restoration: {
-            applied: boolean;
-            paths: string[];
-            clashes: string[];
-            conversation: boolean;
-            warnings: string[];
-        };
-        RestorationInput: {
-            applied?: boolean;
-            paths?: string[];
-            clashes?: string[];
-            conversation?: boolean;
-            warnings?: string[];
+        CollectGarbageResponse: {
+            freed_bytes: number;
+            /** @description What was left in place because it may hold the only copy of some work, and why. */
+            kept: string[];
         };
         Command: {
+            /** @description Without the slash. */
             name: string;
             description: string;
+            /** @description Such as `[FILE]`. */
             argument_hint: string;
             kind: components["schemas"]["CommandKind"];
+            /** @description `built-in`, a file, or an MCP server. */
             origin: string;
         };
-        CommandInput: {
-            name?: string;
-            description?: string;
-            argument_hint?: string;
-            kind?: components["schemas"]["CommandKind"];
-            origin?: string;
-        };
-        ListCommandsRequest: Record<string, never>;
-        ListCommandsRequestInput: Record<string, never>;
-        ListCommandsResponse: {
-            commands: components["schemas"]["Command"][];
-        };
-        ListCommandsResponseInput: {
-            commands?: components["schemas"]["CommandInput"][];
-        };
-        RunCommandRequest: {
-            session: string;
-            line: string;
-            overrides?: components["schemas"]["Overrides"];
-        };
-        RunCommandRequestInput: {
-            session?: string;
-            line?: string;
+        /**
+         * @description - `prompt`: It gives the agent something to do.
+         *     - `report`: It tells the user something, and needs no model.
+         * @enum {string}
+         */
+        CommandKind: "unspecified" | "prompt" | "report";
+        CompactRequestInput: {
             overrides?: components["schemas"]["OverridesInput"];
         };
-        RunCommandResponse: {
-            output: string;
+        CompactResponse: {
+            session?: components["schemas"]["Session"];
         };
-        RunCommandResponseInput: {
-            output?: string;
+        /**
+         * @description Why a conversation was compacted.
+         *     - `full`: It had filled most of the model's window.
+         *     - `overflow`: The provider refused it as too long.
+         * @enum {string}
+         */
+        CompactionCause: "unspecified" | "full" | "overflow" | "requested";
+        /** @description The user wants the conversation compacted before the next request. */
+        CompactionRequested: Record<string, never>;
+        ConsolidateRequestInput: Record<string, never>;
+        ConsolidateResponse: {
+            candidates: components["schemas"]["MemoryCandidate"][];
+            /** @description Unset if no model was asked. */
+            usage?: components["schemas"]["Usage"];
+            /** @description Unset when the settings hold no prices for the model. */
+            cost: number | null;
+            /** @description Some memories have yet to be looked at. */
+            more: boolean;
         };
-        RunShellRequest: {
+        /** @description The worker has put a request together. */
+        ContextBuilt: {
+            /** @description The last event that the request reflects. */
+            through_seq: number;
+            /** @description The system text, when it is new. Later requests repeat it unchanged. */
+            system: string;
+            messages: number;
+            size?: components["schemas"]["ContextSize"];
+            /** @description Names the list of tools, which is kept once for all sessions. `GetRequest` gives it. */
+            tools: string;
+        };
+        /** @description The size of a request in tokens. The parts are estimates, scaled to add up to `total`. */
+        ContextSize: {
+            /** @description The provider's last count, and an estimate for what has come since. */
+            total: number;
+            /** @description Zero if it is not known. */
+            window: number;
+            system: number;
+            tools: number;
+            /** @description What the user and stell have said, with any summary. */
+            prompts: number;
+            replies: number;
+            results: number;
+        };
+        CreateSessionRequestInput: {
+            prompt?: components["schemas"]["PromptInput"];
+            /** @description The session works in a worktree at HEAD, and each of its turns ends in a commit on `stell/ID`. */
+            worktree?: boolean;
+        };
+        CreateSessionResponse: {
+            session?: components["schemas"]["Session"];
+        };
+        /**
+         * @description Where a verdict came from.
+         *     - `policy`: The rules and the mode.
+         *     - `nobody`: There was a question, and nobody to answer it.
+         * @enum {string}
+         */
+        Decider: "unspecified" | "policy" | "user" | "nobody" | "hook";
+        DeleteSessionResponse: {
+            /** @description The ids of the session and of all under it. */
+            deleted: string[];
+            /** @description The branches that were made for their work, and that are left as they are. */
+            branches: string[];
+        };
+        DiagnoseResponse: {
+            findings: components["schemas"]["Finding"][];
+            /** @description What would improve matters, such as an AppArmor profile. Each may have several lines. */
+            advice: string[];
+        };
+        /** @description One place where a run is not as it was recorded. Times, ids and folders' names do not count. */
+        Difference: {
+            kind: components["schemas"]["DifferenceKind"];
+            /** @description `main`, or a subagent as in `main/tests`. */
+            agent: string;
+            /** @description An event's type, or a file's path. */
+            subject: string;
+            /** @description The event as indented JSON, or the file's text. Unset on the side that lacks it. Each is cut to the 8 KiB around the first place where they differ. */
+            expected: string | null;
+            actual: string | null;
+            /** @description Where the run has the event. Empty and zero if it does not. */
             session: string;
-            command: string;
-            overrides?: components["schemas"]["Overrides"];
+            seq: number;
         };
-        RunShellRequestInput: {
-            session?: string;
-            command?: string;
-            overrides?: components["schemas"]["OverridesInput"];
+        /** @enum {string} */
+        DifferenceKind: "unspecified" | "event" | "file";
+        /** @description The median and the 95th percentile are cut to two significant digits. */
+        Durations: {
+            count: number;
+            total_ms: number;
+            median_ms: number;
+            p95_ms: number;
+            max_ms: number;
         };
-        RunShellResponse: {
-            output: string;
-            exit_status: number | null;
+        EditMemoryRequestInput: {
+            text?: string;
         };
-        RunShellResponseInput: {
-            output?: string;
-            exit_status?: number | null;
+        EditMemoryResponse: {
+            revision?: components["schemas"]["MemoryRevision"];
         };
+        /** @description What some work took. */
+        Effort: {
+            /** @description Replies of a model, with summaries and reviews of the memory. */
+            requests: number;
+            usage?: components["schemas"]["Usage"];
+            /** @description Unset if the price of any request is not known. */
+            cost: number | null;
+            tool_calls: number;
+            model_ms: number;
+            /** @description Without the calls that wait for subagents or for the user. */
+            tool_ms: number;
+            check_ms: number;
+        };
+        /**
+         * @description - `left_out`: A file whose bytes checkpoints leave out, because it is too large or could not be read.
+         * @enum {string}
+         */
+        EntryKind: "unspecified" | "folder" | "file" | "executable" | "link" | "left_out";
+        /** @description One thing that happened. In JSON, `type` is the name of the `data` field with its first `_` turned into a dot. Later versions add types and fields, which a client should skip. */
         Event: {
+            /** @description The version of the log format. */
             v: number;
+            /** @description Counts from 1 in each session, without gaps. Zero on a delta, which is not stored. */
             seq?: number;
+            /** Format: date-time */
             time: string;
             session: string;
         } & ({
@@ -548,1703 +1680,553 @@ export interface components {
             type: "memory.reviewed";
             data: components["schemas"]["MemoryReviewed"];
         });
-        EventInput: {
-            v?: number;
-            seq?: number;
-            time?: string;
-            session?: string;
-        } & ({
-            /** @constant */
-            type: "session.created";
-            data: components["schemas"]["SessionCreatedInput"];
-        } | {
-            /** @constant */
-            type: "session.warning";
-            data: components["schemas"]["SessionWarningInput"];
-        } | {
-            /** @constant */
-            type: "session.compacted";
-            data: components["schemas"]["SessionCompactedInput"];
-        } | {
-            /** @constant */
-            type: "compaction.requested";
-            data: components["schemas"]["CompactionRequestedInput"];
-        } | {
-            /** @constant */
-            type: "session.closed";
-            data: components["schemas"]["SessionClosedInput"];
-        } | {
-            /** @constant */
-            type: "session.renamed";
-            data: components["schemas"]["SessionRenamedInput"];
-        } | {
-            /** @constant */
-            type: "turn.started";
-            data: components["schemas"]["TurnStartedInput"];
-        } | {
-            /** @constant */
-            type: "turn.completed";
-            data: components["schemas"]["TurnCompletedInput"];
-        } | {
-            /** @constant */
-            type: "turn.failed";
-            data: components["schemas"]["TurnFailedInput"];
-        } | {
-            /** @constant */
-            type: "user.message";
-            data: components["schemas"]["UserMessageInput"];
-        } | {
-            /** @constant */
-            type: "mode.changed";
-            data: components["schemas"]["ModeChangedInput"];
-        } | {
-            /** @constant */
-            type: "plan.updated";
-            data: components["schemas"]["PlanUpdatedInput"];
-        } | {
-            /** @constant */
-            type: "user.asked";
-            data: components["schemas"]["UserAskedInput"];
-        } | {
-            /** @constant */
-            type: "user.answered";
-            data: components["schemas"]["UserAnsweredInput"];
-        } | {
-            /** @constant */
-            type: "worker.started";
-            data: components["schemas"]["WorkerStartedInput"];
-        } | {
-            /** @constant */
-            type: "worker.lost";
-            data: components["schemas"]["WorkerLostInput"];
-        } | {
-            /** @constant */
-            type: "context.built";
-            data: components["schemas"]["ContextBuiltInput"];
-        } | {
-            /** @constant */
-            type: "model.requested";
-            data: components["schemas"]["ModelRequestedInput"];
-        } | {
-            /** @constant */
-            type: "model.waiting";
-            data: components["schemas"]["ModelWaitingInput"];
-        } | {
-            /** @constant */
-            type: "model.delta";
-            data: components["schemas"]["ModelDeltaInput"];
-        } | {
-            /** @constant */
-            type: "model.tool_call_requested";
-            data: components["schemas"]["ModelToolCallRequestedInput"];
-        } | {
-            /** @constant */
-            type: "model.completed";
-            data: components["schemas"]["ModelCompletedInput"];
-        } | {
-            /** @constant */
-            type: "permission.requested";
-            data: components["schemas"]["PermissionRequestedInput"];
-        } | {
-            /** @constant */
-            type: "permission.resolved";
-            data: components["schemas"]["PermissionResolvedInput"];
-        } | {
-            /** @constant */
-            type: "tool.started";
-            data: components["schemas"]["ToolStartedInput"];
-        } | {
-            /** @constant */
-            type: "tool.delta";
-            data: components["schemas"]["ToolDeltaInput"];
-        } | {
-            /** @constant */
-            type: "tool.completed";
-            data: components["schemas"]["ToolCompletedInput"];
-        } | {
-            /** @constant */
-            type: "tool.failed";
-            data: components["schemas"]["ToolFailedInput"];
-        } | {
-            /** @constant */
-            type: "checkpoint.created";
-            data: components["schemas"]["CheckpointCreatedInput"];
-        } | {
-            /** @constant */
-            type: "restore.started";
-            data: components["schemas"]["RestoreStartedInput"];
-        } | {
-            /** @constant */
-            type: "task.started";
-            data: components["schemas"]["TaskStartedInput"];
-        } | {
-            /** @constant */
-            type: "task.ended";
-            data: components["schemas"]["TaskEndedInput"];
-        } | {
-            /** @constant */
-            type: "merge.started";
-            data: components["schemas"]["MergeStartedInput"];
-        } | {
-            /** @constant */
-            type: "task.created";
-            data: components["schemas"]["TaskCreatedInput"];
-        } | {
-            /** @constant */
-            type: "task.updated";
-            data: components["schemas"]["TaskUpdatedInput"];
-        } | {
-            /** @constant */
-            type: "task.offered";
-            data: components["schemas"]["TaskOfferedInput"];
-        } | {
-            /** @constant */
-            type: "mail.sent";
-            data: components["schemas"]["MailSentInput"];
-        } | {
-            /** @constant */
-            type: "mail.delivered";
-            data: components["schemas"]["MailDeliveredInput"];
-        } | {
-            /** @constant */
-            type: "job.started";
-            data: components["schemas"]["JobStartedInput"];
-        } | {
-            /** @constant */
-            type: "job.ended";
-            data: components["schemas"]["JobEndedInput"];
-        } | {
-            /** @constant */
-            type: "verify.started";
-            data: components["schemas"]["VerifyStartedInput"];
-        } | {
-            /** @constant */
-            type: "verify.completed";
-            data: components["schemas"]["VerifyCompletedInput"];
-        } | {
-            /** @constant */
-            type: "rebase.started";
-            data: components["schemas"]["RebaseStartedInput"];
-        } | {
-            /** @constant */
-            type: "work.judged";
-            data: components["schemas"]["WorkJudgedInput"];
-        } | {
-            /** @constant */
-            type: "worktree.ready";
-            data: components["schemas"]["WorktreeReadyInput"];
-        } | {
-            /** @constant */
-            type: "worktree.saved";
-            data: components["schemas"]["WorktreeSavedInput"];
-        } | {
-            /** @constant */
-            type: "worktree.removed";
-            data: components["schemas"]["WorktreeRemovedInput"];
-        } | {
-            /** @constant */
-            type: "skill.loaded";
-            data: components["schemas"]["SkillLoadedInput"];
-        } | {
-            /** @constant */
-            type: "instructions.loaded";
-            data: components["schemas"]["InstructionsLoadedInput"];
-        } | {
-            /** @constant */
-            type: "hook.completed";
-            data: components["schemas"]["HookCompletedInput"];
-        } | {
-            /** @constant */
-            type: "mcp.tools_shown";
-            data: components["schemas"]["McpToolsShownInput"];
-        } | {
-            /** @constant */
-            type: "memory.candidate_created";
-            data: components["schemas"]["MemoryCandidateCreatedInput"];
-        } | {
-            /** @constant */
-            type: "memory.recalled";
-            data: components["schemas"]["MemoryRecalledInput"];
-        } | {
-            /** @constant */
-            type: "memory.reviewed";
-            data: components["schemas"]["MemoryReviewedInput"];
-        });
-        SessionCreated: {
-            title: string;
-            workspace: string;
-            directory: string;
-            parent: string;
-            depth: number;
-            version: string;
-            forked_from: string;
-            forked_seq: number;
-            checkout: string;
-            name: string;
-            role?: components["schemas"]["AgentRole"];
-        };
-        SessionCreatedInput: {
-            title?: string;
-            workspace?: string;
-            directory?: string;
-            parent?: string;
-            depth?: number;
-            version?: string;
-            forked_from?: string;
-            forked_seq?: number;
-            checkout?: string;
-            name?: string;
-            role?: components["schemas"]["AgentRoleInput"];
-        };
-        AgentRole: {
-            name: string;
-            instructions: string;
-            tools: string[];
-            denied_tools: string[];
-            read_only: boolean;
-            scratch: boolean;
-            max_steps: number;
-            skills: string[];
-            mode: components["schemas"]["Mode"];
-            limits: components["schemas"]["ToolLimit"][];
-        };
-        AgentRoleInput: {
-            name?: string;
-            instructions?: string;
-            tools?: string[];
-            denied_tools?: string[];
-            read_only?: boolean;
-            scratch?: boolean;
-            max_steps?: number;
-            skills?: string[];
-            mode?: components["schemas"]["Mode"];
-            limits?: components["schemas"]["ToolLimitInput"][];
-        };
-        ToolLimit: {
-            tool: string;
-            only: string[];
-            except: string[];
-        };
-        ToolLimitInput: {
-            tool?: string;
-            only?: string[];
-            except?: string[];
-        };
-        SessionClosed: Record<string, never>;
-        SessionClosedInput: Record<string, never>;
-        SessionRenamed: {
-            title: string;
-        };
-        SessionRenamedInput: {
-            title?: string;
-        };
-        SessionWarning: {
-            message: string;
-        };
-        SessionWarningInput: {
-            message?: string;
-        };
-        SessionCompacted: {
-            summary: string;
-            kept_from_seq: number;
-            recalled_seqs: number[];
-            cause: components["schemas"]["CompactionCause"];
-            tokens_before: number;
-            tokens_after: number;
-            usage?: components["schemas"]["Usage"];
-            cost: number | null;
-        };
-        SessionCompactedInput: {
-            summary?: string;
-            kept_from_seq?: number;
-            recalled_seqs?: number[];
-            cause?: components["schemas"]["CompactionCause"];
-            tokens_before?: number;
-            tokens_after?: number;
-            usage?: components["schemas"]["UsageInput"];
-            cost?: number | null;
-        };
-        CompactionRequested: Record<string, never>;
-        CompactionRequestedInput: Record<string, never>;
-        TurnStarted: {
-            model: string;
-            mode: components["schemas"]["Mode"];
-            sandbox: components["schemas"]["SandboxLevel"];
-            overrides?: components["schemas"]["Overrides"];
-            unattended: boolean;
-            tasks: number;
-            top_turn_seq: number;
-            stays_open: boolean;
-        };
-        TurnStartedInput: {
-            model?: string;
-            mode?: components["schemas"]["Mode"];
-            sandbox?: components["schemas"]["SandboxLevel"];
-            overrides?: components["schemas"]["OverridesInput"];
-            unattended?: boolean;
-            tasks?: number;
-            top_turn_seq?: number;
-            stays_open?: boolean;
-        };
-        Overrides: {
-            model: string;
-            mode: components["schemas"]["Mode"];
-            sandbox: components["schemas"]["SandboxLevel"];
-            max_steps: number;
-            max_tokens: number;
-            max_cost: number;
-            verify: string;
-            coordinator: boolean;
-            best_of: number;
-            across: string[];
-        };
-        OverridesInput: {
-            model?: string;
-            mode?: components["schemas"]["Mode"];
-            sandbox?: components["schemas"]["SandboxLevel"];
-            max_steps?: number;
-            max_tokens?: number;
-            max_cost?: number;
-            verify?: string;
-            coordinator?: boolean;
-            best_of?: number;
-            across?: string[];
-        };
-        TurnCompleted: {
-            answer: string;
-        };
-        TurnCompletedInput: {
-            answer?: string;
-        };
-        TurnFailed: {
-            cause: components["schemas"]["TurnFailure"];
-            message: string;
-            hint: string;
-        };
-        TurnFailedInput: {
-            cause?: components["schemas"]["TurnFailure"];
-            message?: string;
-            hint?: string;
-        };
-        UserMessage: {
-            text: string;
-            images: components["schemas"]["Image"][];
-            author: components["schemas"]["Author"];
-            purpose: components["schemas"]["Purpose"];
-            about: number;
-        };
-        UserMessageInput: {
-            text?: string;
-            images?: components["schemas"]["ImageInput"][];
-            author?: components["schemas"]["Author"];
-            purpose?: components["schemas"]["Purpose"];
-            about?: number;
-        };
-        ModeChanged: {
-            mode: components["schemas"]["Mode"];
-        };
-        ModeChangedInput: {
-            mode?: components["schemas"]["Mode"];
-        };
-        PlanUpdated: {
-            steps: components["schemas"]["PlanStep"][];
-        };
-        PlanUpdatedInput: {
-            steps?: components["schemas"]["PlanStepInput"][];
-        };
-        PlanStep: {
-            text: string;
-            status: components["schemas"]["StepStatus"];
-        };
-        PlanStepInput: {
-            text?: string;
-            status?: components["schemas"]["StepStatus"];
-        };
-        UserAsked: {
-            call_id: string;
-            text: string;
-            choices: string[];
-        };
-        UserAskedInput: {
-            call_id?: string;
-            text?: string;
-            choices?: string[];
-        };
-        UserAnswered: {
-            call_id: string;
-            text: string;
-        };
-        UserAnsweredInput: {
-            call_id?: string;
-            text?: string;
-        };
-        WorkerStarted: {
-            pid: number;
-            tier: string;
-        };
-        WorkerStartedInput: {
-            pid?: number;
-            tier?: string;
-        };
-        WorkerLost: {
-            cause: string;
-        };
-        WorkerLostInput: {
-            cause?: string;
-        };
-        ContextBuilt: {
-            through_seq: number;
-            system: string;
-            messages: number;
-            size?: components["schemas"]["ContextSize"];
-            tools: string;
-        };
-        ContextBuiltInput: {
-            through_seq?: number;
-            system?: string;
-            messages?: number;
-            size?: components["schemas"]["ContextSizeInput"];
-            tools?: string;
-        };
-        ContextSize: {
-            total: number;
-            window: number;
-            system: number;
-            tools: number;
-            prompts: number;
-            replies: number;
-            results: number;
-        };
-        ContextSizeInput: {
-            total?: number;
-            window?: number;
-            system?: number;
-            tools?: number;
-            prompts?: number;
-            replies?: number;
-            results?: number;
-        };
-        ModelRequested: {
-            model: string;
-        };
-        ModelRequestedInput: {
-            model?: string;
-        };
-        ModelWaiting: {
-            reason: string;
-            delay_ms: number;
-        };
-        ModelWaitingInput: {
-            reason?: string;
-            delay_ms?: number;
-        };
-        ModelDelta: {
-            text: string;
-            reasoning: string;
-        };
-        ModelDeltaInput: {
-            text?: string;
-            reasoning?: string;
-        };
-        ModelToolCallRequested: {
-            call_id: string;
-            tool: string;
-            arguments: string;
-            summary: string;
-        };
-        ModelToolCallRequestedInput: {
-            call_id?: string;
-            tool?: string;
-            arguments?: string;
-            summary?: string;
-        };
-        ModelCompleted: {
-            model: string;
-            parts: components["schemas"]["Part"][];
-            stop: components["schemas"]["Stop"];
-            usage?: components["schemas"]["Usage"];
-            duration_ms: number;
-            cost: number | null;
-        };
-        ModelCompletedInput: {
-            model?: string;
-            parts?: components["schemas"]["PartInput"][];
-            stop?: components["schemas"]["Stop"];
-            usage?: components["schemas"]["UsageInput"];
-            duration_ms?: number;
-            cost?: number | null;
-        };
-        PermissionRequested: {
-            question: string;
-            call_id: string;
-            tool: string;
-            subject: string;
-            reason: string;
-            rules: string[];
-        };
-        PermissionRequestedInput: {
-            question?: string;
-            call_id?: string;
-            tool?: string;
-            subject?: string;
-            reason?: string;
-            rules?: string[];
-        };
-        PermissionResolved: {
-            question: string;
-            call_id: string;
-            allowed: boolean;
-            decided_by: components["schemas"]["Decider"];
-            reason: string;
-            granted: string[];
-        };
-        PermissionResolvedInput: {
-            question?: string;
-            call_id?: string;
-            allowed?: boolean;
-            decided_by?: components["schemas"]["Decider"];
-            reason?: string;
-            granted?: string[];
-        };
-        ToolStarted: {
-            call_id: string;
-            tool: string;
-            summary: string;
-        };
-        ToolStartedInput: {
-            call_id?: string;
-            tool?: string;
-            summary?: string;
-        };
-        ToolDelta: {
-            call_id: string;
-            text: string;
-        };
-        ToolDeltaInput: {
-            call_id?: string;
-            text?: string;
-        };
-        ToolCompleted: {
-            call_id: string;
-            tool: string;
-            output: string;
-            images: components["schemas"]["Image"][];
-            duration_ms: number;
-            file: string;
-        };
-        ToolCompletedInput: {
-            call_id?: string;
-            tool?: string;
-            output?: string;
-            images?: components["schemas"]["ImageInput"][];
-            duration_ms?: number;
-            file?: string;
-        };
-        ToolFailed: {
-            call_id: string;
-            tool: string;
-            output: string;
-            cause: components["schemas"]["ToolFailure"];
-            duration_ms: number;
-            file: string;
-        };
-        ToolFailedInput: {
-            call_id?: string;
-            tool?: string;
-            output?: string;
-            cause?: components["schemas"]["ToolFailure"];
-            duration_ms?: number;
-            file?: string;
-        };
-        CheckpointCreated: {
-            tree: string;
-            cause: components["schemas"]["Change"];
-            call_id: string;
-            changed: number;
-        };
-        CheckpointCreatedInput: {
-            tree?: string;
-            cause?: components["schemas"]["Change"];
-            call_id?: string;
-            changed?: number;
-        };
-        RestoreStarted: {
-            from_tree: string;
-            to_tree: string;
-            files_seq: number | null;
-            conversation_seq: number | null;
-            redo: boolean;
-        };
-        RestoreStartedInput: {
-            from_tree?: string;
-            to_tree?: string;
-            files_seq?: number | null;
-            conversation_seq?: number | null;
-            redo?: boolean;
-        };
-        TaskCreated: {
-            task: number;
-            id: string;
-            kind: components["schemas"]["TaskKind"];
-            call_id: string;
-            index: number;
-            prompt: string;
-            depends_on: number[];
-            verify: string;
-            role?: components["schemas"]["AgentRole"];
-            model: string;
-            fork_seq: number;
-        };
-        TaskCreatedInput: {
-            task?: number;
-            id?: string;
-            kind?: components["schemas"]["TaskKind"];
-            call_id?: string;
-            index?: number;
-            prompt?: string;
-            depends_on?: number[];
-            verify?: string;
-            role?: components["schemas"]["AgentRoleInput"];
-            model?: string;
-            fork_seq?: number;
-        };
-        TaskUpdated: {
-            task: number;
-            terms?: components["schemas"]["TaskCreated"];
-            cancelled: boolean;
-            claimed_by: number;
-        };
-        TaskUpdatedInput: {
-            task?: number;
-            terms?: components["schemas"]["TaskCreatedInput"];
-            cancelled?: boolean;
-            claimed_by?: number;
-        };
-        TaskStarted: {
-            call_id: string;
-            index: number;
-            child: string;
-            title: string;
-            tree: string;
-            task: number;
-            id: string;
-            bets: number[];
-            after_seq: number;
-        };
-        TaskStartedInput: {
-            call_id?: string;
-            index?: number;
-            child?: string;
-            title?: string;
-            tree?: string;
-            task?: number;
-            id?: string;
-            bets?: number[];
-            after_seq?: number;
-        };
-        TaskOffered: {
-            task: number;
-            base_tree: string;
-            tree: string;
-            report: string;
-            repairs: number;
-            changes_check: boolean;
-            changed_lines: number;
-        };
-        TaskOfferedInput: {
-            task?: number;
-            base_tree?: string;
-            tree?: string;
-            report?: string;
-            repairs?: number;
-            changes_check?: boolean;
-            changed_lines?: number;
-        };
-        MergeStarted: {
-            child: string;
-            from_tree: string;
-            to_tree: string;
-            child_tree: string;
-        };
-        MergeStartedInput: {
-            child?: string;
-            from_tree?: string;
-            to_tree?: string;
-            child_tree?: string;
-        };
-        TaskEnded: {
-            call_id: string;
-            index: number;
-            child: string;
-            outcome: components["schemas"]["TaskOutcome"];
-            report: string;
-            paths: string[];
-            conflicts: string[];
-            branches: string[];
-            note: string;
-            worktree: string;
-            task: number;
-            id: string;
-            verdict: components["schemas"]["Verdict"];
-            evidence: string;
-            last_seq: number;
-        };
-        TaskEndedInput: {
-            call_id?: string;
-            index?: number;
-            child?: string;
-            outcome?: components["schemas"]["TaskOutcome"];
-            report?: string;
-            paths?: string[];
-            conflicts?: string[];
-            branches?: string[];
-            note?: string;
-            worktree?: string;
-            task?: number;
-            id?: string;
-            verdict?: components["schemas"]["Verdict"];
-            evidence?: string;
-            last_seq?: number;
-        };
-        MailSent: {
-            from: string;
-            to: number;
-            text: string;
-            origin: string;
-        };
-        MailSentInput: {
-            from?: string;
-            to?: number;
-            text?: string;
-            origin?: string;
-        };
-        MailDelivered: {
-            to: number;
-            through: number;
-        };
-        MailDeliveredInput: {
-            to?: number;
-            through?: number;
-        };
-        VerifyStarted: {
-            command: string;
-            tree: string;
-        };
-        VerifyStartedInput: {
-            command?: string;
-            tree?: string;
-        };
-        VerifyCompleted: {
-            command: string;
-            tree: string;
-            verdict: components["schemas"]["Verdict"];
-            output: string;
-            exit_status: number | null;
-            duration_ms: number;
-        };
-        VerifyCompletedInput: {
-            command?: string;
-            tree?: string;
-            verdict?: components["schemas"]["Verdict"];
-            output?: string;
-            exit_status?: number | null;
-            duration_ms?: number;
-        };
-        RebaseStarted: {
-            from_tree: string;
-            to_tree: string;
-            base_tree: string;
-            conflicts: string[];
-        };
-        RebaseStartedInput: {
-            from_tree?: string;
-            to_tree?: string;
-            base_tree?: string;
-            conflicts?: string[];
-        };
-        WorkJudged: {
-            verdict: components["schemas"]["Verdict"];
-            outcome: components["schemas"]["TaskOutcome"];
-            evidence: string;
-            paths: string[];
-            conflicts: string[];
-            note: string;
-        };
-        WorkJudgedInput: {
-            verdict?: components["schemas"]["Verdict"];
-            outcome?: components["schemas"]["TaskOutcome"];
-            evidence?: string;
-            paths?: string[];
-            conflicts?: string[];
-            note?: string;
-        };
-        WorktreeReady: {
-            tree: string;
-            parent_tree: string;
-        };
-        WorktreeReadyInput: {
-            tree?: string;
-            parent_tree?: string;
-        };
-        WorktreeSaved: {
-            branches: string[];
-            note: string;
-        };
-        WorktreeSavedInput: {
-            branches?: string[];
-            note?: string;
-        };
-        WorktreeRemoved: Record<string, never>;
-        WorktreeRemovedInput: Record<string, never>;
-        SkillLoaded: {
-            name: string;
-            text: string;
-            call_id: string;
-            granted: string[];
-            message_seq: number;
-        };
-        SkillLoadedInput: {
-            name?: string;
-            text?: string;
-            call_id?: string;
-            granted?: string[];
-            message_seq?: number;
-        };
-        InstructionsLoaded: {
-            path: string;
-            text: string;
-        };
-        InstructionsLoadedInput: {
-            path?: string;
-            text?: string;
-        };
-        HookCompleted: {
-            event: string;
-            call_id: string;
-            commands: string[];
-            blocked: boolean;
-            reason: string;
-            arguments: string;
-            duration_ms: number;
-            message_seq: number;
-            asks: boolean;
-            allows: boolean;
-        };
-        HookCompletedInput: {
-            event?: string;
-            call_id?: string;
-            commands?: string[];
-            blocked?: boolean;
-            reason?: string;
-            arguments?: string;
-            duration_ms?: number;
-            message_seq?: number;
-            asks?: boolean;
-            allows?: boolean;
-        };
-        McpToolsShown: {
-            tools: components["schemas"]["ToolSpec"][];
-            digests: {
-                [key: string]: string;
-            };
-            listed: boolean;
-            overview: string;
-        };
-        McpToolsShownInput: {
-            tools?: components["schemas"]["ToolSpecInput"][];
-            digests?: {
-                [key: string]: string;
-            };
-            listed?: boolean;
-            overview?: string;
-        };
-        MemoryCandidateCreated: {
-            id: string;
-            text: string;
-        };
-        MemoryCandidateCreatedInput: {
-            id?: string;
-            text?: string;
-        };
-        MemoryRecalled: {
-            ids: string[];
-            text: string;
-        };
-        MemoryRecalledInput: {
-            ids?: string[];
-            text?: string;
-        };
-        MemoryReviewed: {
-            model: string;
-            usage?: components["schemas"]["Usage"];
-            cost: number | null;
-        };
-        MemoryReviewedInput: {
-            model?: string;
-            usage?: components["schemas"]["UsageInput"];
-            cost?: number | null;
-        };
-        JobStarted: {
-            job: string;
-            call_id: string;
-            command: string;
-        };
-        JobStartedInput: {
-            job?: string;
-            call_id?: string;
-            command?: string;
-        };
-        JobEnded: {
-            job: string;
-            exit_status: number | null;
-            detail: string;
-        };
-        JobEndedInput: {
-            job?: string;
-            exit_status?: number | null;
-            detail?: string;
-        };
-        ListExtensionsRequest: Record<string, never>;
-        ListExtensionsRequestInput: Record<string, never>;
-        ListExtensionsResponse: {
-            skills: components["schemas"]["Extension"][];
-            agents: components["schemas"]["Extension"][];
-            hooks: components["schemas"]["Extension"][];
-            skipped: components["schemas"]["SkippedFile"][];
-        };
-        ListExtensionsResponseInput: {
-            skills?: components["schemas"]["ExtensionInput"][];
-            agents?: components["schemas"]["ExtensionInput"][];
-            hooks?: components["schemas"]["ExtensionInput"][];
-            skipped?: components["schemas"]["SkippedFileInput"][];
-        };
         Extension: {
+            /** @description For a hook: its event and its matcher, as in `PreToolUse(Bash)`. */
             name: string;
+            /** @description For a hook: its command line. */
             description: string;
+            /** @description `built-in`, `user`, `project` or `plugin NAME`. */
             origin: string;
+            /** @description Empty for what is built in. */
             file: string;
             state: components["schemas"]["ExtensionState"];
+            /** @description Why it is not active, or else what limits its use. Empty if nothing does. */
             note: string;
         };
-        ExtensionInput: {
-            name?: string;
-            description?: string;
-            origin?: string;
-            file?: string;
-            state?: components["schemas"]["ExtensionState"];
-            note?: string;
-        };
-        SkippedFile: {
-            origin: string;
-            file: string;
-            reason: string;
-            severity: components["schemas"]["SkipSeverity"];
-        };
-        SkippedFileInput: {
-            origin?: string;
-            file?: string;
-            reason?: string;
-            severity?: components["schemas"]["SkipSeverity"];
-        };
-        ListFilesRequest: {
-            session: string;
-            seq: number;
-            path: string;
-        };
-        ListFilesRequestInput: {
-            session?: string;
-            seq?: number;
-            path?: string;
-        };
-        ListFilesResponse: {
-            entries: components["schemas"]["FileEntry"][];
-            checkpoint: number;
-            truncated: boolean;
-        };
-        ListFilesResponseInput: {
-            entries?: components["schemas"]["FileEntryInput"][];
-            checkpoint?: number;
-            truncated?: boolean;
-        };
+        /**
+         * @description - `needs_trust`: The project is not trusted. A hook does not run, and the others lack what `note` names.
+         * @enum {string}
+         */
+        ExtensionState: "unspecified" | "active" | "needs_trust";
         FileEntry: {
             name: string;
+            /** @description Relative to the workspace. */
             path: string;
             kind: components["schemas"]["EntryKind"];
+            /** @description In bytes. Zero for a folder, and for a file that is left out. */
             size: number;
         };
-        FileEntryInput: {
-            name?: string;
-            path?: string;
-            kind?: components["schemas"]["EntryKind"];
-            size?: number;
-        };
-        ReadFileRequest: {
-            session: string;
-            seq: number;
-            path: string;
-            offset: number;
-        };
-        ReadFileRequestInput: {
-            session?: string;
-            seq?: number;
-            path?: string;
-            offset?: number;
-        };
-        ReadFileResponse: {
-            data?: string;
-            size: number;
-            kind: components["schemas"]["EntryKind"];
-        };
-        ReadFileResponseInput: {
-            data?: string;
-            size?: number;
-            kind?: components["schemas"]["EntryKind"];
-        };
-        GetGitStatusRequest: {
-            session: string;
-        };
-        GetGitStatusRequestInput: {
-            session?: string;
-        };
-        GetGitStatusResponse: {
-            repository: boolean;
-            branch: string;
-            commit: string;
-            upstream: string;
-            ahead: number;
-            behind: number;
-            changes: components["schemas"]["GitChange"][];
-            truncated: boolean;
-        };
-        GetGitStatusResponseInput: {
-            repository?: boolean;
-            branch?: string;
-            commit?: string;
-            upstream?: string;
-            ahead?: number;
-            behind?: number;
-            changes?: components["schemas"]["GitChangeInput"][];
-            truncated?: boolean;
-        };
-        GitChange: {
-            path: string;
-            staged: string;
-            unstaged: string;
-            from: string;
-        };
-        GitChangeInput: {
-            path?: string;
-            staged?: string;
-            unstaged?: string;
-            from?: string;
-        };
-        Effort: {
-            requests: number;
-            usage?: components["schemas"]["Usage"];
-            cost: number | null;
-            tool_calls: number;
-            model_ms: number;
-            tool_ms: number;
-            check_ms: number;
-        };
-        EffortInput: {
-            requests?: number;
-            usage?: components["schemas"]["UsageInput"];
-            cost?: number | null;
-            tool_calls?: number;
-            model_ms?: number;
-            tool_ms?: number;
-            check_ms?: number;
-        };
-        ListTasksRequest: {
-            session: string;
-        };
-        ListTasksRequestInput: {
-            session?: string;
-        };
-        ListTasksResponse: {
-            tasks: components["schemas"]["BoardTask"][];
-            warnings: string[];
-        };
-        ListTasksResponseInput: {
-            tasks?: components["schemas"]["BoardTaskInput"][];
-            warnings?: string[];
-        };
-        BoardTask: {
-            task: number;
-            id: string;
-            kind: components["schemas"]["TaskKind"];
-            title: string;
-            depends_on: number[];
-            verify: string;
-            agent: string;
-            state: components["schemas"]["TaskState"];
-            claimed_by: number;
-            session: string | null;
-            outcome: components["schemas"]["TaskOutcome"];
-            verdict: components["schemas"]["Verdict"];
-            evidence: string;
-            branches: string[];
-            note: string;
-            repairs: number;
-            elapsed_ms: number;
-            effort?: components["schemas"]["Effort"];
-        };
-        BoardTaskInput: {
-            task?: number;
-            id?: string;
-            kind?: components["schemas"]["TaskKind"];
-            title?: string;
-            depends_on?: number[];
-            verify?: string;
-            agent?: string;
-            state?: components["schemas"]["TaskState"];
-            claimed_by?: number;
-            session?: string | null;
-            outcome?: components["schemas"]["TaskOutcome"];
-            verdict?: components["schemas"]["Verdict"];
-            evidence?: string;
-            branches?: string[];
-            note?: string;
-            repairs?: number;
-            elapsed_ms?: number;
-            effort?: components["schemas"]["EffortInput"];
-        };
-        GetTraceRequest: {
-            session: string;
-        };
-        GetTraceRequestInput: {
-            session?: string;
-        };
-        GetTraceResponse: {
-            agents: components["schemas"]["TracedAgent"][];
-            warnings: string[];
-        };
-        GetTraceResponseInput: {
-            agents?: components["schemas"]["TracedAgentInput"][];
-            warnings?: string[];
-        };
-        TracedAgent: {
-            session: string;
-            parent: string | null;
-            depth: number;
-            task: number;
+        /** @description The result of one check. */
+        Finding: {
             name: string;
-            title: string;
-            model: string;
-            state: components["schemas"]["SessionState"];
-            turns: number;
-            repairs: number;
-            elapsed_ms: number;
-            own?: components["schemas"]["Effort"];
-            total?: components["schemas"]["Effort"];
+            health: components["schemas"]["Health"];
+            detail: string;
         };
-        TracedAgentInput: {
-            session?: string;
-            parent?: string | null;
-            depth?: number;
-            task?: number;
-            name?: string;
-            title?: string;
-            model?: string;
-            state?: components["schemas"]["SessionState"];
-            turns?: number;
-            repairs?: number;
-            elapsed_ms?: number;
-            own?: components["schemas"]["EffortInput"];
-            total?: components["schemas"]["EffortInput"];
+        ForgetMemoryResponse: {
+            revision?: components["schemas"]["MemoryRevision"];
         };
-        GetStatsRequest: {
-            days: number;
-            model: string;
-            project: string;
-        };
-        GetStatsRequestInput: {
-            days?: number;
-            model?: string;
-            project?: string;
-        };
-        GetStatsResponse: {
-            total?: components["schemas"]["Stats"];
-            days: components["schemas"]["Stats"][];
-            models: components["schemas"]["Stats"][];
-            projects: components["schemas"]["Stats"][];
-            warnings: string[];
-        };
-        GetStatsResponseInput: {
-            total?: components["schemas"]["StatsInput"];
-            days?: components["schemas"]["StatsInput"][];
-            models?: components["schemas"]["StatsInput"][];
-            projects?: components["schemas"]["StatsInput"][];
-            warnings?: string[];
-        };
-        Stats: {
-            name: string;
-            turns: number;
-            effort?: components["schemas"]["Effort"];
-            latency?: components["schemas"]["Durations"];
-            tools: components["schemas"]["ToolStats"][];
-            permissions: {
-                [key: string]: number;
-            };
-            errors: {
-                [key: string]: number;
-            };
-        };
-        StatsInput: {
-            name?: string;
-            turns?: number;
-            effort?: components["schemas"]["EffortInput"];
-            latency?: components["schemas"]["DurationsInput"];
-            tools?: components["schemas"]["ToolStatsInput"][];
-            permissions?: {
-                [key: string]: number;
-            };
-            errors?: {
-                [key: string]: number;
-            };
-        };
-        ToolStats: {
-            tool: string;
-            calls: number;
-            failures: number;
-            durations?: components["schemas"]["Durations"];
-        };
-        ToolStatsInput: {
-            tool?: string;
-            calls?: number;
-            failures?: number;
-            durations?: components["schemas"]["DurationsInput"];
-        };
-        Durations: {
-            count: number;
-            total_ms: number;
-            median_ms: number;
-            p95_ms: number;
-            max_ms: number;
-        };
-        DurationsInput: {
-            count?: number;
-            total_ms?: number;
-            median_ms?: number;
-            p95_ms?: number;
-            max_ms?: number;
-        };
-        ListWorkflowsRequest: Record<string, never>;
-        ListWorkflowsRequestInput: Record<string, never>;
-        ListWorkflowsResponse: {
-            workflows: components["schemas"]["Workflow"][];
-            warnings: string[];
-        };
-        ListWorkflowsResponseInput: {
-            workflows?: components["schemas"]["WorkflowInput"][];
-            warnings?: string[];
-        };
-        Workflow: {
-            name: string;
-            description: string;
-            file: string;
-            parameters: components["schemas"]["WorkflowParameter"][];
-            tasks: number;
-            needs_trust: boolean;
-        };
-        WorkflowInput: {
-            name?: string;
-            description?: string;
-            file?: string;
-            parameters?: components["schemas"]["WorkflowParameterInput"][];
-            tasks?: number;
-            needs_trust?: boolean;
-        };
-        WorkflowParameter: {
-            name: string;
-            description: string;
-            default: string | null;
-        };
-        WorkflowParameterInput: {
-            name?: string;
-            description?: string;
-            default?: string | null;
-        };
-        Job: {
-            session: string;
-            job: string;
-            command: string;
-            forwards: components["schemas"]["Forward"][];
-        };
-        JobInput: {
-            session?: string;
-            job?: string;
-            command?: string;
-            forwards?: components["schemas"]["ForwardInput"][];
+        ForkRequestInput: Record<string, never>;
+        ForkResponse: {
+            session?: components["schemas"]["Session"];
         };
         Forward: {
+            /** @description As the job sees it. */
             port: number;
+            /** @description On this machine's 127.0.0.1. */
             host_port: number;
         };
-        ForwardInput: {
-            port?: number;
-            host_port?: number;
-        };
-        ListJobsRequest: {
-            session: string;
-        };
-        ListJobsRequestInput: {
-            session?: string;
-        };
-        ListJobsResponse: {
-            jobs: components["schemas"]["Job"][];
-        };
-        ListJobsResponseInput: {
-            jobs?: components["schemas"]["JobInput"][];
-        };
-        KillJobRequest: {
-            session: string;
-            job: string;
-        };
-        KillJobRequestInput: {
-            session?: string;
-            job?: string;
-        };
-        KillJobResponse: Record<string, never>;
-        KillJobResponseInput: Record<string, never>;
-        ForwardPortRequest: {
-            session: string;
-            job: string;
-            port: number;
-        };
         ForwardPortRequestInput: {
-            session?: string;
-            job?: string;
             port?: number;
         };
         ForwardPortResponse: {
             forward?: components["schemas"]["Forward"];
         };
-        ForwardPortResponseInput: {
-            forward?: components["schemas"]["ForwardInput"];
+        GetGitStatusResponse: {
+            /** @description If false, nothing else is set. */
+            repository: boolean;
+            /** @description Empty when HEAD is detached. */
+            branch: string;
+            /** @description Empty before the first commit. */
+            commit: string;
+            upstream: string;
+            ahead: number;
+            behind: number;
+            /** @description At most 1,000. */
+            changes: components["schemas"]["GitChange"][];
+            /** @description There are more changes than these. */
+            truncated: boolean;
         };
-        McpServer: {
+        GetMcpServerLogResponse: {
+            /** @description The server's own words, which may hold control characters. */
+            text: string;
+        };
+        GetMemoryResponse: {
+            memory?: components["schemas"]["Memory"];
+        };
+        GetProviderResponse: {
+            provider?: components["schemas"]["Provider"];
+        };
+        GetRequestResponse: {
+            /** @description Its images have `blob` and no `data`. */
+            request?: components["schemas"]["ModelRequest"];
+            /** @description Of its `context.built`. */
+            seq: number;
+            /** @description PROVIDER/MODEL. */
+            model: string;
+            /** @description Where this may differ from what was sent. */
+            warnings: string[];
+        };
+        GetSessionResponse: {
+            session?: components["schemas"]["Session"];
+        };
+        GetStatsResponse: {
+            total?: components["schemas"]["Stats"];
+            /** @description Each list is sorted by name. A day is named as `2026-12-25`, and a project by its folder. */
+            days: components["schemas"]["Stats"][];
+            models: components["schemas"]["Stats"][];
+            projects: components["schemas"]["Stats"][];
+            warnings: string[];
+        };
+        GetTraceResponse: {
+            /** @description Depth first: each agent is followed by all under it. */
+            agents: components["schemas"]["TracedAgent"][];
+            warnings: string[];
+        };
+        GitChange: {
+            path: string;
+            /** @description Git's letters for the index and for the file: `M`, `T`, `A`, `D`, `R`, `C` or `U`. Empty where nothing has changed. An untracked file has `?` as `unstaged`. */
+            staged: string;
+            unstaged: string;
+            /** @description For a rename or a copy. */
+            from: string;
+        };
+        /**
+         * @description How a check came out.
+         *     - `limited`: Runs work, with a gap that the user should know of.
+         * @enum {string}
+         */
+        Health: "unspecified" | "good" | "limited" | "broken";
+        /** @description The hooks for one occasion have run. */
+        HookCompleted: {
+            /** @description As in the hooks' own file, such as `PreToolUse`. */
+            event: string;
+            call_id: string;
+            commands: string[];
+            blocked: boolean;
+            reason: string;
+            /** @description The arguments that the call has from now on, if a hook changed them. */
+            arguments: string;
+            duration_ms: number;
+            /** @description The prompt that they have judged. If it is blocked, no model gets it. */
+            message_seq: number;
+            /** @description They want the call put to the user, or let through with no question of the mode's. */
+            asks: boolean;
+            allows: boolean;
+        };
+        /** @description A picture. Events carry `blob` and leave `data` empty. */
+        Image: {
+            media_type: string;
+            data?: string;
+            /** @description The SHA-256 of the bytes, under which the supervisor keeps them. */
+            blob: string;
+        };
+        /** @description A picture. Events carry `blob` and leave `data` empty. */
+        ImageInput: {
+            media_type?: string;
+            data?: string;
+            /** @description The SHA-256 of the bytes, under which the supervisor keeps them. */
+            blob?: string;
+        };
+        InspectPluginResponse: {
             name: string;
-            target: string;
-            state: components["schemas"]["McpState"];
-            problem: string;
-            protocol: string;
-            tools: string[];
-            prompts: string[];
+            version: string;
+            description: string;
+            digest: string;
+            skills: string[];
+            commands: string[];
+            agents: string[];
+            /** @description Whatever in it runs a program, names an endpoint or widens a permission. */
+            privileges: components["schemas"]["Setting"][];
+            /** @description What would be left out, and why. */
+            skipped: string[];
         };
-        McpServerInput: {
-            name?: string;
-            target?: string;
-            state?: components["schemas"]["McpState"];
-            problem?: string;
-            protocol?: string;
-            tools?: string[];
-            prompts?: string[];
+        /** @description The agent has touched a folder that has instructions of its own. */
+        InstructionsLoaded: {
+            path: string;
+            text: string;
         };
-        ListMcpServersRequest: {
-            start: boolean;
-            name: string;
+        Job: {
+            session: string;
+            /** @description Names the job within its session. */
+            job: string;
+            command: string;
+            forwards: components["schemas"]["Forward"][];
         };
-        ListMcpServersRequestInput: {
-            start?: boolean;
-            name?: string;
+        /** @description A job and all that it started are gone. */
+        JobEnded: {
+            job: string;
+            /** @description Unset if it was killed or lost. */
+            exit_status: number | null;
+            /** @description How it ended, in a few words. */
+            detail: string;
+        };
+        /** @description A command goes on in the background, beyond its call and its turn. */
+        JobStarted: {
+            /** @description Names the job within its session. */
+            job: string;
+            call_id: string;
+            command: string;
+        };
+        KillJobResponse: Record<string, never>;
+        ListCandidatesResponse: {
+            candidates: components["schemas"]["MemoryCandidate"][];
+            /** @description Files that were skipped. */
+            warnings: string[];
+        };
+        ListCheckpointsResponse: {
+            /** @description Oldest first. */
+            checkpoints: components["schemas"]["Checkpoint"][];
+        };
+        ListCommandsResponse: {
+            commands: components["schemas"]["Command"][];
+        };
+        ListExtensionsResponse: {
+            /** @description These two by name. */
+            skills: components["schemas"]["Extension"][];
+            agents: components["schemas"]["Extension"][];
+            /** @description In the order in which they run. */
+            hooks: components["schemas"]["Extension"][];
+            skipped: components["schemas"]["SkippedFile"][];
+        };
+        ListFilesResponse: {
+            /** @description Folders first, and then by name. At most 10,000. */
+            entries: components["schemas"]["FileEntry"][];
+            /** @description The checkpoint that was read. Zero, with no entries, if the session has none yet. */
+            checkpoint: number;
+            /** @description There are more entries than these. */
+            truncated: boolean;
+        };
+        ListJobsResponse: {
+            jobs: components["schemas"]["Job"][];
         };
         ListMcpServersResponse: {
             servers: components["schemas"]["McpServer"][];
             warnings: string[];
         };
-        ListMcpServersResponseInput: {
-            servers?: components["schemas"]["McpServerInput"][];
-            warnings?: string[];
+        ListMemoriesResponse: {
+            memories: components["schemas"]["Memory"][];
+            /** @description Files that were skipped or hold a secret, and a failure of the embedding model. */
+            warnings: string[];
         };
-        AddMcpServerRequest: {
-            settings: string;
-            project: boolean;
+        ListModelsResponse: {
+            /** @description In order of provider and name. */
+            models: components["schemas"]["Model"][];
+            failures: components["schemas"]["ProviderFailure"][];
+            warnings: string[];
         };
-        AddMcpServerRequestInput: {
-            settings?: string;
-            project?: boolean;
+        ListPluginsResponse: {
+            plugins: components["schemas"]["Plugin"][];
+            /** @description About those that cannot be read. */
+            warnings: string[];
         };
-        AddMcpServerResponse: {
-            file: string;
+        ListQuestionsResponse: {
+            questions: components["schemas"]["Question"][];
         };
-        AddMcpServerResponseInput: {
-            file?: string;
+        ListRevisionsResponse: {
+            revisions: components["schemas"]["MemoryRevision"][];
+            /** @description Files that were skipped. */
+            warnings: string[];
         };
-        RemoveMcpServerRequest: {
-            name: string;
+        ListScenarioRunsResponse: {
+            runs: components["schemas"]["ScenarioRun"][];
         };
-        RemoveMcpServerRequestInput: {
-            name?: string;
+        ListScenariosResponse: {
+            scenarios: components["schemas"]["Scenario"][];
+            /** @description Folders that cannot be used, each with its cause. */
+            warnings: string[];
         };
-        RemoveMcpServerResponse: {
-            file: string;
+        ListSessionsResponse: {
+            sessions: components["schemas"]["Session"][];
+            /** @description Empty on the last page. */
+            next_page_token: string;
         };
-        RemoveMcpServerResponseInput: {
-            file?: string;
+        ListTasksResponse: {
+            tasks: components["schemas"]["BoardTask"][];
+            /** @description What could not be read, and so is not counted. */
+            warnings: string[];
         };
-        RestartMcpServerRequest: {
-            name: string;
+        ListWorkersResponse: {
+            workers: components["schemas"]["Worker"][];
         };
-        RestartMcpServerRequestInput: {
-            name?: string;
+        ListWorkflowsResponse: {
+            workflows: components["schemas"]["Workflow"][];
+            /** @description Files and folders that cannot be used, each with its cause. */
+            warnings: string[];
         };
-        RestartMcpServerResponse: {
-            server?: components["schemas"]["McpServer"];
+        ListWorktreesResponse: {
+            worktrees: components["schemas"]["Worktree"][];
         };
-        RestartMcpServerResponseInput: {
-            server?: components["schemas"]["McpServerInput"];
-        };
-        LogInToMcpServerRequest: {
-            name: string;
-        };
-        LogInToMcpServerRequestInput: {
-            name?: string;
-        };
+        LogInToMcpServerRequestInput: Record<string, never>;
         LogInToMcpServerResponse: {
+            /** @description Where the user must go with a browser. It leads back to a port on this machine's loopback. */
             url: string;
         };
-        LogInToMcpServerResponseInput: {
-            url?: string;
-        };
-        LogOutOfMcpServerRequest: {
-            name: string;
-        };
-        LogOutOfMcpServerRequestInput: {
-            name?: string;
-        };
         LogOutOfMcpServerResponse: {
+            /** @description False if none were stored. */
             removed: boolean;
         };
-        LogOutOfMcpServerResponseInput: {
-            removed?: boolean;
+        /** @description A task's mail is in its session's log, up to this number. */
+        MailDelivered: {
+            to: number;
+            through: number;
         };
-        GetMcpServerLogRequest: {
-            name: string;
-        };
-        GetMcpServerLogRequestInput: {
-            name?: string;
-        };
-        GetMcpServerLogResponse: {
+        /** @description A message is put into the mailbox of one of this session's tasks. Its number is its `seq`. */
+        MailSent: {
+            /** @description A teammate's name, `lead`, `user` or `stell`. */
+            from: string;
+            /** @description The task that gets it. Zero is this session's own agent. */
+            to: number;
             text: string;
+            /** @description Names the call that sent it, so that a crash cannot send it twice. */
+            origin: string;
         };
-        GetMcpServerLogResponseInput: {
-            text?: string;
+        McpServer: {
+            name: string;
+            /** @description Its command line or URL, with variables unexpanded. */
+            target: string;
+            state: components["schemas"]["McpState"];
+            /** @description Why it has failed, and what would help. */
+            problem: string;
+            /** @description The version of the protocol that it last spoke. */
+            protocol: string;
+            /** @description By the server's own names, as of its last start. */
+            tools: string[];
+            prompts: string[];
+        };
+        /**
+         * @description - `stopped`: It starts when it is next needed.
+         * @enum {string}
+         */
+        McpState: "unspecified" | "stopped" | "starting" | "ready" | "failed" | "needs_login" | "disabled";
+        /** @description The agent has been shown tools of MCP servers. A call of one that has changed since is refused. */
+        McpToolsShown: {
+            /** @description Only when `listed`. */
+            tools: components["schemas"]["ToolSpec"][];
+            /** @description By the tool's name. */
+            digests: {
+                [key: string]: string;
+            };
+            /** @description They are in every request of the session. Otherwise `tool_search` has shown them. */
+            listed: boolean;
+            /** @description What the system text says of the servers. */
+            overview: string;
         };
         Memory: {
+            /** @description `user/NAME` or `project/NAME`. Requests may give NAME alone, if only one memory has it. */
             id: string;
             kind: components["schemas"]["MemoryKind"];
             text: string;
             file: string;
+            /** Format: date-time */
             updated: string;
         };
-        MemoryInput: {
-            id?: string;
-            kind?: components["schemas"]["MemoryKind"];
-            text?: string;
-            file?: string;
-            updated?: string;
-        };
+        /** @enum {string} */
+        MemoryAction: "unspecified" | "new" | "change" | "merge" | "forget";
+        /** @description A proposed change to the memories. It counts only once it is accepted. */
         MemoryCandidate: {
             id: string;
             action: components["schemas"]["MemoryAction"];
             kind: components["schemas"]["MemoryKind"];
+            /** @description What would be remembered. Empty for a proposal to forget. */
             text: string;
+            /** @description The ids of the memories that would give way to it. */
             replaces: string[];
+            /** @description The change as a unified diff. */
             diff: string;
             reason: string;
             source: components["schemas"]["MemorySource"];
+            /** @description The session that it came from, if one did. */
             session: string;
+            /** Format: date-time */
             created: string;
         };
-        MemoryCandidateInput: {
-            id?: string;
-            action?: components["schemas"]["MemoryAction"];
-            kind?: components["schemas"]["MemoryKind"];
-            text?: string;
-            replaces?: string[];
-            diff?: string;
-            reason?: string;
-            source?: components["schemas"]["MemorySource"];
-            session?: string;
-            created?: string;
+        /** @description Something is proposed for the memory. It counts once the user accepts it. */
+        MemoryCandidateCreated: {
+            id: string;
+            text: string;
         };
+        /**
+         * @description What the user did.
+         * @enum {string}
+         */
+        MemoryCause: "unspecified" | "accept" | "add" | "edit" | "forget" | "rollback";
+        /**
+         * @description What a memory is about. The first two hold in every project.
+         *     - `user`: Who the user is.
+         *     - `feedback`: How the user wants an agent to work.
+         *     - `project`: A fact about the project that its files do not tell.
+         *     - `reference`: Where something outside the project is found.
+         * @enum {string}
+         */
+        MemoryKind: "unspecified" | "user" | "feedback" | "project" | "reference";
+        /** @description Memories enter the conversation. */
+        MemoryRecalled: {
+            ids: string[];
+            text: string;
+        };
+        /** @description A model has looked for what to remember, or through the memories, after a turn. */
+        MemoryReviewed: {
+            model: string;
+            usage?: components["schemas"]["Usage"];
+            cost: number | null;
+        };
+        /** @description One change that stell made to the memories' files. */
         MemoryRevision: {
             id: string;
             cause: components["schemas"]["MemoryCause"];
+            /** @description The ids of the memories that it touched. */
             memories: string[];
+            /** @description The change as a unified diff. */
             diff: string;
+            /** Format: date-time */
             time: string;
         };
-        MemoryRevisionInput: {
-            id?: string;
-            cause?: components["schemas"]["MemoryCause"];
-            memories?: string[];
-            diff?: string;
-            time?: string;
+        /**
+         * @description What made a candidate.
+         *     - `remember`: An agent's call of `remember`.
+         * @enum {string}
+         */
+        MemorySource: "unspecified" | "remember" | "extraction" | "consolidation";
+        MergeRequestInput: {
+            /** @description Only says what would be written. */
+            dry_run?: boolean;
+            /** @description Also merges work whose verdict is FAIL or BLOCKED, or that changes protected paths. */
+            force?: boolean;
         };
-        ListMemoriesRequest: {
-            query: string;
-            limit: number;
-        };
-        ListMemoriesRequestInput: {
-            query?: string;
-            limit?: number;
-        };
-        ListMemoriesResponse: {
-            memories: components["schemas"]["Memory"][];
+        MergeResponse: {
+            /** @description The session that holds this merge, in which it can be undone. Empty if nothing was merged. */
+            session: string;
+            /** @description The files that are written or removed, up to a thousand. */
+            paths: string[];
+            /** @description What `force` has overridden, and why a worktree stays. */
             warnings: string[];
         };
-        ListMemoriesResponseInput: {
-            memories?: components["schemas"]["MemoryInput"][];
-            warnings?: string[];
+        /** @description A subagent's work is about to be written to this session's files. The merge ends with a checkpoint, and is finished after a crash. */
+        MergeStarted: {
+            child: string;
+            from_tree: string;
+            to_tree: string;
+            /** @description The subagent's own files. */
+            child_tree: string;
         };
-        GetMemoryRequest: {
-            id: string;
-        };
-        GetMemoryRequestInput: {
-            id?: string;
-        };
-        GetMemoryResponse: {
-            memory?: components["schemas"]["Memory"];
-        };
-        GetMemoryResponseInput: {
-            memory?: components["schemas"]["MemoryInput"];
-        };
-        AddMemoryRequest: {
-            kind: components["schemas"]["MemoryKind"];
-            text: string;
-        };
-        AddMemoryRequestInput: {
-            kind?: components["schemas"]["MemoryKind"];
-            text?: string;
-        };
-        AddMemoryResponse: {
-            revision?: components["schemas"]["MemoryRevision"];
-        };
-        AddMemoryResponseInput: {
-            revision?: components["schemas"]["MemoryRevisionInput"];
-        };
-        EditMemoryRequest: {
-            id: string;
-            text: string;
-        };
-        EditMemoryRequestInput: {
-            id?: string;
-            text?: string;
-        };
-        EditMemoryResponse: {
-            revision?: components["schemas"]["MemoryRevision"];
-        };
-        EditMemoryResponseInput: {
-            revision?: components["schemas"]["MemoryRevisionInput"];
-        };
-        ForgetMemoryRequest: {
-            id: string;
-        };
-        ForgetMemoryRequestInput: {
-            id?: string;
-        };
-        ForgetMemoryResponse: {
-            revision?: components["schemas"]["MemoryRevision"];
-        };
-        ForgetMemoryResponseInput: {
-            revision?: components["schemas"]["MemoryRevisionInput"];
-        };
-        ListCandidatesRequest: Record<string, never>;
-        ListCandidatesRequestInput: Record<string, never>;
-        ListCandidatesResponse: {
-            candidates: components["schemas"]["MemoryCandidate"][];
-            warnings: string[];
-        };
-        ListCandidatesResponseInput: {
-            candidates?: components["schemas"]["MemoryCandidateInput"][];
-            warnings?: string[];
-        };
-        AcceptCandidateRequest: {
-            id: string;
-            text: string | null;
-        };
-        AcceptCandidateRequestInput: {
-            id?: string;
-            text?: string | null;
-        };
-        AcceptCandidateResponse: {
-            revision?: components["schemas"]["MemoryRevision"];
-        };
-        AcceptCandidateResponseInput: {
-            revision?: components["schemas"]["MemoryRevisionInput"];
-        };
-        RejectCandidateRequest: {
-            id: string;
-        };
-        RejectCandidateRequestInput: {
-            id?: string;
-        };
-        RejectCandidateResponse: Record<string, never>;
-        RejectCandidateResponseInput: Record<string, never>;
-        ConsolidateRequest: Record<string, never>;
-        ConsolidateRequestInput: Record<string, never>;
-        ConsolidateResponse: {
-            candidates: components["schemas"]["MemoryCandidate"][];
-            usage?: components["schemas"]["Usage"];
-            cost: number | null;
-            more: boolean;
-        };
-        ConsolidateResponseInput: {
-            candidates?: components["schemas"]["MemoryCandidateInput"][];
-            usage?: components["schemas"]["UsageInput"];
-            cost?: number | null;
-            more?: boolean;
-        };
-        ListRevisionsRequest: {
-            limit: number;
-        };
-        ListRevisionsRequestInput: {
-            limit?: number;
-        };
-        ListRevisionsResponse: {
-            revisions: components["schemas"]["MemoryRevision"][];
-            warnings: string[];
-        };
-        ListRevisionsResponseInput: {
-            revisions?: components["schemas"]["MemoryRevisionInput"][];
-            warnings?: string[];
-        };
-        RollBackRequest: {
-            id: string;
-        };
-        RollBackRequestInput: {
-            id?: string;
-        };
-        RollBackResponse: {
-            revision?: components["schemas"]["MemoryRevision"];
-        };
-        RollBackResponseInput: {
-            revision?: components["schemas"]["MemoryRevisionInput"];
-        };
-        ModelRequest: {
-            system: string;
-            messages: components["schemas"]["Message"][];
-            tools: components["schemas"]["ToolSpec"][];
-            max_output_tokens: number;
-        };
-        ModelRequestInput: {
-            system?: string;
-            messages?: components["schemas"]["MessageInput"][];
-            tools?: components["schemas"]["ToolSpecInput"][];
-            max_output_tokens?: number;
-        };
+        /** @description One side's contribution. The results of an assistant message's calls open the next user message. */
         Message: {
             role: components["schemas"]["Role"];
             parts: components["schemas"]["Part"][];
         };
-        MessageInput: {
-            role?: components["schemas"]["Role"];
-            parts?: components["schemas"]["PartInput"][];
+        /**
+         * @description What the agent asks about before doing it.
+         * @enum {string}
+         */
+        Mode: "unspecified" | "plan" | "ask" | "accept_edits" | "auto" | "bypass";
+        /** @description The user has accepted a plan or picked another mode, in which the rest of the turn runs. */
+        ModeChanged: {
+            mode: components["schemas"]["Mode"];
         };
+        /** @description A model that a provider lists. */
+        Model: {
+            /** @description PROVIDER/MODEL. */
+            name: string;
+            provider: string;
+            /** @description In tokens: the setting, or else what the provider says. Unset if neither tells. */
+            context_window: number | null;
+            /** @description Unset when the settings hold none. */
+            prices?: components["schemas"]["Prices"];
+        };
+        /** @description The whole reply. */
+        ModelCompleted: {
+            /** @description The model that answered. */
+            model: string;
+            /** @description A call's arguments are in its `model.tool_call_requested`, and are not repeated here. */
+            parts: components["schemas"]["Part"][];
+            stop: components["schemas"]["Stop"];
+            usage?: components["schemas"]["Usage"];
+            duration_ms: number;
+            /** @description Unset when the settings hold no prices for the model. */
+            cost: number | null;
+        };
+        /** @description A piece of the reply as it streams. Live only. */
+        ModelDelta: {
+            text: string;
+            reasoning: string;
+        };
+        /** @description Everything that a model is shown in one request. */
+        ModelRequest: {
+            system: string;
+            messages: components["schemas"]["Message"][];
+            /** @description Empty for a request that is not a step of a turn. */
+            tools: components["schemas"]["ToolSpec"][];
+            /** @description Zero leaves the limit to the provider's settings. */
+            max_output_tokens: number;
+        };
+        /** @description A request is on its way to the model. */
+        ModelRequested: {
+            model: string;
+        };
+        /** @description A call in the reply that the following `model.completed` ends. One that only reads may start, and end, before that. For a call through `call_tool`, this names the tool that is meant. */
+        ModelToolCallRequested: {
+            call_id: string;
+            tool: string;
+            /** @description The model's text, which should be a JSON object and may not be. */
+            arguments: string;
+            /** @description The arguments in a few words, for display. */
+            summary: string;
+        };
+        /** @description The request is held up, or failed and will be sent again. Deltas seen so far no longer count. */
+        ModelWaiting: {
+            reason: string;
+            /** @description Zero when the length of the wait is not known. */
+            delay_ms: number;
+        };
+        /** @description Provider data that only the gateway reads. */
+        Opaque: {
+            /** @description Who made it. It is sent back to nobody else. */
+            origin: string;
+            data: string;
+        };
+        /** @description Settings given for one turn. They outrank files and variables; unset ones change nothing. */
+        Overrides: {
+            model: string;
+            mode: components["schemas"]["Mode"];
+            sandbox: components["schemas"]["SandboxLevel"];
+            /** @description Requests that the agent and all under it may make in the turn. */
+            max_steps: number;
+            /** @description Input and output tokens that they may use. */
+            max_tokens: number;
+            /** @description What they may spend, in the currency of the prices in the settings. */
+            max_cost: number;
+            /** @description A command that must succeed on the agent's files before the turn counts as done. */
+            verify: string;
+            /** @description The agent only delegates: it can change no file and run no command. */
+            coordinator: boolean;
+            /** @description Makes this many attempts apart, and merges the best. */
+            best_of: number;
+            /** @description The models of those attempts, taken in turn. */
+            across: string[];
+        };
+        /** @description Settings given for one turn. They outrank files and variables; unset ones change nothing. */
+        OverridesInput: {
+            model?: string;
+            mode?: components["schemas"]["Mode"];
+            sandbox?: components["schemas"]["SandboxLevel"];
+            /** @description Requests that the agent and all under it may make in the turn. */
+            max_steps?: number;
+            /** @description Input and output tokens that they may use. */
+            max_tokens?: number;
+            /** @description What they may spend, in the currency of the prices in the settings. */
+            max_cost?: number;
+            /** @description A command that must succeed on the agent's files before the turn counts as done. */
+            verify?: string;
+            /** @description The agent only delegates: it can change no file and run no command. */
+            coordinator?: boolean;
+            /** @description Makes this many attempts apart, and merges the best. */
+            best_of?: number;
+            /** @description The models of those attempts, taken in turn. */
+            across?: string[];
+        };
+        /** @description A piece of a message. Order matters to some providers. */
         Part: {
+            /** @description What the provider needs back with this part, such as a signature. */
             opaque?: components["schemas"]["Opaque"];
         } & ({
             text: string;
@@ -2257,37 +2239,669 @@ export interface components {
         } | {
             image: components["schemas"]["Image"];
         });
-        PartInput: {
-            opaque?: components["schemas"]["OpaqueInput"];
-        } & ({
+        /** @description A call waits for the user's answer. */
+        PermissionRequested: {
+            /** @description Names the question within its session. */
+            question: string;
+            call_id: string;
+            tool: string;
+            /** @description Exactly what would be done: the command, the path, the host or the plan. */
+            subject: string;
+            /** @description Why the user is asked. */
+            reason: string;
+            /** @description What an answer for the session, or for always, would allow. */
+            rules: string[];
+        };
+        /** @description The verdict on a call, whether or not anyone was asked. */
+        PermissionResolved: {
+            /** @description Empty when nobody was asked. */
+            question: string;
+            call_id: string;
+            allowed: boolean;
+            decided_by: components["schemas"]["Decider"];
+            reason: string;
+            /** @description Rules that hold for the rest of the session. */
+            granted: string[];
+        };
+        PlanStep: {
             text: string;
-        } | {
-            reasoning: string;
-        } | {
-            call: components["schemas"]["ToolCallInput"];
-        } | {
-            result: components["schemas"]["ToolResultInput"];
-        } | {
-            image: components["schemas"]["ImageInput"];
-        });
-        Opaque: {
-            origin: string;
-            data: string;
+            status: components["schemas"]["StepStatus"];
         };
-        OpaqueInput: {
-            origin?: string;
+        /** @description The agent's checklist, whole. */
+        PlanUpdated: {
+            steps: components["schemas"]["PlanStep"][];
+        };
+        Plugin: {
+            name: string;
+            /** @description The folder or the git URL that it came from. */
+            source: string;
+            /** @description Empty if that was no repository. */
+            commit: string;
+            /** @description Names exactly its files. */
+            digest: string;
+        };
+        PluginInput: {
+            name?: string;
+            /** @description The folder or the git URL that it came from. */
+            source?: string;
+            /** @description Empty if that was no repository. */
+            commit?: string;
+            /** @description Names exactly its files. */
+            digest?: string;
+        };
+        /** @description What a million tokens cost. */
+        Prices: {
+            input: number;
+            output: number;
+            /** @description Where one of these is unset, such tokens cost as much as other input. */
+            cache_read: number | null;
+            cache_write: number | null;
+        };
+        /** @description What to do, and how. */
+        PromptInput: {
+            /** @description It may be a slash command of the kind that makes a prompt. */
+            text?: string;
+            overrides?: components["schemas"]["OverridesInput"];
+            /** @description Nobody can answer, so questions are denied at once. Otherwise they wait. */
+            unattended?: boolean;
+            /** @description Each needs `data`: a PNG, JPEG, GIF or WebP file. */
+            images?: components["schemas"]["ImageInput"][];
+            /** @description In place of `text`: a saved graph of tasks, which runs with no leader. */
+            workflow?: components["schemas"]["WorkflowCallInput"];
+            /** @description The client will call `CloseSession`. Otherwise the session closes with the turn. */
+            stays_open?: boolean;
+        };
+        PromptRequestInput: {
+            prompt?: components["schemas"]["PromptInput"];
+        };
+        PromptResponse: {
+            session?: components["schemas"]["Session"];
+        };
+        Provider: {
+            name: string;
+            /** @description The variable or the setting that gives its key, and so outranks a stored one. Empty if none does. */
+            key_origin: string;
+        };
+        /** @description Why a provider's models are not listed. */
+        ProviderFailure: {
+            provider: string;
+            message: string;
+            /** @description What the user can do about it. */
+            hint: string;
+        };
+        /**
+         * @description What a message is for, where stell must know that again after a crash.
+         *     - `repair`: The evidence of a failed check.
+         *     - `report`: A task in the background has ended.
+         *     - `go_on`: A hook has kept the agent from stopping.
+         *     - `shell`: A command that the user ran, with its output.
+         * @enum {string}
+         */
+        Purpose: "unspecified" | "repair" | "conflict" | "report" | "mail" | "go_on" | "shell";
+        /** @description Something that waits for the user. Either `permission` or `asked` is set. */
+        Question: {
+            /** @description The session that asks, and so the one to answer. */
+            session: string;
+            /** @description The top session of its tree, which may be itself. */
+            top: string;
+            /** @description The title of the session that asks. */
+            title: string;
+            /** Format: date-time */
+            time: string;
+            /** @description For `Answer`. */
+            permission?: components["schemas"]["PermissionRequested"];
+            /** @description For `Respond`. */
+            asked?: components["schemas"]["UserAsked"];
+        };
+        ReadFileResponse: {
+            /** @description At most 2 MiB, which need not be UTF-8. */
             data?: string;
+            /** @description Of the whole file. */
+            size: number;
+            kind: components["schemas"]["EntryKind"];
         };
+        ReadResultResponse: {
+            /** @description At most 2 MiB of UTF-8, which may end within a character. */
+            data?: string;
+            /** @description Of the whole result. */
+            size: number;
+        };
+        /** @description A worktree is about to be changed by stell. That ends with a checkpoint, and is finished after a crash. */
+        RebaseStarted: {
+            from_tree: string;
+            to_tree: string;
+            /** @description The agent's work is from now on what differs from this. */
+            base_tree: string;
+            /** @description The files in which the agent is to resolve a conflict. */
+            conflicts: string[];
+        };
+        RecordScenarioRequestInput: {
+            session?: string;
+            /** @description Up to 64 letters, digits, `-` and `_`. Empty makes one from the session's title. */
+            name?: string;
+            /** @description Replace a scenario of that name. Otherwise it is refused. */
+            replace?: boolean;
+        };
+        RecordScenarioResponse: {
+            scenario?: components["schemas"]["Scenario"];
+            /** @description What the session did that a run will not do again. */
+            warnings: string[];
+        };
+        RedoRequestInput: {
+            /** @description Say what would happen, and change nothing. */
+            dry_run?: boolean;
+            /** @description Go ahead in spite of clashes, and leave those files as they are. */
+            keep_clashes?: boolean;
+        };
+        RedoResponse: {
+            restoration?: components["schemas"]["Restoration"];
+        };
+        RejectCandidateRequestInput: Record<string, never>;
+        RejectCandidateResponse: Record<string, never>;
+        RemoveKeyResponse: {
+            /** @description Whose key was removed. Empty when none was stored. */
+            provider: string;
+        };
+        RemoveMcpServerResponse: {
+            file: string;
+        };
+        RemovePluginResponse: Record<string, never>;
+        RenameSessionRequestInput: {
+            /** @description One line of at most 200 characters. */
+            title?: string;
+        };
+        RenameSessionResponse: {
+            session?: components["schemas"]["Session"];
+        };
+        /**
+         * @description An answer to a question.
+         *     - `session`: Yes, and the question's rules hold for the rest of the session.
+         *     - `always`: Yes, and the question's rules are saved for this project.
+         * @enum {string}
+         */
+        Reply: "unspecified" | "once" | "session" | "always" | "deny";
+        RespondRequestInput: {
+            /** @description Empty means the oldest open question of the session or of one under it. */
+            call_id?: string;
+            /** @description A number picks that choice, counted from 1. */
+            text?: string;
+        };
+        RespondResponse: {
+            /** @description The session that had asked. */
+            session: string;
+            question?: components["schemas"]["UserAsked"];
+            /** @description The answer as the agent gets it. */
+            text: string;
+        };
+        RestartMcpServerRequestInput: Record<string, never>;
+        RestartMcpServerResponse: {
+            server?: components["schemas"]["McpServer"];
+        };
+        /** @description What an undo or a redo did, or would do. */
+        Restoration: {
+            /** @description False after a dry run, and when there are clashes and `keep_clashes` was not set. */
+            applied: boolean;
+            /** @description The files that are written or removed, up to a thousand. */
+            paths: string[];
+            /** @description Files in which someone else has since changed the same lines, up to a thousand. */
+            clashes: string[];
+            /** @description Whether the conversation moves. */
+            conversation: boolean;
+            /** @description What the checkpoints do not cover. */
+            warnings: string[];
+        };
+        /** @description An undo or a redo begins. It ends with a checkpoint, and is finished after a crash. */
+        RestoreStarted: {
+            /** @description The files go from this tree to the next. They are equal when only the conversation moves. */
+            from_tree: string;
+            to_tree: string;
+            /** @description The files become those that the agent had left after this event. Unset when they stay. */
+            files_seq: number | null;
+            /** @description The conversation becomes what it was after this event. Unset when it stays. */
+            conversation_seq: number | null;
+            /** @description This takes back the last undo. */
+            redo: boolean;
+        };
+        ResumeRequestInput: {
+            /** @description These replace those of the last turn, whose limits no longer hold. */
+            overrides?: components["schemas"]["OverridesInput"];
+            /** @description Nobody can answer, so questions are denied at once. Otherwise they wait. */
+            unattended?: boolean;
+        };
+        ResumeResponse: {
+            session?: components["schemas"]["Session"];
+        };
+        ReviewTrustResponse: {
+            workspace: string;
+            /** @description Empty when nothing needs trust. */
+            settings: components["schemas"]["Setting"][];
+            /** @description Names exactly this content. */
+            digest: string;
+            /** @description Whether it is trusted already. */
+            trusted: boolean;
+        };
+        /**
+         * @description Who a message is from.
+         * @enum {string}
+         */
+        Role: "unspecified" | "user" | "assistant";
+        RollBackRequestInput: Record<string, never>;
+        RollBackResponse: {
+            revision?: components["schemas"]["MemoryRevision"];
+        };
+        RunCommandRequestInput: {
+            /** @description Empty if there is none yet. */
+            session?: string;
+            /** @description With its slash and its arguments. */
+            line?: string;
+            overrides?: components["schemas"]["OverridesInput"];
+        };
+        RunCommandResponse: {
+            /** @description Markdown. */
+            output: string;
+        };
+        RunScenarioRequestInput: Record<string, never>;
+        RunScenarioResponse: {
+            run?: components["schemas"]["ScenarioRun"];
+        };
+        RunShellRequestInput: {
+            command?: string;
+            overrides?: components["schemas"]["OverridesInput"];
+        };
+        RunShellResponse: {
+            output: string;
+            /** @description Unset if it was killed. */
+            exit_status: number | null;
+        };
+        /**
+         * @description What the kernel lets the agent do.
+         * @enum {string}
+         */
+        SandboxLevel: "unspecified" | "read_only" | "workspace" | "full_access" | "unrestricted";
+        SaveSettingRequestInput: {
+            /** @description As in `Setting`. An empty value removes the key. */
+            key?: string;
+            value?: string;
+        };
+        SaveSettingResponse: {
+            file: string;
+        };
+        Scenario: {
+            name: string;
+            /** @description That of the session from which it was recorded. */
+            title: string;
+            folder: string;
+            /** Format: date-time */
+            recorded: string;
+            /** @description The top session's. */
+            turns: number;
+            /** @description The top session and those under it. */
+            agents: number;
+            replies: number;
+            /** @description Without its `differences`. Unset if it has never been run here. */
+            last_run?: components["schemas"]["ScenarioRun"];
+        };
+        /** @description One playing of a scenario. */
+        ScenarioRun: {
+            /** @description Counts from 1 for each scenario. */
+            number: number;
+            scenario: string;
+            /** Format: date-time */
+            started: string;
+            duration_ms: number;
+            /** @description The version of stell. */
+            version: string;
+            /** @description The session in which it was played, which can be looked at as any other. */
+            session: string;
+            /** @description Nothing differs. */
+            passed: boolean;
+            /** @description How many differences there are, of which `differences` holds up to a hundred. */
+            differing: number;
+            differences: components["schemas"]["Difference"][];
+            /** @description Such as that the recorded mode was looser than the project may ask for. */
+            warnings: string[];
+        };
+        /** @description A session at a glance. */
+        Session: {
+            id: string;
+            /** @description Unset for a top session. */
+            parent: string | null;
+            title: string;
+            state: components["schemas"]["SessionState"];
+            workspace: string;
+            /** @description The model of its last turn. */
+            model: string;
+            /** Format: date-time */
+            created: string;
+            /** Format: date-time */
+            updated: string;
+            /** @description Its last event. */
+            seq: number;
+            /** @description Its last `turn.started`, or zero. */
+            turn_seq: number;
+            /** @description Its own requests, without those of its subagents. */
+            usage?: components["schemas"]["Usage"];
+            /** @description What those cost. Unset if the price of any of them is not known. */
+            cost: number | null;
+            /** @description For a top session in a worktree: the user's checkout. */
+            checkout: string;
+            /** @description For a subagent: the id of its task. */
+            name: string;
+        };
+        /** @description The user has left the session, and its hooks have been told. A new turn opens it again. */
+        SessionClosed: Record<string, never>;
+        /** @description The older part of the conversation gives way to a summary. The log keeps all of it. */
+        SessionCompacted: {
+            /** @description Empty when the user asked, and there was nothing to compact. */
+            summary: string;
+            /** @description The conversation from this reply on stays as it is. Zero if none does. */
+            kept_from_seq: number;
+            /** @description Earlier events that stay too: the current request, and results of reading files. */
+            recalled_seqs: number[];
+            cause: components["schemas"]["CompactionCause"];
+            /** @description Estimates of the request's size. */
+            tokens_before: number;
+            tokens_after: number;
+            /** @description What writing the summary took. */
+            usage?: components["schemas"]["Usage"];
+            cost: number | null;
+        };
+        /** @description The first event of every log. */
+        SessionCreated: {
+            title: string;
+            /** @description The folder that the agent may change. */
+            workspace: string;
+            /** @description Where its commands start: the workspace or a folder in it. */
+            directory: string;
+            /** @description The session that started this one. Empty for a top session. */
+            parent: string;
+            /** @description How many sessions stand above this one. */
+            depth: number;
+            /** @description The version of stell that wrote this event. */
+            version: string;
+            /** @description For a fork: the session whose conversation this one continues, and its last event that counts. */
+            forked_from: string;
+            forked_seq: number;
+            /** @description For a top session in a worktree: the user's checkout, from which that was made. */
+            checkout: string;
+            /** @description For a subagent: the id of its task, which is a teammate's name. */
+            name: string;
+            role?: components["schemas"]["AgentRole"];
+        };
+        /** @description The user has given the session another title. */
+        SessionRenamed: {
+            title: string;
+        };
+        /**
+         * @description Where a session's last turn stands.
+         *     - `new`: It has had no turn.
+         *     - `waiting`: It waits for an answer.
+         * @enum {string}
+         */
+        SessionState: "unspecified" | "new" | "running" | "waiting" | "completed" | "failed" | "cancelled";
+        /** @description Something that the user should know and that does not stop the run. */
+        SessionWarning: {
+            message: string;
+        };
+        SetModeRequestInput: {
+            mode?: components["schemas"]["Mode"];
+        };
+        SetModeResponse: {
+            /** @description False when no turn was running. The next one takes its mode from its own `overrides`. */
+            changed: boolean;
+        };
+        /** @description One setting in force. */
+        Setting: {
+            /** @description A dotted TOML key, such as `sandbox.level`. */
+            key: string;
+            /** @description A TOML value. */
+            value: string;
+            /** @description The file, variable or flag that set it, or `built-in`. */
+            origin: string;
+        };
+        ShowSettingsResponse: {
+            settings: components["schemas"]["Setting"][];
+            warnings: string[];
+        };
+        /** @description The text of a skill or a slash command enters the conversation, and come back after each compaction. */
+        SkillLoaded: {
+            name: string;
+            text: string;
+            /** @description The call whose result holds the text. If empty, the text is a message of its own. */
+            call_id: string;
+            /** @description Rules that hold for the rest of the turn. */
+            granted: string[];
+            /** @description The `user.message` that called for it with a slash, if one did. */
+            message_seq: number;
+        };
+        /**
+         * @description - `note`: Such as a hook for an event that only another program has.
+         *     - `error`: A restriction may be lost with it, so no agent runs until it is mended.
+         * @enum {string}
+         */
+        SkipSeverity: "unspecified" | "note" | "warning" | "error";
+        /** @description A file, or a part of one, that does not count. */
+        SkippedFile: {
+            /** @description These two as in `Extension`. */
+            origin: string;
+            file: string;
+            reason: string;
+            severity: components["schemas"]["SkipSeverity"];
+        };
+        Stats: {
+            name: string;
+            /** @description Those of subagents too. */
+            turns: number;
+            effort?: components["schemas"]["Effort"];
+            /** @description From a request to the end of its reply. */
+            latency?: components["schemas"]["Durations"];
+            tools: components["schemas"]["ToolStats"][];
+            /** @description Counts by decision, such as `allowed_by_policy` and `denied_by_user`. */
+            permissions: {
+                [key: string]: number;
+            };
+            /** @description Counts by kind, such as `tool.invalid`, `turn.limit` and `check.fail`. */
+            errors: {
+                [key: string]: number;
+            };
+        };
+        StatusResponse: {
+            version: string;
+            pid: number;
+            /** Format: date-time */
+            started: string;
+            /** @description Turns in progress, those of subagents included. */
+            turns: number;
+        };
+        /** @enum {string} */
+        StepStatus: "unspecified" | "pending" | "in_progress" | "completed";
+        /**
+         * @description Why a reply ended. Whether it holds calls is told by its parts.
+         *     - `finished`: The model had finished.
+         *     - `truncated`: The output limit cut the reply off.
+         *     - `refused`: The model or a filter refused.
+         * @enum {string}
+         */
+        Stop: "unspecified" | "finished" | "truncated" | "refused";
+        StoreKeyRequestInput: {
+            /** @description White space around it is dropped. */
+            key?: string;
+        };
+        StoreKeyResponse: Record<string, never>;
+        /** @description A task is put on the session's board. It starts when all that it depends on is merged. */
+        TaskCreated: {
+            /** @description Counts from 1 in each session. Events name a task by this. */
+            task: number;
+            /** @description Agents name a task by this. A later task may take the id of one that has ended. */
+            id: string;
+            kind: components["schemas"]["TaskKind"];
+            /** @description The call that made it, if one did, and the task's place among those of the call. */
+            call_id: string;
+            index: number;
+            prompt: string;
+            depends_on: number[];
+            /** @description The command that checks its work. */
+            verify: string;
+            role?: components["schemas"]["AgentRole"];
+            /** @description Empty for the parent's. */
+            model: string;
+            /** @description If not zero, it inherits the parent's conversation up to this event. */
+            fork_seq: number;
+        };
+        /** @description A task has ended, and its work is merged or kept on a branch. */
+        TaskEnded: {
+            call_id: string;
+            index: number;
+            /** @description Empty if it never started. */
+            child: string;
+            outcome: components["schemas"]["TaskOutcome"];
+            /** @description The subagent's answer, or why there is none. */
+            report: string;
+            /** @description The files that it changed, up to a hundred. */
+            paths: string[];
+            /** @description Those of them that stood in the way of a merge. */
+            conflicts: string[];
+            /** @description The branches that hold work which was not merged. */
+            branches: string[];
+            /** @description What else the parent must know, such as why the work was refused. */
+            note: string;
+            /** @description Set when work could not be put on a branch: the folder that still holds it. */
+            worktree: string;
+            task: number;
+            id: string;
+            verdict: components["schemas"]["Verdict"];
+            /** @description What the verdict rests on. */
+            evidence: string;
+            /** @description The last event of the subagent's session. */
+            last_seq: number;
+        };
+        /**
+         * @description How a task is done, and who hears of its end.
+         *     - `unspecified`: The call that made it waits for it.
+         *     - `background`: A message tells the parent.
+         *     - `teammate`: As in the background, and started again by each mail until it is stopped.
+         *     - `posted`: It waits for a teammate to claim it, and ends with that teammate's turn.
+         *     - `attempt`: Of a turn's attempts, only the best is merged.
+         * @enum {string}
+         */
+        TaskKind: "unspecified" | "background" | "teammate" | "posted" | "attempt";
+        /** @description A subagent's work is ready, and not yet merged: a speculation may start on it, or it is an attempt that waits for the others. With no `tree`, the offer is withdrawn. */
+        TaskOffered: {
+            task: number;
+            base_tree: string;
+            tree: string;
+            report: string;
+            /** @description What attempts are ranked by. */
+            repairs: number;
+            changes_check: boolean;
+            changed_lines: number;
+        };
+        /**
+         * @description What became of a task.
+         *     - `unchanged`: The subagent finished and left nothing to merge.
+         *     - `conflict`: The subagent finished, and its work clashes with the parent's files.
+         *     - `refused`: The subagent finished, and its work may not be merged, for the reason in `note`.
+         *     - `rejected`: The subagent finished, and the verdict is FAIL or BLOCKED.
+         *     - `skipped`: It never started, because something that it depends on was not merged.
+         *     - `discarded`: It was a speculation on work that then failed its check. The task starts again.
+         *     - `passed_over`: Another attempt was better.
+         * @enum {string}
+         */
+        TaskOutcome: "unspecified" | "merged" | "unchanged" | "conflict" | "refused" | "failed" | "cancelled" | "rejected" | "skipped" | "discarded" | "passed_over";
+        /** @description A subagent takes up a task. Its own events are in its own session. A teammate starts once for each of its turns, and a task whose work was discarded starts again in a new session. */
+        TaskStarted: {
+            call_id: string;
+            index: number;
+            /** @description The subagent's session. */
+            child: string;
+            title: string;
+            /** @description The files that it starts from. Empty if it has no worktree. */
+            tree: string;
+            task: number;
+            id: string;
+            /** @description The offers that it builds on, each by the `seq` of its `task.offered`. */
+            bets: number[];
+            /** @description The last event that the subagent's session had before. */
+            after_seq: number;
+        };
+        /**
+         * @description - `pending`: It has not started, and may wait for what it depends on.
+         *     - `open`: A teammate can claim it.
+         *     - `idle`: A teammate between two turns.
+         * @enum {string}
+         */
+        TaskState: "unspecified" | "pending" | "open" | "claimed" | "running" | "idle" | "ended";
+        /** @description The board is changed. */
+        TaskUpdated: {
+            task: number;
+            /** @description For a task that has not started: what it is from now on. */
+            terms?: components["schemas"]["TaskCreated"];
+            /** @description It is to stop, or never to start. */
+            cancelled: boolean;
+            /** @description The teammate that has claimed it. */
+            claimed_by: number;
+        };
+        TestModelRequestInput: {
+            /** @description PROVIDER/MODEL. Empty means the one in the settings. No fallback is used. */
+            model?: string;
+        };
+        TestModelResponse: {
+            model: string;
+            /** @description `connection`, `key`, `streaming`, `tool call` and `tool result`, up to the first that is broken. Without a key to send, there is only `key`. */
+            findings: components["schemas"]["Finding"][];
+            /** @description What to do about the one that is broken. */
+            advice: string[];
+            warnings: string[];
+        };
+        /** @description The model's request to run a tool. */
         ToolCall: {
             id: string;
             tool: string;
+            /** @description The model's text, which should be a JSON object and may not be. */
             arguments: string;
         };
-        ToolCallInput: {
-            id?: string;
-            tool?: string;
-            arguments?: string;
+        /** @description A call's result, as the model gets it. */
+        ToolCompleted: {
+            call_id: string;
+            tool: string;
+            output: string;
+            images: components["schemas"]["Image"][];
+            duration_ms: number;
+            /** @description Set when the result was too long: the file that holds all of it. `output` is then a preview. */
+            file: string;
         };
+        /** @description A piece of a command's output as it runs. Live only, and thinned out under load. */
+        ToolDelta: {
+            call_id: string;
+            text: string;
+        };
+        /** @description A call was not run, or did not work. The model gets `output`, and the turn goes on. */
+        ToolFailed: {
+            call_id: string;
+            tool: string;
+            output: string;
+            cause: components["schemas"]["ToolFailure"];
+            duration_ms: number;
+            /** @description As in `tool.completed`. */
+            file: string;
+        };
+        /**
+         * @description Why a call has no result.
+         *     - `invalid`: Its arguments were wrong, or cut off.
+         *     - `error`: It ran, and reported an error.
+         *     - `interrupted`: A crash or the end of the turn cut it off.
+         *     - `unknown_tool`: There is no such tool, or the agent may not use it.
+         * @enum {string}
+         */
+        ToolFailure: "unspecified" | "invalid" | "denied" | "error" | "interrupted" | "unknown_tool";
+        /** @description A tool that an agent may use only in part. The lists hold permission rules. */
+        ToolLimit: {
+            tool: string;
+            /** @description If any are given, a call must match one. */
+            only: string[];
+            except: string[];
+        };
+        /** @description The answer to one call. */
         ToolResult: {
             call_id: string;
             tool: string;
@@ -2295,436 +2909,205 @@ export interface components {
             failed: boolean;
             images: components["schemas"]["Image"][];
         };
-        ToolResultInput: {
-            call_id?: string;
-            tool?: string;
-            output?: string;
-            failed?: boolean;
-            images?: components["schemas"]["ImageInput"][];
-        };
-        Image: {
-            media_type: string;
-            data?: string;
-            blob: string;
-        };
-        ImageInput: {
-            media_type?: string;
-            data?: string;
-            blob?: string;
-        };
+        /** @description A tool as the model sees it. */
         ToolSpec: {
             name: string;
             description: string;
+            /** @description A JSON Schema of the arguments. */
             schema: string;
         };
-        ToolSpecInput: {
-            name?: string;
-            description?: string;
-            schema?: string;
+        /** @description A call is about to run. This is on disk first, so a crash never makes a call run twice. */
+        ToolStarted: {
+            call_id: string;
+            tool: string;
+            /** @description The arguments in a few words, for display. */
+            summary: string;
         };
+        ToolStats: {
+            tool: string;
+            calls: number;
+            failures: number;
+            /** @description Of the calls that ran to their end. */
+            durations?: components["schemas"]["Durations"];
+        };
+        TracedAgent: {
+            session: string;
+            /** @description Unset for a top session. */
+            parent: string | null;
+            /** @description Zero for the session that was asked for. */
+            depth: number;
+            /** @description The number and the id of its task on its parent's board. */
+            task: number;
+            name: string;
+            title: string;
+            /** @description The model of its last turn. */
+            model: string;
+            state: components["schemas"]["SessionState"];
+            turns: number;
+            repairs: number;
+            /** @description The length of its turns by the clock, with their waits. An open turn counts until now. */
+            elapsed_ms: number;
+            own?: components["schemas"]["Effort"];
+            /** @description Its own, and that of all under it. */
+            total?: components["schemas"]["Effort"];
+        };
+        TrustRequestInput: {
+            /** @description From `ReviewTrust`. It is refused if the content has changed since. Empty withdraws trust. */
+            digest?: string;
+        };
+        TrustResponse: Record<string, never>;
+        /** @description The agent has finished. */
+        TurnCompleted: {
+            answer: string;
+        };
+        /** @description The turn ended without an answer. The session can go on with another prompt. */
+        TurnFailed: {
+            cause: components["schemas"]["TurnFailure"];
+            message: string;
+            /** @description What the user can do about it. */
+            hint: string;
+        };
+        /**
+         * @description Why a turn ended without an answer.
+         * @enum {string}
+         */
+        TurnFailure: "unspecified" | "error" | "cancelled" | "limit";
+        /** @description The agent begins work on a prompt, which follows as `user.message`. */
+        TurnStarted: {
+            /** @description PROVIDER/MODEL. */
+            model: string;
+            mode: components["schemas"]["Mode"];
+            sandbox: components["schemas"]["SandboxLevel"];
+            /** @description The client's flags, which are applied again when the turn is recovered. */
+            overrides?: components["schemas"]["Overrides"];
+            /** @description Nobody can answer, so questions are denied at once. */
+            unattended: boolean;
+            /** @description If not zero, no model leads the turn. It is this many tasks, from a workflow or from `best_of`. */
+            tasks: number;
+            /** @description For a subagent: the `seq` of the top session's `turn.started`. */
+            top_turn_seq: number;
+            /** @description The client will say when the session closes. Otherwise it closes with the turn. */
+            stays_open: boolean;
+        };
+        UndoRequestInput: {
+            /** @description The checkpoint to return to. Zero is the start of the last turn that is not yet undone. */
+            to?: number;
+            scope?: components["schemas"]["UndoScope"];
+            /** @description Say what would happen, and change nothing. */
+            dry_run?: boolean;
+            /** @description Go ahead in spite of clashes, and leave those files as they are. */
+            keep_clashes?: boolean;
+        };
+        UndoResponse: {
+            restoration?: components["schemas"]["Restoration"];
+        };
+        /**
+         * @description What an undo takes back.
+         *     - `unspecified`: The files and the conversation.
+         * @enum {string}
+         */
+        UndoScope: "unspecified" | "files" | "conversation";
+        /** @description Tokens as the provider counted them. */
         Usage: {
+            /** @description The whole prompt, with its cached part. */
             input_tokens: number;
+            /** @description The whole reply, with its reasoning. */
             output_tokens: number;
             cache_read_tokens: number;
             cache_write_tokens: number;
             reasoning_tokens: number;
         };
-        UsageInput: {
-            input_tokens?: number;
-            output_tokens?: number;
-            cache_read_tokens?: number;
-            cache_write_tokens?: number;
-            reasoning_tokens?: number;
-        };
-        Plugin: {
-            name: string;
-            source: string;
-            commit: string;
-            digest: string;
-        };
-        PluginInput: {
-            name?: string;
-            source?: string;
-            commit?: string;
-            digest?: string;
-        };
-        InspectPluginRequest: {
-            folder: string;
-            name: string;
-        };
-        InspectPluginRequestInput: {
-            folder?: string;
-            name?: string;
-        };
-        InspectPluginResponse: {
-            name: string;
-            version: string;
-            description: string;
-            digest: string;
-            skills: string[];
-            commands: string[];
-            agents: string[];
-            privileges: components["schemas"]["Setting"][];
-            skipped: string[];
-        };
-        InspectPluginResponseInput: {
-            name?: string;
-            version?: string;
-            description?: string;
-            digest?: string;
-            skills?: string[];
-            commands?: string[];
-            agents?: string[];
-            privileges?: components["schemas"]["SettingInput"][];
-            skipped?: string[];
-        };
-        AddPluginRequest: {
-            folder: string;
-            plugin?: components["schemas"]["Plugin"];
-        };
-        AddPluginRequestInput: {
-            folder?: string;
-            plugin?: components["schemas"]["PluginInput"];
-        };
-        AddPluginResponse: {
-            plugin?: components["schemas"]["Plugin"];
-        };
-        AddPluginResponseInput: {
-            plugin?: components["schemas"]["PluginInput"];
-        };
-        ListPluginsRequest: Record<string, never>;
-        ListPluginsRequestInput: Record<string, never>;
-        ListPluginsResponse: {
-            plugins: components["schemas"]["Plugin"][];
-            warnings: string[];
-        };
-        ListPluginsResponseInput: {
-            plugins?: components["schemas"]["PluginInput"][];
-            warnings?: string[];
-        };
-        RemovePluginRequest: {
-            name: string;
-        };
-        RemovePluginRequestInput: {
-            name?: string;
-        };
-        RemovePluginResponse: Record<string, never>;
-        RemovePluginResponseInput: Record<string, never>;
-        Provider: {
-            name: string;
-            key_origin: string;
-        };
-        ProviderInput: {
-            name?: string;
-            key_origin?: string;
-        };
-        GetProviderRequest: {
-            provider: string;
-        };
-        GetProviderRequestInput: {
-            provider?: string;
-        };
-        GetProviderResponse: {
-            provider?: components["schemas"]["Provider"];
-        };
-        GetProviderResponseInput: {
-            provider?: components["schemas"]["ProviderInput"];
-        };
-        StoreKeyRequest: {
-            provider: string;
-            key: string;
-        };
-        StoreKeyRequestInput: {
-            provider?: string;
-            key?: string;
-        };
-        StoreKeyResponse: Record<string, never>;
-        StoreKeyResponseInput: Record<string, never>;
-        RemoveKeyRequest: {
-            provider: string;
-        };
-        RemoveKeyRequestInput: {
-            provider?: string;
-        };
-        RemoveKeyResponse: {
-            provider: string;
-        };
-        RemoveKeyResponseInput: {
-            provider?: string;
-        };
-        ListModelsRequest: {
-            provider: string;
-        };
-        ListModelsRequestInput: {
-            provider?: string;
-        };
-        ListModelsResponse: {
-            models: components["schemas"]["Model"][];
-            failures: components["schemas"]["ProviderFailure"][];
-            warnings: string[];
-        };
-        ListModelsResponseInput: {
-            models?: components["schemas"]["ModelInput"][];
-            failures?: components["schemas"]["ProviderFailureInput"][];
-            warnings?: string[];
-        };
-        Model: {
-            name: string;
-            provider: string;
-            context_window: number | null;
-            prices?: components["schemas"]["Prices"];
-        };
-        ModelInput: {
-            name?: string;
-            provider?: string;
-            context_window?: number | null;
-            prices?: components["schemas"]["PricesInput"];
-        };
-        Prices: {
-            input: number;
-            output: number;
-            cache_read: number | null;
-            cache_write: number | null;
-        };
-        PricesInput: {
-            input?: number;
-            output?: number;
-            cache_read?: number | null;
-            cache_write?: number | null;
-        };
-        ProviderFailure: {
-            provider: string;
-            message: string;
-            hint: string;
-        };
-        ProviderFailureInput: {
-            provider?: string;
-            message?: string;
-            hint?: string;
-        };
-        TestModelRequest: {
-            model: string;
-        };
-        TestModelRequestInput: {
-            model?: string;
-        };
-        TestModelResponse: {
-            model: string;
-            findings: components["schemas"]["Finding"][];
-            advice: string[];
-            warnings: string[];
-        };
-        TestModelResponseInput: {
-            model?: string;
-            findings?: components["schemas"]["FindingInput"][];
-            advice?: string[];
-            warnings?: string[];
-        };
-        GetRequestRequest: {
-            session: string;
-            seq: number;
-        };
-        GetRequestRequestInput: {
-            session?: string;
-            seq?: number;
-        };
-        GetRequestResponse: {
-            request?: components["schemas"]["ModelRequest"];
-            seq: number;
-            model: string;
-            warnings: string[];
-        };
-        GetRequestResponseInput: {
-            request?: components["schemas"]["ModelRequestInput"];
-            seq?: number;
-            model?: string;
-            warnings?: string[];
-        };
-        ReadImageRequest: {
-            blob: string;
-        };
-        ReadImageRequestInput: {
-            blob?: string;
-        };
-        ReadImageResponse: {
-            data?: string;
-            media_type: string;
-        };
-        ReadImageResponseInput: {
-            data?: string;
-            media_type?: string;
-        };
-        ReadResultRequest: {
-            session: string;
-            seq: number;
-            offset: number;
-        };
-        ReadResultRequestInput: {
-            session?: string;
-            seq?: number;
-            offset?: number;
-        };
-        ReadResultResponse: {
-            data?: string;
-            size: number;
-        };
-        ReadResultResponseInput: {
-            data?: string;
-            size?: number;
-        };
-        Scenario: {
-            name: string;
-            title: string;
-            folder: string;
-            recorded: string;
-            turns: number;
-            agents: number;
-            replies: number;
-            last_run?: components["schemas"]["ScenarioRun"];
-        };
-        ScenarioInput: {
-            name?: string;
-            title?: string;
-            folder?: string;
-            recorded?: string;
-            turns?: number;
-            agents?: number;
-            replies?: number;
-            last_run?: components["schemas"]["ScenarioRunInput"];
-        };
-        ScenarioRun: {
-            number: number;
-            scenario: string;
-            started: string;
-            duration_ms: number;
-            version: string;
-            session: string;
-            passed: boolean;
-            differing: number;
-            differences: components["schemas"]["Difference"][];
-            warnings: string[];
-        };
-        ScenarioRunInput: {
-            number?: number;
-            scenario?: string;
-            started?: string;
-            duration_ms?: number;
-            version?: string;
-            session?: string;
-            passed?: boolean;
-            differing?: number;
-            differences?: components["schemas"]["DifferenceInput"][];
-            warnings?: string[];
-        };
-        Difference: {
-            kind: components["schemas"]["DifferenceKind"];
-            agent: string;
-            subject: string;
-            expected: string | null;
-            actual: string | null;
-            session: string;
-            seq: number;
-        };
-        DifferenceInput: {
-            kind?: components["schemas"]["DifferenceKind"];
-            agent?: string;
-            subject?: string;
-            expected?: string | null;
-            actual?: string | null;
-            session?: string;
-            seq?: number;
-        };
-        RecordScenarioRequest: {
-            session: string;
-            name: string;
-            replace: boolean;
-        };
-        RecordScenarioRequestInput: {
-            session?: string;
-            name?: string;
-            replace?: boolean;
-        };
-        RecordScenarioResponse: {
-            scenario?: components["schemas"]["Scenario"];
-            warnings: string[];
-        };
-        RecordScenarioResponseInput: {
-            scenario?: components["schemas"]["ScenarioInput"];
-            warnings?: string[];
-        };
-        ListScenariosRequest: Record<string, never>;
-        ListScenariosRequestInput: Record<string, never>;
-        ListScenariosResponse: {
-            scenarios: components["schemas"]["Scenario"][];
-            warnings: string[];
-        };
-        ListScenariosResponseInput: {
-            scenarios?: components["schemas"]["ScenarioInput"][];
-            warnings?: string[];
-        };
-        RunScenarioRequest: {
-            name: string;
-        };
-        RunScenarioRequestInput: {
-            name?: string;
-        };
-        RunScenarioResponse: {
-            run?: components["schemas"]["ScenarioRun"];
-        };
-        RunScenarioResponseInput: {
-            run?: components["schemas"]["ScenarioRunInput"];
-        };
-        ListScenarioRunsRequest: {
-            name: string;
-        };
-        ListScenarioRunsRequestInput: {
-            name?: string;
-        };
-        ListScenarioRunsResponse: {
-            runs: components["schemas"]["ScenarioRun"][];
-        };
-        ListScenarioRunsResponseInput: {
-            runs?: components["schemas"]["ScenarioRunInput"][];
-        };
-        Caller: {
-            directory: string;
-            environment: {
-                [key: string]: string;
-            };
-            mcp_servers: {
-                [key: string]: string;
-            };
-        };
-        CallerInput: {
-            directory?: string;
-            environment?: {
-                [key: string]: string;
-            };
-            mcp_servers?: {
-                [key: string]: string;
-            };
-        };
-        Prompt: {
+        UserAnswered: {
+            call_id: string;
             text: string;
-            overrides?: components["schemas"]["Overrides"];
-            unattended: boolean;
+        };
+        /** @description The agent waits for the user's words. The wait ends with `user.answered`, or with the call. */
+        UserAsked: {
+            call_id: string;
+            text: string;
+            /** @description Suggestions. Any other answer is fine too. */
+            choices: string[];
+        };
+        /** @description Words for the agent. They enter the conversation with the next `context.built`. */
+        UserMessage: {
+            text: string;
             images: components["schemas"]["Image"][];
-            workflow?: components["schemas"]["WorkflowCall"];
-            stays_open: boolean;
+            author: components["schemas"]["Author"];
+            purpose: components["schemas"]["Purpose"];
+            /** @description The number of the task that it reports on, or of the mail that it is. */
+            about: number;
         };
-        PromptInput: {
-            text?: string;
-            overrides?: components["schemas"]["OverridesInput"];
-            unattended?: boolean;
-            images?: components["schemas"]["ImageInput"][];
-            workflow?: components["schemas"]["WorkflowCallInput"];
-            stays_open?: boolean;
+        /**
+         * @description What is known of a piece of work.
+         *     - `unspecified`: The agent did not finish.
+         *     - `pass`: stell ran its check, which succeeded.
+         *     - `blocked`: The check could not run, the agent says that it cannot go on, or a dependency failed.
+         *     - `unknown`: It has no check.
+         * @enum {string}
+         */
+        Verdict: "unspecified" | "pass" | "fail" | "blocked" | "unknown";
+        VerifyCompleted: {
+            command: string;
+            /** @description The files that it ran on. */
+            tree: string;
+            verdict: components["schemas"]["Verdict"];
+            output: string;
+            /** @description Unset if it did not run, or was killed. */
+            exit_status: number | null;
+            duration_ms: number;
         };
-        WorkflowCall: {
+        /** @description stell begins to check the agent's work. A check that a crash cuts off is run again. */
+        VerifyStarted: {
+            command: string;
+            tree: string;
+        };
+        WatchSessionsResponse: {
+            /** @description Those that are new or have new events, as they are now. One with an open question is WAITING; those above it need not be. */
+            sessions: components["schemas"]["Session"][];
+            /** @description The ids of those that are gone. */
+            deleted: string[];
+        };
+        /** @description What stell makes of the agent's answer. The turn's end follows, unless a message comes first. */
+        WorkJudged: {
+            verdict: components["schemas"]["Verdict"];
+            outcome: components["schemas"]["TaskOutcome"];
+            /** @description As in `task.ended`. */
+            evidence: string;
+            paths: string[];
+            conflicts: string[];
+            note: string;
+        };
+        /** @description A confined process that continues a session. */
+        Worker: {
+            session: string;
+            /** @description Unset for a top session. */
+            parent: string | null;
+            /** @description As the host sees it. */
+            pid: number;
+            workspace: string;
+            /** @description How it is confined: `full`, `landlock`, `seatbelt` or `none`. */
+            tier: string;
+            title: string;
+        };
+        /** @description The worker died or hung. Another takes over from the log. */
+        WorkerLost: {
+            cause: string;
+        };
+        /** @description A confined process has taken up the turn. */
+        WorkerStarted: {
+            /** @description As the host sees it. */
+            pid: number;
+            /** @description How it is confined: `full`, `landlock`, `seatbelt` or `none`. */
+            tier: string;
+        };
+        Workflow: {
             name: string;
-            parameters: {
-                [key: string]: string;
-            };
+            description: string;
+            file: string;
+            parameters: components["schemas"]["WorkflowParameter"][];
+            tasks: number;
+            /** @description It is the project's and has a check, and the project is not trusted. */
+            needs_trust: boolean;
         };
         WorkflowCallInput: {
             name?: string;
@@ -2732,1130 +3115,2469 @@ export interface components {
                 [key: string]: string;
             };
         };
-        Session: {
-            id: string;
-            parent: string | null;
-            title: string;
-            state: components["schemas"]["SessionState"];
-            workspace: string;
-            model: string;
-            created: string;
-            updated: string;
-            seq: number;
-            turn_seq: number;
-            usage?: components["schemas"]["Usage"];
-            cost: number | null;
-            checkout: string;
+        WorkflowParameter: {
             name: string;
-        };
-        SessionInput: {
-            id?: string;
-            parent?: string | null;
-            title?: string;
-            state?: components["schemas"]["SessionState"];
-            workspace?: string;
-            model?: string;
-            created?: string;
-            updated?: string;
-            seq?: number;
-            turn_seq?: number;
-            usage?: components["schemas"]["UsageInput"];
-            cost?: number | null;
-            checkout?: string;
-            name?: string;
-        };
-        CreateSessionRequest: {
-            prompt?: components["schemas"]["Prompt"];
-            worktree: boolean;
-        };
-        CreateSessionRequestInput: {
-            prompt?: components["schemas"]["PromptInput"];
-            worktree?: boolean;
-        };
-        CreateSessionResponse: {
-            session?: components["schemas"]["Session"];
-        };
-        CreateSessionResponseInput: {
-            session?: components["schemas"]["SessionInput"];
-        };
-        PromptRequest: {
-            session: string;
-            prompt?: components["schemas"]["Prompt"];
-        };
-        PromptRequestInput: {
-            session?: string;
-            prompt?: components["schemas"]["PromptInput"];
-        };
-        PromptResponse: {
-            session?: components["schemas"]["Session"];
-        };
-        PromptResponseInput: {
-            session?: components["schemas"]["SessionInput"];
-        };
-        ResumeRequest: {
-            session: string;
-            overrides?: components["schemas"]["Overrides"];
-            unattended: boolean;
-        };
-        ResumeRequestInput: {
-            session?: string;
-            overrides?: components["schemas"]["OverridesInput"];
-            unattended?: boolean;
-        };
-        ResumeResponse: {
-            session?: components["schemas"]["Session"];
-        };
-        ResumeResponseInput: {
-            session?: components["schemas"]["SessionInput"];
-        };
-        ForkRequest: {
-            session: string;
-        };
-        ForkRequestInput: {
-            session?: string;
-        };
-        ForkResponse: {
-            session?: components["schemas"]["Session"];
-        };
-        ForkResponseInput: {
-            session?: components["schemas"]["SessionInput"];
-        };
-        WatchRequest: {
-            session: string;
-            after_seq: number;
-            follow: boolean;
-            descendants: boolean;
-            descendants_after_seq: {
-                [key: string]: number;
-            };
-        };
-        WatchRequestInput: {
-            session?: string;
-            after_seq?: number;
-            follow?: boolean;
-            descendants?: boolean;
-            descendants_after_seq?: {
-                [key: string]: number;
-            };
-        };
-        WatchResponse: {
-            event?: components["schemas"]["Event"];
-            notice: string;
-        };
-        WatchResponseInput: {
-            event?: components["schemas"]["EventInput"];
-            notice?: string;
-        };
-        AnswerRequest: {
-            session: string;
-            question: string;
-            reply: components["schemas"]["Reply"];
-            reason: string;
-        };
-        AnswerRequestInput: {
-            session?: string;
-            question?: string;
-            reply?: components["schemas"]["Reply"];
-            reason?: string;
-        };
-        AnswerResponse: {
-            session: string;
-            question?: components["schemas"]["PermissionRequested"];
-        };
-        AnswerResponseInput: {
-            session?: string;
-            question?: components["schemas"]["PermissionRequestedInput"];
-        };
-        RespondRequest: {
-            session: string;
-            call_id: string;
-            text: string;
-        };
-        RespondRequestInput: {
-            session?: string;
-            call_id?: string;
-            text?: string;
-        };
-        RespondResponse: {
-            session: string;
-            question?: components["schemas"]["UserAsked"];
-            text: string;
-        };
-        RespondResponseInput: {
-            session?: string;
-            question?: components["schemas"]["UserAskedInput"];
-            text?: string;
-        };
-        CompactRequest: {
-            session: string;
-            overrides?: components["schemas"]["Overrides"];
-        };
-        CompactRequestInput: {
-            session?: string;
-            overrides?: components["schemas"]["OverridesInput"];
-        };
-        CompactResponse: {
-            session?: components["schemas"]["Session"];
-        };
-        CompactResponseInput: {
-            session?: components["schemas"]["SessionInput"];
-        };
-        SetModeRequest: {
-            session: string;
-            mode: components["schemas"]["Mode"];
-        };
-        SetModeRequestInput: {
-            session?: string;
-            mode?: components["schemas"]["Mode"];
-        };
-        SetModeResponse: {
-            changed: boolean;
-        };
-        SetModeResponseInput: {
-            changed?: boolean;
-        };
-        CloseSessionRequest: {
-            session: string;
-        };
-        CloseSessionRequestInput: {
-            session?: string;
-        };
-        CloseSessionResponse: Record<string, never>;
-        CloseSessionResponseInput: Record<string, never>;
-        CancelRequest: {
-            session: string;
-        };
-        CancelRequestInput: {
-            session?: string;
-        };
-        CancelResponse: {
-            cancelled: boolean;
-        };
-        CancelResponseInput: {
-            cancelled?: boolean;
-        };
-        ListSessionsRequest: {
-            page_size: number;
-            page_token: string;
-            query: string;
-        };
-        ListSessionsRequestInput: {
-            page_size?: number;
-            page_token?: string;
-            query?: string;
-        };
-        ListSessionsResponse: {
-            sessions: components["schemas"]["Session"][];
-            next_page_token: string;
-        };
-        ListSessionsResponseInput: {
-            sessions?: components["schemas"]["SessionInput"][];
-            next_page_token?: string;
-        };
-        GetSessionRequest: {
-            session: string;
-        };
-        GetSessionRequestInput: {
-            session?: string;
-        };
-        GetSessionResponse: {
-            session?: components["schemas"]["Session"];
-        };
-        GetSessionResponseInput: {
-            session?: components["schemas"]["SessionInput"];
-        };
-        RenameSessionRequest: {
-            session: string;
-            title: string;
-        };
-        RenameSessionRequestInput: {
-            session?: string;
-            title?: string;
-        };
-        RenameSessionResponse: {
-            session?: components["schemas"]["Session"];
-        };
-        RenameSessionResponseInput: {
-            session?: components["schemas"]["SessionInput"];
-        };
-        DeleteSessionRequest: {
-            session: string;
-        };
-        DeleteSessionRequestInput: {
-            session?: string;
-        };
-        DeleteSessionResponse: {
-            deleted: string[];
-            branches: string[];
-        };
-        DeleteSessionResponseInput: {
-            deleted?: string[];
-            branches?: string[];
-        };
-        WatchSessionsRequest: Record<string, never>;
-        WatchSessionsRequestInput: Record<string, never>;
-        WatchSessionsResponse: {
-            sessions: components["schemas"]["Session"][];
-            deleted: string[];
-        };
-        WatchSessionsResponseInput: {
-            sessions?: components["schemas"]["SessionInput"][];
-            deleted?: string[];
-        };
-        ListQuestionsRequest: {
-            session: string;
-        };
-        ListQuestionsRequestInput: {
-            session?: string;
-        };
-        ListQuestionsResponse: {
-            questions: components["schemas"]["Question"][];
-        };
-        ListQuestionsResponseInput: {
-            questions?: components["schemas"]["QuestionInput"][];
-        };
-        Question: {
-            session: string;
-            top: string;
-            title: string;
-            time: string;
-            permission?: components["schemas"]["PermissionRequested"];
-            asked?: components["schemas"]["UserAsked"];
-        };
-        QuestionInput: {
-            session?: string;
-            top?: string;
-            title?: string;
-            time?: string;
-            permission?: components["schemas"]["PermissionRequestedInput"];
-            asked?: components["schemas"]["UserAskedInput"];
-        };
-        StatusRequest: Record<string, never>;
-        StatusRequestInput: Record<string, never>;
-        StatusResponse: {
-            version: string;
-            pid: number;
-            started: string;
-            turns: number;
-        };
-        StatusResponseInput: {
-            version?: string;
-            pid?: number;
-            started?: string;
-            turns?: number;
-        };
-        ListWorkersRequest: Record<string, never>;
-        ListWorkersRequestInput: Record<string, never>;
-        ListWorkersResponse: {
-            workers: components["schemas"]["Worker"][];
-        };
-        ListWorkersResponseInput: {
-            workers?: components["schemas"]["WorkerInput"][];
-        };
-        Worker: {
-            session: string;
-            parent: string | null;
-            pid: number;
-            workspace: string;
-            tier: string;
-            title: string;
-        };
-        WorkerInput: {
-            session?: string;
-            parent?: string | null;
-            pid?: number;
-            workspace?: string;
-            tier?: string;
-            title?: string;
-        };
-        StopRequest: {
-            only_if_idle: boolean;
-        };
-        StopRequestInput: {
-            only_if_idle?: boolean;
-        };
-        StopResponse: {
-            stopping: boolean;
-        };
-        StopResponseInput: {
-            stopping?: boolean;
-        };
-        ShowSettingsRequest: {
-            overrides?: components["schemas"]["Overrides"];
-        };
-        ShowSettingsRequestInput: {
-            overrides?: components["schemas"]["OverridesInput"];
-        };
-        ShowSettingsResponse: {
-            settings: components["schemas"]["Setting"][];
-            warnings: string[];
-        };
-        ShowSettingsResponseInput: {
-            settings?: components["schemas"]["SettingInput"][];
-            warnings?: string[];
-        };
-        Setting: {
-            key: string;
-            value: string;
-            origin: string;
-        };
-        SettingInput: {
-            key?: string;
-            value?: string;
-            origin?: string;
-        };
-        SaveSettingRequest: {
-            key: string;
-            value: string;
-        };
-        SaveSettingRequestInput: {
-            key?: string;
-            value?: string;
-        };
-        SaveSettingResponse: {
-            file: string;
-        };
-        SaveSettingResponseInput: {
-            file?: string;
-        };
-        ReviewTrustRequest: Record<string, never>;
-        ReviewTrustRequestInput: Record<string, never>;
-        ReviewTrustResponse: {
-            workspace: string;
-            settings: components["schemas"]["Setting"][];
-            digest: string;
-            trusted: boolean;
-        };
-        ReviewTrustResponseInput: {
-            workspace?: string;
-            settings?: components["schemas"]["SettingInput"][];
-            digest?: string;
-            trusted?: boolean;
-        };
-        TrustRequest: {
-            digest: string;
-        };
-        TrustRequestInput: {
-            digest?: string;
-        };
-        TrustResponse: Record<string, never>;
-        TrustResponseInput: Record<string, never>;
-        DiagnoseRequest: Record<string, never>;
-        DiagnoseRequestInput: Record<string, never>;
-        DiagnoseResponse: {
-            findings: components["schemas"]["Finding"][];
-            advice: string[];
-        };
-        DiagnoseResponseInput: {
-            findings?: components["schemas"]["FindingInput"][];
-            advice?: string[];
-        };
-        Finding: {
-            name: string;
-            health: components["schemas"]["Health"];
-            detail: string;
-        };
-        FindingInput: {
-            name?: string;
-            health?: components["schemas"]["Health"];
-            detail?: string;
-        };
-        CollectGarbageRequest: {
-            keep_days: number | null;
-        };
-        CollectGarbageRequestInput: {
-            keep_days?: number | null;
-        };
-        CollectGarbageResponse: {
-            freed_bytes: number;
-            kept: string[];
-        };
-        CollectGarbageResponseInput: {
-            freed_bytes?: number;
-            kept?: string[];
-        };
-        OpenTerminalRequest: {
-            session: string;
-            overrides?: components["schemas"]["Overrides"];
-            columns: number;
-            rows: number;
-        };
-        OpenTerminalRequestInput: {
-            session?: string;
-            overrides?: components["schemas"]["OverridesInput"];
-            columns?: number;
-            rows?: number;
-        };
-        OpenTerminalResponse: {
-            terminal: string;
-            output?: string;
-            end?: components["schemas"]["TerminalEnd"];
-            warnings: string[];
-        };
-        OpenTerminalResponseInput: {
-            terminal?: string;
-            output?: string;
-            end?: components["schemas"]["TerminalEndInput"];
-            warnings?: string[];
-        };
-        TerminalEnd: {
-            exit_status: number | null;
-        };
-        TerminalEndInput: {
-            exit_status?: number | null;
-        };
-        WriteTerminalRequest: {
-            terminal: string;
-            input?: string;
-        };
-        WriteTerminalRequestInput: {
-            terminal?: string;
-            input?: string;
-        };
-        WriteTerminalResponse: Record<string, never>;
-        WriteTerminalResponseInput: Record<string, never>;
-        ResizeTerminalRequest: {
-            terminal: string;
-            columns: number;
-            rows: number;
-        };
-        ResizeTerminalRequestInput: {
-            terminal?: string;
-            columns?: number;
-            rows?: number;
-        };
-        ResizeTerminalResponse: Record<string, never>;
-        ResizeTerminalResponseInput: Record<string, never>;
+            description: string;
+            /** @description Unset if a value must be given. */
+            default: string | null;
+        };
+        /** @description Where one session's work is. */
         Worktree: {
             session: string;
             title: string;
             state: components["schemas"]["SessionState"];
+            /** @description For a subagent whose task has ended. */
             outcome: components["schemas"]["TaskOutcome"];
             verdict: components["schemas"]["Verdict"];
             branches: string[];
+            /** @description Empty if only branches are left. */
             path: string;
         };
-        WorktreeInput: {
-            session?: string;
-            title?: string;
-            state?: components["schemas"]["SessionState"];
-            outcome?: components["schemas"]["TaskOutcome"];
-            verdict?: components["schemas"]["Verdict"];
-            branches?: string[];
-            path?: string;
+        /** @description The worktree has its files, and the set-up command has run. What changes from here is the agent's work. */
+        WorktreeReady: {
+            tree: string;
+            /** @description The parent's files, from which that differs by what the set-up command did. */
+            parent_tree: string;
         };
-        ListWorktreesRequest: Record<string, never>;
-        ListWorktreesRequestInput: Record<string, never>;
-        ListWorktreesResponse: {
-            worktrees: components["schemas"]["Worktree"][];
-        };
-        ListWorktreesResponseInput: {
-            worktrees?: components["schemas"]["WorktreeInput"][];
-        };
-        MergeRequest: {
-            session: string;
-            dry_run: boolean;
-            force: boolean;
-        };
-        MergeRequestInput: {
-            session?: string;
-            dry_run?: boolean;
-            force?: boolean;
-        };
-        MergeResponse: {
-            session: string;
-            paths: string[];
-            warnings: string[];
-        };
-        MergeResponseInput: {
-            session?: string;
-            paths?: string[];
-            warnings?: string[];
+        /** @description A top session's worktree is gone. Its next turn makes one from its branch. */
+        WorktreeRemoved: Record<string, never>;
+        /** @description The work of a top session in a worktree is committed. */
+        WorktreeSaved: {
+            branches: string[];
+            /** @description Why not all of it could be, if so. */
+            note: string;
         };
     };
-    responses: never;
-    parameters: never;
+    responses: {
+        /** @description What failed. */
+        Problem: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                "application/json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description A WebSocket. Binary frames of up to 1 MiB are the terminal's bytes. Text frames are JSON: from the client `{"resize":{"columns":80,"rows":24}}`; from the server `{"warning":{"message":"…"}}`, and last `{"exit":{"status":0}}` or `{"problem":{…}}`. */
+        Terminal: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content?: never;
+        };
+    };
+    parameters: {
+        /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+        directory: string;
+    };
     requestBodies: never;
     headers: never;
     pathItems: never;
 }
-export type UndoScope = components['schemas']['UndoScope'];
-export type CommandKind = components['schemas']['CommandKind'];
-export type CompactionCause = components['schemas']['CompactionCause'];
-export type Mode = components['schemas']['Mode'];
-export type SandboxLevel = components['schemas']['SandboxLevel'];
-export type TurnFailure = components['schemas']['TurnFailure'];
-export type Purpose = components['schemas']['Purpose'];
-export type Author = components['schemas']['Author'];
-export type StepStatus = components['schemas']['StepStatus'];
-export type Decider = components['schemas']['Decider'];
-export type ToolFailure = components['schemas']['ToolFailure'];
-export type Change = components['schemas']['Change'];
-export type TaskKind = components['schemas']['TaskKind'];
-export type TaskOutcome = components['schemas']['TaskOutcome'];
-export type Verdict = components['schemas']['Verdict'];
-export type ExtensionState = components['schemas']['ExtensionState'];
-export type SkipSeverity = components['schemas']['SkipSeverity'];
-export type EntryKind = components['schemas']['EntryKind'];
-export type TaskState = components['schemas']['TaskState'];
-export type McpState = components['schemas']['McpState'];
-export type MemoryKind = components['schemas']['MemoryKind'];
-export type MemoryAction = components['schemas']['MemoryAction'];
-export type MemorySource = components['schemas']['MemorySource'];
-export type MemoryCause = components['schemas']['MemoryCause'];
-export type Role = components['schemas']['Role'];
-export type Stop = components['schemas']['Stop'];
-export type DifferenceKind = components['schemas']['DifferenceKind'];
-export type SessionState = components['schemas']['SessionState'];
-export type Reply = components['schemas']['Reply'];
-export type Health = components['schemas']['Health'];
-export type Checkpoint = components['schemas']['Checkpoint'];
-export type CheckpointInput = components['schemas']['CheckpointInput'];
-export type ListCheckpointsRequest = components['schemas']['ListCheckpointsRequest'];
-export type ListCheckpointsRequestInput = components['schemas']['ListCheckpointsRequestInput'];
-export type ListCheckpointsResponse = components['schemas']['ListCheckpointsResponse'];
-export type ListCheckpointsResponseInput = components['schemas']['ListCheckpointsResponseInput'];
-export type DiffRequest = components['schemas']['DiffRequest'];
-export type DiffRequestInput = components['schemas']['DiffRequestInput'];
-export type DiffResponse = components['schemas']['DiffResponse'];
-export type DiffResponseInput = components['schemas']['DiffResponseInput'];
-export type UndoRequest = components['schemas']['UndoRequest'];
-export type UndoRequestInput = components['schemas']['UndoRequestInput'];
-export type UndoResponse = components['schemas']['UndoResponse'];
-export type UndoResponseInput = components['schemas']['UndoResponseInput'];
-export type RedoRequest = components['schemas']['RedoRequest'];
-export type RedoRequestInput = components['schemas']['RedoRequestInput'];
-export type RedoResponse = components['schemas']['RedoResponse'];
-export type RedoResponseInput = components['schemas']['RedoResponseInput'];
-export type Restoration = components['schemas']['Restoration'];
-export type RestorationInput = components['schemas']['RestorationInput'];
-export type Command = components['schemas']['Command'];
-export type CommandInput = components['schemas']['CommandInput'];
-export type ListCommandsRequest = components['schemas']['ListCommandsRequest'];
-export type ListCommandsRequestInput = components['schemas']['ListCommandsRequestInput'];
-export type ListCommandsResponse = components['schemas']['ListCommandsResponse'];
-export type ListCommandsResponseInput = components['schemas']['ListCommandsResponseInput'];
-export type RunCommandRequest = components['schemas']['RunCommandRequest'];
-export type RunCommandRequestInput = components['schemas']['RunCommandRequestInput'];
-export type RunCommandResponse = components['schemas']['RunCommandResponse'];
-export type RunCommandResponseInput = components['schemas']['RunCommandResponseInput'];
-export type RunShellRequest = components['schemas']['RunShellRequest'];
-export type RunShellRequestInput = components['schemas']['RunShellRequestInput'];
-export type RunShellResponse = components['schemas']['RunShellResponse'];
-export type RunShellResponseInput = components['schemas']['RunShellResponseInput'];
-export type Event = components['schemas']['Event'];
-export type EventInput = components['schemas']['EventInput'];
-export type SessionCreated = components['schemas']['SessionCreated'];
-export type SessionCreatedInput = components['schemas']['SessionCreatedInput'];
-export type AgentRole = components['schemas']['AgentRole'];
-export type AgentRoleInput = components['schemas']['AgentRoleInput'];
-export type ToolLimit = components['schemas']['ToolLimit'];
-export type ToolLimitInput = components['schemas']['ToolLimitInput'];
-export type SessionClosed = components['schemas']['SessionClosed'];
-export type SessionClosedInput = components['schemas']['SessionClosedInput'];
-export type SessionRenamed = components['schemas']['SessionRenamed'];
-export type SessionRenamedInput = components['schemas']['SessionRenamedInput'];
-export type SessionWarning = components['schemas']['SessionWarning'];
-export type SessionWarningInput = components['schemas']['SessionWarningInput'];
-export type SessionCompacted = components['schemas']['SessionCompacted'];
-export type SessionCompactedInput = components['schemas']['SessionCompactedInput'];
-export type CompactionRequested = components['schemas']['CompactionRequested'];
-export type CompactionRequestedInput = components['schemas']['CompactionRequestedInput'];
-export type TurnStarted = components['schemas']['TurnStarted'];
-export type TurnStartedInput = components['schemas']['TurnStartedInput'];
-export type Overrides = components['schemas']['Overrides'];
-export type OverridesInput = components['schemas']['OverridesInput'];
-export type TurnCompleted = components['schemas']['TurnCompleted'];
-export type TurnCompletedInput = components['schemas']['TurnCompletedInput'];
-export type TurnFailed = components['schemas']['TurnFailed'];
-export type TurnFailedInput = components['schemas']['TurnFailedInput'];
-export type UserMessage = components['schemas']['UserMessage'];
-export type UserMessageInput = components['schemas']['UserMessageInput'];
-export type ModeChanged = components['schemas']['ModeChanged'];
-export type ModeChangedInput = components['schemas']['ModeChangedInput'];
-export type PlanUpdated = components['schemas']['PlanUpdated'];
-export type PlanUpdatedInput = components['schemas']['PlanUpdatedInput'];
-export type PlanStep = components['schemas']['PlanStep'];
-export type PlanStepInput = components['schemas']['PlanStepInput'];
-export type UserAsked = components['schemas']['UserAsked'];
-export type UserAskedInput = components['schemas']['UserAskedInput'];
-export type UserAnswered = components['schemas']['UserAnswered'];
-export type UserAnsweredInput = components['schemas']['UserAnsweredInput'];
-export type WorkerStarted = components['schemas']['WorkerStarted'];
-export type WorkerStartedInput = components['schemas']['WorkerStartedInput'];
-export type WorkerLost = components['schemas']['WorkerLost'];
-export type WorkerLostInput = components['schemas']['WorkerLostInput'];
-export type ContextBuilt = components['schemas']['ContextBuilt'];
-export type ContextBuiltInput = components['schemas']['ContextBuiltInput'];
-export type ContextSize = components['schemas']['ContextSize'];
-export type ContextSizeInput = components['schemas']['ContextSizeInput'];
-export type ModelRequested = components['schemas']['ModelRequested'];
-export type ModelRequestedInput = components['schemas']['ModelRequestedInput'];
-export type ModelWaiting = components['schemas']['ModelWaiting'];
-export type ModelWaitingInput = components['schemas']['ModelWaitingInput'];
-export type ModelDelta = components['schemas']['ModelDelta'];
-export type ModelDeltaInput = components['schemas']['ModelDeltaInput'];
-export type ModelToolCallRequested = components['schemas']['ModelToolCallRequested'];
-export type ModelToolCallRequestedInput = components['schemas']['ModelToolCallRequestedInput'];
-export type ModelCompleted = components['schemas']['ModelCompleted'];
-export type ModelCompletedInput = components['schemas']['ModelCompletedInput'];
-export type PermissionRequested = components['schemas']['PermissionRequested'];
-export type PermissionRequestedInput = components['schemas']['PermissionRequestedInput'];
-export type PermissionResolved = components['schemas']['PermissionResolved'];
-export type PermissionResolvedInput = components['schemas']['PermissionResolvedInput'];
-export type ToolStarted = components['schemas']['ToolStarted'];
-export type ToolStartedInput = components['schemas']['ToolStartedInput'];
-export type ToolDelta = components['schemas']['ToolDelta'];
-export type ToolDeltaInput = components['schemas']['ToolDeltaInput'];
-export type ToolCompleted = components['schemas']['ToolCompleted'];
-export type ToolCompletedInput = components['schemas']['ToolCompletedInput'];
-export type ToolFailed = components['schemas']['ToolFailed'];
-export type ToolFailedInput = components['schemas']['ToolFailedInput'];
-export type CheckpointCreated = components['schemas']['CheckpointCreated'];
-export type CheckpointCreatedInput = components['schemas']['CheckpointCreatedInput'];
-export type RestoreStarted = components['schemas']['RestoreStarted'];
-export type RestoreStartedInput = components['schemas']['RestoreStartedInput'];
-export type TaskCreated = components['schemas']['TaskCreated'];
-export type TaskCreatedInput = components['schemas']['TaskCreatedInput'];
-export type TaskUpdated = components['schemas']['TaskUpdated'];
-export type TaskUpdatedInput = components['schemas']['TaskUpdatedInput'];
-export type TaskStarted = components['schemas']['TaskStarted'];
-export type TaskStartedInput = components['schemas']['TaskStartedInput'];
-export type TaskOffered = components['schemas']['TaskOffered'];
-export type TaskOfferedInput = components['schemas']['TaskOfferedInput'];
-export type MergeStarted = components['schemas']['MergeStarted'];
-export type MergeStartedInput = components['schemas']['MergeStartedInput'];
-export type TaskEnded = components['schemas']['TaskEnded'];
-export type TaskEndedInput = components['schemas']['TaskEndedInput'];
-export type MailSent = components['schemas']['MailSent'];
-export type MailSentInput = components['schemas']['MailSentInput'];
-export type MailDelivered = components['schemas']['MailDelivered'];
-export type MailDeliveredInput = components['schemas']['MailDeliveredInput'];
-export type VerifyStarted = components['schemas']['VerifyStarted'];
-export type VerifyStartedInput = components['schemas']['VerifyStartedInput'];
-export type VerifyCompleted = components['schemas']['VerifyCompleted'];
-export type VerifyCompletedInput = components['schemas']['VerifyCompletedInput'];
-export type RebaseStarted = components['schemas']['RebaseStarted'];
-export type RebaseStartedInput = components['schemas']['RebaseStartedInput'];
-export type WorkJudged = components['schemas']['WorkJudged'];
-export type WorkJudgedInput = components['schemas']['WorkJudgedInput'];
-export type WorktreeReady = components['schemas']['WorktreeReady'];
-export type WorktreeReadyInput = components['schemas']['WorktreeReadyInput'];
-export type WorktreeSaved = components['schemas']['WorktreeSaved'];
-export type WorktreeSavedInput = components['schemas']['WorktreeSavedInput'];
-export type WorktreeRemoved = components['schemas']['WorktreeRemoved'];
-export type WorktreeRemovedInput = components['schemas']['WorktreeRemovedInput'];
-export type SkillLoaded = components['schemas']['SkillLoaded'];
-export type SkillLoadedInput = components['schemas']['SkillLoadedInput'];
-export type InstructionsLoaded = components['schemas']['InstructionsLoaded'];
-export type InstructionsLoadedInput = components['schemas']['InstructionsLoadedInput'];
-export type HookCompleted = components['schemas']['HookCompleted'];
-export type HookCompletedInput = components['schemas']['HookCompletedInput'];
-export type McpToolsShown = components['schemas']['McpToolsShown'];
-export type McpToolsShownInput = components['schemas']['McpToolsShownInput'];
-export type MemoryCandidateCreated = components['schemas']['MemoryCandidateCreated'];
-export type MemoryCandidateCreatedInput = components['schemas']['MemoryCandidateCreatedInput'];
-export type MemoryRecalled = components['schemas']['MemoryRecalled'];
-export type MemoryRecalledInput = components['schemas']['MemoryRecalledInput'];
-export type MemoryReviewed = components['schemas']['MemoryReviewed'];
-export type MemoryReviewedInput = components['schemas']['MemoryReviewedInput'];
-export type JobStarted = components['schemas']['JobStarted'];
-export type JobStartedInput = components['schemas']['JobStartedInput'];
-export type JobEnded = components['schemas']['JobEnded'];
-export type JobEndedInput = components['schemas']['JobEndedInput'];
-export type ListExtensionsRequest = components['schemas']['ListExtensionsRequest'];
-export type ListExtensionsRequestInput = components['schemas']['ListExtensionsRequestInput'];
-export type ListExtensionsResponse = components['schemas']['ListExtensionsResponse'];
-export type ListExtensionsResponseInput = components['schemas']['ListExtensionsResponseInput'];
-export type Extension = components['schemas']['Extension'];
-export type ExtensionInput = components['schemas']['ExtensionInput'];
-export type SkippedFile = components['schemas']['SkippedFile'];
-export type SkippedFileInput = components['schemas']['SkippedFileInput'];
-export type ListFilesRequest = components['schemas']['ListFilesRequest'];
-export type ListFilesRequestInput = components['schemas']['ListFilesRequestInput'];
-export type ListFilesResponse = components['schemas']['ListFilesResponse'];
-export type ListFilesResponseInput = components['schemas']['ListFilesResponseInput'];
-export type FileEntry = components['schemas']['FileEntry'];
-export type FileEntryInput = components['schemas']['FileEntryInput'];
-export type ReadFileRequest = components['schemas']['ReadFileRequest'];
-export type ReadFileRequestInput = components['schemas']['ReadFileRequestInput'];
-export type ReadFileResponse = components['schemas']['ReadFileResponse'];
-export type ReadFileResponseInput = components['schemas']['ReadFileResponseInput'];
-export type GetGitStatusRequest = components['schemas']['GetGitStatusRequest'];
-export type GetGitStatusRequestInput = components['schemas']['GetGitStatusRequestInput'];
-export type GetGitStatusResponse = components['schemas']['GetGitStatusResponse'];
-export type GetGitStatusResponseInput = components['schemas']['GetGitStatusResponseInput'];
-export type GitChange = components['schemas']['GitChange'];
-export type GitChangeInput = components['schemas']['GitChangeInput'];
-export type Effort = components['schemas']['Effort'];
-export type EffortInput = components['schemas']['EffortInput'];
-export type ListTasksRequest = components['schemas']['ListTasksRequest'];
-export type ListTasksRequestInput = components['schemas']['ListTasksRequestInput'];
-export type ListTasksResponse = components['schemas']['ListTasksResponse'];
-export type ListTasksResponseInput = components['schemas']['ListTasksResponseInput'];
-export type BoardTask = components['schemas']['BoardTask'];
-export type BoardTaskInput = components['schemas']['BoardTaskInput'];
-export type GetTraceRequest = components['schemas']['GetTraceRequest'];
-export type GetTraceRequestInput = components['schemas']['GetTraceRequestInput'];
-export type GetTraceResponse = components['schemas']['GetTraceResponse'];
-export type GetTraceResponseInput = components['schemas']['GetTraceResponseInput'];
-export type TracedAgent = components['schemas']['TracedAgent'];
-export type TracedAgentInput = components['schemas']['TracedAgentInput'];
-export type GetStatsRequest = components['schemas']['GetStatsRequest'];
-export type GetStatsRequestInput = components['schemas']['GetStatsRequestInput'];
-export type GetStatsResponse = components['schemas']['GetStatsResponse'];
-export type GetStatsResponseInput = components['schemas']['GetStatsResponseInput'];
-export type Stats = components['schemas']['Stats'];
-export type StatsInput = components['schemas']['StatsInput'];
-export type ToolStats = components['schemas']['ToolStats'];
-export type ToolStatsInput = components['schemas']['ToolStatsInput'];
-export type Durations = components['schemas']['Durations'];
-export type DurationsInput = components['schemas']['DurationsInput'];
-export type ListWorkflowsRequest = components['schemas']['ListWorkflowsRequest'];
-export type ListWorkflowsRequestInput = components['schemas']['ListWorkflowsRequestInput'];
-export type ListWorkflowsResponse = components['schemas']['ListWorkflowsResponse'];
-export type ListWorkflowsResponseInput = components['schemas']['ListWorkflowsResponseInput'];
-export type Workflow = components['schemas']['Workflow'];
-export type WorkflowInput = components['schemas']['WorkflowInput'];
-export type WorkflowParameter = components['schemas']['WorkflowParameter'];
-export type WorkflowParameterInput = components['schemas']['WorkflowParameterInput'];
-export type Job = components['schemas']['Job'];
-export type JobInput = components['schemas']['JobInput'];
-export type Forward = components['schemas']['Forward'];
-export type ForwardInput = components['schemas']['ForwardInput'];
-export type ListJobsRequest = components['schemas']['ListJobsRequest'];
-export type ListJobsRequestInput = components['schemas']['ListJobsRequestInput'];
-export type ListJobsResponse = components['schemas']['ListJobsResponse'];
-export type ListJobsResponseInput = components['schemas']['ListJobsResponseInput'];
-export type KillJobRequest = components['schemas']['KillJobRequest'];
-export type KillJobRequestInput = components['schemas']['KillJobRequestInput'];
-export type KillJobResponse = components['schemas']['KillJobResponse'];
-export type KillJobResponseInput = components['schemas']['KillJobResponseInput'];
-export type ForwardPortRequest = components['schemas']['ForwardPortRequest'];
-export type ForwardPortRequestInput = components['schemas']['ForwardPortRequestInput'];
-export type ForwardPortResponse = components['schemas']['ForwardPortResponse'];
-export type ForwardPortResponseInput = components['schemas']['ForwardPortResponseInput'];
-export type McpServer = components['schemas']['McpServer'];
-export type McpServerInput = components['schemas']['McpServerInput'];
-export type ListMcpServersRequest = components['schemas']['ListMcpServersRequest'];
-export type ListMcpServersRequestInput = components['schemas']['ListMcpServersRequestInput'];
-export type ListMcpServersResponse = components['schemas']['ListMcpServersResponse'];
-export type ListMcpServersResponseInput = components['schemas']['ListMcpServersResponseInput'];
-export type AddMcpServerRequest = components['schemas']['AddMcpServerRequest'];
-export type AddMcpServerRequestInput = components['schemas']['AddMcpServerRequestInput'];
-export type AddMcpServerResponse = components['schemas']['AddMcpServerResponse'];
-export type AddMcpServerResponseInput = components['schemas']['AddMcpServerResponseInput'];
-export type RemoveMcpServerRequest = components['schemas']['RemoveMcpServerRequest'];
-export type RemoveMcpServerRequestInput = components['schemas']['RemoveMcpServerRequestInput'];
-export type RemoveMcpServerResponse = components['schemas']['RemoveMcpServerResponse'];
-export type RemoveMcpServerResponseInput = components['schemas']['RemoveMcpServerResponseInput'];
-export type RestartMcpServerRequest = components['schemas']['RestartMcpServerRequest'];
-export type RestartMcpServerRequestInput = components['schemas']['RestartMcpServerRequestInput'];
-export type RestartMcpServerResponse = components['schemas']['RestartMcpServerResponse'];
-export type RestartMcpServerResponseInput = components['schemas']['RestartMcpServerResponseInput'];
-export type LogInToMcpServerRequest = components['schemas']['LogInToMcpServerRequest'];
-export type LogInToMcpServerRequestInput = components['schemas']['LogInToMcpServerRequestInput'];
-export type LogInToMcpServerResponse = components['schemas']['LogInToMcpServerResponse'];
-export type LogInToMcpServerResponseInput = components['schemas']['LogInToMcpServerResponseInput'];
-export type LogOutOfMcpServerRequest = components['schemas']['LogOutOfMcpServerRequest'];
-export type LogOutOfMcpServerRequestInput = components['schemas']['LogOutOfMcpServerRequestInput'];
-export type LogOutOfMcpServerResponse = components['schemas']['LogOutOfMcpServerResponse'];
-export type LogOutOfMcpServerResponseInput = components['schemas']['LogOutOfMcpServerResponseInput'];
-export type GetMcpServerLogRequest = components['schemas']['GetMcpServerLogRequest'];
-export type GetMcpServerLogRequestInput = components['schemas']['GetMcpServerLogRequestInput'];
-export type GetMcpServerLogResponse = components['schemas']['GetMcpServerLogResponse'];
-export type GetMcpServerLogResponseInput = components['schemas']['GetMcpServerLogResponseInput'];
-export type Memory = components['schemas']['Memory'];
-export type MemoryInput = components['schemas']['MemoryInput'];
-export type MemoryCandidate = components['schemas']['MemoryCandidate'];
-export type MemoryCandidateInput = components['schemas']['MemoryCandidateInput'];
-export type MemoryRevision = components['schemas']['MemoryRevision'];
-export type MemoryRevisionInput = components['schemas']['MemoryRevisionInput'];
-export type ListMemoriesRequest = components['schemas']['ListMemoriesRequest'];
-export type ListMemoriesRequestInput = components['schemas']['ListMemoriesRequestInput'];
-export type ListMemoriesResponse = components['schemas']['ListMemoriesResponse'];
-export type ListMemoriesResponseInput = components['schemas']['ListMemoriesResponseInput'];
-export type GetMemoryRequest = components['schemas']['GetMemoryRequest'];
-export type GetMemoryRequestInput = components['schemas']['GetMemoryRequestInput'];
-export type GetMemoryResponse = components['schemas']['GetMemoryResponse'];
-export type GetMemoryResponseInput = components['schemas']['GetMemoryResponseInput'];
-export type AddMemoryRequest = components['schemas']['AddMemoryRequest'];
-export type AddMemoryRequestInput = components['schemas']['AddMemoryRequestInput'];
-export type AddMemoryResponse = components['schemas']['AddMemoryResponse'];
-export type AddMemoryResponseInput = components['schemas']['AddMemoryResponseInput'];
-export type EditMemoryRequest = components['schemas']['EditMemoryRequest'];
-export type EditMemoryRequestInput = components['schemas']['EditMemoryRequestInput'];
-export type EditMemoryResponse = components['schemas']['EditMemoryResponse'];
-export type EditMemoryResponseInput = components['schemas']['EditMemoryResponseInput'];
-export type ForgetMemoryRequest = components['schemas']['ForgetMemoryRequest'];
-export type ForgetMemoryRequestInput = components['schemas']['ForgetMemoryRequestInput'];
-export type ForgetMemoryResponse = components['schemas']['ForgetMemoryResponse'];
-export type ForgetMemoryResponseInput = components['schemas']['ForgetMemoryResponseInput'];
-export type ListCandidatesRequest = components['schemas']['ListCandidatesRequest'];
-export type ListCandidatesRequestInput = components['schemas']['ListCandidatesRequestInput'];
-export type ListCandidatesResponse = components['schemas']['ListCandidatesResponse'];
-export type ListCandidatesResponseInput = components['schemas']['ListCandidatesResponseInput'];
-export type AcceptCandidateRequest = components['schemas']['AcceptCandidateRequest'];
+export type Client = components['schemas']['Client'];
+export type Problem = components['schemas']['Problem'];
 export type AcceptCandidateRequestInput = components['schemas']['AcceptCandidateRequestInput'];
 export type AcceptCandidateResponse = components['schemas']['AcceptCandidateResponse'];
-export type AcceptCandidateResponseInput = components['schemas']['AcceptCandidateResponseInput'];
-export type RejectCandidateRequest = components['schemas']['RejectCandidateRequest'];
-export type RejectCandidateRequestInput = components['schemas']['RejectCandidateRequestInput'];
-export type RejectCandidateResponse = components['schemas']['RejectCandidateResponse'];
-export type RejectCandidateResponseInput = components['schemas']['RejectCandidateResponseInput'];
-export type ConsolidateRequest = components['schemas']['ConsolidateRequest'];
-export type ConsolidateRequestInput = components['schemas']['ConsolidateRequestInput'];
-export type ConsolidateResponse = components['schemas']['ConsolidateResponse'];
-export type ConsolidateResponseInput = components['schemas']['ConsolidateResponseInput'];
-export type ListRevisionsRequest = components['schemas']['ListRevisionsRequest'];
-export type ListRevisionsRequestInput = components['schemas']['ListRevisionsRequestInput'];
-export type ListRevisionsResponse = components['schemas']['ListRevisionsResponse'];
-export type ListRevisionsResponseInput = components['schemas']['ListRevisionsResponseInput'];
-export type RollBackRequest = components['schemas']['RollBackRequest'];
-export type RollBackRequestInput = components['schemas']['RollBackRequestInput'];
-export type RollBackResponse = components['schemas']['RollBackResponse'];
-export type RollBackResponseInput = components['schemas']['RollBackResponseInput'];
-export type ModelRequest = components['schemas']['ModelRequest'];
-export type ModelRequestInput = components['schemas']['ModelRequestInput'];
-export type Message = components['schemas']['Message'];
-export type MessageInput = components['schemas']['MessageInput'];
-export type Part = components['schemas']['Part'];
-export type PartInput = components['schemas']['PartInput'];
-export type Opaque = components['schemas']['Opaque'];
-export type OpaqueInput = components['schemas']['OpaqueInput'];
-export type ToolCall = components['schemas']['ToolCall'];
-export type ToolCallInput = components['schemas']['ToolCallInput'];
-export type ToolResult = components['schemas']['ToolResult'];
-export type ToolResultInput = components['schemas']['ToolResultInput'];
-export type Image = components['schemas']['Image'];
-export type ImageInput = components['schemas']['ImageInput'];
-export type ToolSpec = components['schemas']['ToolSpec'];
-export type ToolSpecInput = components['schemas']['ToolSpecInput'];
-export type Usage = components['schemas']['Usage'];
-export type UsageInput = components['schemas']['UsageInput'];
-export type Plugin = components['schemas']['Plugin'];
-export type PluginInput = components['schemas']['PluginInput'];
-export type InspectPluginRequest = components['schemas']['InspectPluginRequest'];
-export type InspectPluginRequestInput = components['schemas']['InspectPluginRequestInput'];
-export type InspectPluginResponse = components['schemas']['InspectPluginResponse'];
-export type InspectPluginResponseInput = components['schemas']['InspectPluginResponseInput'];
-export type AddPluginRequest = components['schemas']['AddPluginRequest'];
+export type AddMcpServerRequestInput = components['schemas']['AddMcpServerRequestInput'];
+export type AddMcpServerResponse = components['schemas']['AddMcpServerResponse'];
+export type AddMemoryRequestInput = components['schemas']['AddMemoryRequestInput'];
+export type AddMemoryResponse = components['schemas']['AddMemoryResponse'];
 export type AddPluginRequestInput = components['schemas']['AddPluginRequestInput'];
 export type AddPluginResponse = components['schemas']['AddPluginResponse'];
-export type AddPluginResponseInput = components['schemas']['AddPluginResponseInput'];
-export type ListPluginsRequest = components['schemas']['ListPluginsRequest'];
-export type ListPluginsRequestInput = components['schemas']['ListPluginsRequestInput'];
-export type ListPluginsResponse = components['schemas']['ListPluginsResponse'];
-export type ListPluginsResponseInput = components['schemas']['ListPluginsResponseInput'];
-export type RemovePluginRequest = components['schemas']['RemovePluginRequest'];
-export type RemovePluginRequestInput = components['schemas']['RemovePluginRequestInput'];
-export type RemovePluginResponse = components['schemas']['RemovePluginResponse'];
-export type RemovePluginResponseInput = components['schemas']['RemovePluginResponseInput'];
-export type Provider = components['schemas']['Provider'];
-export type ProviderInput = components['schemas']['ProviderInput'];
-export type GetProviderRequest = components['schemas']['GetProviderRequest'];
-export type GetProviderRequestInput = components['schemas']['GetProviderRequestInput'];
-export type GetProviderResponse = components['schemas']['GetProviderResponse'];
-export type GetProviderResponseInput = components['schemas']['GetProviderResponseInput'];
-export type StoreKeyRequest = components['schemas']['StoreKeyRequest'];
-export type StoreKeyRequestInput = components['schemas']['StoreKeyRequestInput'];
-export type StoreKeyResponse = components['schemas']['StoreKeyResponse'];
-export type StoreKeyResponseInput = components['schemas']['StoreKeyResponseInput'];
-export type RemoveKeyRequest = components['schemas']['RemoveKeyRequest'];
-export type RemoveKeyRequestInput = components['schemas']['RemoveKeyRequestInput'];
-export type RemoveKeyResponse = components['schemas']['RemoveKeyResponse'];
-export type RemoveKeyResponseInput = components['schemas']['RemoveKeyResponseInput'];
-export type ListModelsRequest = components['schemas']['ListModelsRequest'];
-export type ListModelsRequestInput = components['schemas']['ListModelsRequestInput'];
-export type ListModelsResponse = components['schemas']['ListModelsResponse'];
-export type ListModelsResponseInput = components['schemas']['ListModelsResponseInput'];
-export type Model = components['schemas']['Model'];
-export type ModelInput = components['schemas']['ModelInput'];
-export type Prices = components['schemas']['Prices'];
-export type PricesInput = components['schemas']['PricesInput'];
-export type ProviderFailure = components['schemas']['ProviderFailure'];
-export type ProviderFailureInput = components['schemas']['ProviderFailureInput'];
-export type TestModelRequest = components['schemas']['TestModelRequest'];
-export type TestModelRequestInput = components['schemas']['TestModelRequestInput'];
-export type TestModelResponse = components['schemas']['TestModelResponse'];
-export type TestModelResponseInput = components['schemas']['TestModelResponseInput'];
-export type GetRequestRequest = components['schemas']['GetRequestRequest'];
-export type GetRequestRequestInput = components['schemas']['GetRequestRequestInput'];
-export type GetRequestResponse = components['schemas']['GetRequestResponse'];
-export type GetRequestResponseInput = components['schemas']['GetRequestResponseInput'];
-export type ReadImageRequest = components['schemas']['ReadImageRequest'];
-export type ReadImageRequestInput = components['schemas']['ReadImageRequestInput'];
-export type ReadImageResponse = components['schemas']['ReadImageResponse'];
-export type ReadImageResponseInput = components['schemas']['ReadImageResponseInput'];
-export type ReadResultRequest = components['schemas']['ReadResultRequest'];
-export type ReadResultRequestInput = components['schemas']['ReadResultRequestInput'];
-export type ReadResultResponse = components['schemas']['ReadResultResponse'];
-export type ReadResultResponseInput = components['schemas']['ReadResultResponseInput'];
-export type Scenario = components['schemas']['Scenario'];
-export type ScenarioInput = components['schemas']['ScenarioInput'];
-export type ScenarioRun = components['schemas']['ScenarioRun'];
-export type ScenarioRunInput = components['schemas']['ScenarioRunInput'];
-export type Difference = components['schemas']['Difference'];
-export type DifferenceInput = components['schemas']['DifferenceInput'];
-export type RecordScenarioRequest = components['schemas']['RecordScenarioRequest'];
-export type RecordScenarioRequestInput = components['schemas']['RecordScenarioRequestInput'];
-export type RecordScenarioResponse = components['schemas']['RecordScenarioResponse'];
-export type RecordScenarioResponseInput = components['schemas']['RecordScenarioResponseInput'];
-export type ListScenariosRequest = components['schemas']['ListScenariosRequest'];
-export type ListScenariosRequestInput = components['schemas']['ListScenariosRequestInput'];
-export type ListScenariosResponse = components['schemas']['ListScenariosResponse'];
-export type ListScenariosResponseInput = components['schemas']['ListScenariosResponseInput'];
-export type RunScenarioRequest = components['schemas']['RunScenarioRequest'];
-export type RunScenarioRequestInput = components['schemas']['RunScenarioRequestInput'];
-export type RunScenarioResponse = components['schemas']['RunScenarioResponse'];
-export type RunScenarioResponseInput = components['schemas']['RunScenarioResponseInput'];
-export type ListScenarioRunsRequest = components['schemas']['ListScenarioRunsRequest'];
-export type ListScenarioRunsRequestInput = components['schemas']['ListScenarioRunsRequestInput'];
-export type ListScenarioRunsResponse = components['schemas']['ListScenarioRunsResponse'];
-export type ListScenarioRunsResponseInput = components['schemas']['ListScenarioRunsResponseInput'];
-export type Caller = components['schemas']['Caller'];
-export type CallerInput = components['schemas']['CallerInput'];
-export type Prompt = components['schemas']['Prompt'];
-export type PromptInput = components['schemas']['PromptInput'];
-export type WorkflowCall = components['schemas']['WorkflowCall'];
-export type WorkflowCallInput = components['schemas']['WorkflowCallInput'];
-export type Session = components['schemas']['Session'];
-export type SessionInput = components['schemas']['SessionInput'];
-export type CreateSessionRequest = components['schemas']['CreateSessionRequest'];
-export type CreateSessionRequestInput = components['schemas']['CreateSessionRequestInput'];
-export type CreateSessionResponse = components['schemas']['CreateSessionResponse'];
-export type CreateSessionResponseInput = components['schemas']['CreateSessionResponseInput'];
-export type PromptRequest = components['schemas']['PromptRequest'];
-export type PromptRequestInput = components['schemas']['PromptRequestInput'];
-export type PromptResponse = components['schemas']['PromptResponse'];
-export type PromptResponseInput = components['schemas']['PromptResponseInput'];
-export type ResumeRequest = components['schemas']['ResumeRequest'];
-export type ResumeRequestInput = components['schemas']['ResumeRequestInput'];
-export type ResumeResponse = components['schemas']['ResumeResponse'];
-export type ResumeResponseInput = components['schemas']['ResumeResponseInput'];
-export type ForkRequest = components['schemas']['ForkRequest'];
-export type ForkRequestInput = components['schemas']['ForkRequestInput'];
-export type ForkResponse = components['schemas']['ForkResponse'];
-export type ForkResponseInput = components['schemas']['ForkResponseInput'];
-export type WatchRequest = components['schemas']['WatchRequest'];
-export type WatchRequestInput = components['schemas']['WatchRequestInput'];
-export type WatchResponse = components['schemas']['WatchResponse'];
-export type WatchResponseInput = components['schemas']['WatchResponseInput'];
-export type AnswerRequest = components['schemas']['AnswerRequest'];
+export type AgentRole = components['schemas']['AgentRole'];
 export type AnswerRequestInput = components['schemas']['AnswerRequestInput'];
 export type AnswerResponse = components['schemas']['AnswerResponse'];
-export type AnswerResponseInput = components['schemas']['AnswerResponseInput'];
-export type RespondRequest = components['schemas']['RespondRequest'];
-export type RespondRequestInput = components['schemas']['RespondRequestInput'];
-export type RespondResponse = components['schemas']['RespondResponse'];
-export type RespondResponseInput = components['schemas']['RespondResponseInput'];
-export type CompactRequest = components['schemas']['CompactRequest'];
-export type CompactRequestInput = components['schemas']['CompactRequestInput'];
-export type CompactResponse = components['schemas']['CompactResponse'];
-export type CompactResponseInput = components['schemas']['CompactResponseInput'];
-export type SetModeRequest = components['schemas']['SetModeRequest'];
-export type SetModeRequestInput = components['schemas']['SetModeRequestInput'];
-export type SetModeResponse = components['schemas']['SetModeResponse'];
-export type SetModeResponseInput = components['schemas']['SetModeResponseInput'];
-export type CloseSessionRequest = components['schemas']['CloseSessionRequest'];
-export type CloseSessionRequestInput = components['schemas']['CloseSessionRequestInput'];
-export type CloseSessionResponse = components['schemas']['CloseSessionResponse'];
-export type CloseSessionResponseInput = components['schemas']['CloseSessionResponseInput'];
-export type CancelRequest = components['schemas']['CancelRequest'];
+export type Author = components['schemas']['Author'];
+export type BoardTask = components['schemas']['BoardTask'];
 export type CancelRequestInput = components['schemas']['CancelRequestInput'];
 export type CancelResponse = components['schemas']['CancelResponse'];
-export type CancelResponseInput = components['schemas']['CancelResponseInput'];
-export type ListSessionsRequest = components['schemas']['ListSessionsRequest'];
-export type ListSessionsRequestInput = components['schemas']['ListSessionsRequestInput'];
-export type ListSessionsResponse = components['schemas']['ListSessionsResponse'];
-export type ListSessionsResponseInput = components['schemas']['ListSessionsResponseInput'];
-export type GetSessionRequest = components['schemas']['GetSessionRequest'];
-export type GetSessionRequestInput = components['schemas']['GetSessionRequestInput'];
-export type GetSessionResponse = components['schemas']['GetSessionResponse'];
-export type GetSessionResponseInput = components['schemas']['GetSessionResponseInput'];
-export type RenameSessionRequest = components['schemas']['RenameSessionRequest'];
-export type RenameSessionRequestInput = components['schemas']['RenameSessionRequestInput'];
-export type RenameSessionResponse = components['schemas']['RenameSessionResponse'];
-export type RenameSessionResponseInput = components['schemas']['RenameSessionResponseInput'];
-export type DeleteSessionRequest = components['schemas']['DeleteSessionRequest'];
-export type DeleteSessionRequestInput = components['schemas']['DeleteSessionRequestInput'];
-export type DeleteSessionResponse = components['schemas']['DeleteSessionResponse'];
-export type DeleteSessionResponseInput = components['schemas']['DeleteSessionResponseInput'];
-export type WatchSessionsRequest = components['schemas']['WatchSessionsRequest'];
-export type WatchSessionsRequestInput = components['schemas']['WatchSessionsRequestInput'];
-export type WatchSessionsResponse = components['schemas']['WatchSessionsResponse'];
-export type WatchSessionsResponseInput = components['schemas']['WatchSessionsResponseInput'];
-export type ListQuestionsRequest = components['schemas']['ListQuestionsRequest'];
-export type ListQuestionsRequestInput = components['schemas']['ListQuestionsRequestInput'];
-export type ListQuestionsResponse = components['schemas']['ListQuestionsResponse'];
-export type ListQuestionsResponseInput = components['schemas']['ListQuestionsResponseInput'];
-export type Question = components['schemas']['Question'];
-export type QuestionInput = components['schemas']['QuestionInput'];
-export type StatusRequest = components['schemas']['StatusRequest'];
-export type StatusRequestInput = components['schemas']['StatusRequestInput'];
-export type StatusResponse = components['schemas']['StatusResponse'];
-export type StatusResponseInput = components['schemas']['StatusResponseInput'];
-export type ListWorkersRequest = components['schemas']['ListWorkersRequest'];
-export type ListWorkersRequestInput = components['schemas']['ListWorkersRequestInput'];
-export type ListWorkersResponse = components['schemas']['ListWorkersResponse'];
-export type ListWorkersResponseInput = components['schemas']['ListWorkersResponseInput'];
-export type Worker = components['schemas']['Worker'];
-export type WorkerInput = components['schemas']['WorkerInput'];
-export type StopRequest = components['schemas']['StopRequest'];
-export type StopRequestInput = components['schemas']['StopRequestInput'];
-export type StopResponse = components['schemas']['StopResponse'];
-export type StopResponseInput = components['schemas']['StopResponseInput'];
-export type ShowSettingsRequest = components['schemas']['ShowSettingsRequest'];
-export type ShowSettingsRequestInput = components['schemas']['ShowSettingsRequestInput'];
-export type ShowSettingsResponse = components['schemas']['ShowSettingsResponse'];
-export type ShowSettingsResponseInput = components['schemas']['ShowSettingsResponseInput'];
-export type Setting = components['schemas']['Setting'];
-export type SettingInput = components['schemas']['SettingInput'];
-export type SaveSettingRequest = components['schemas']['SaveSettingRequest'];
-export type SaveSettingRequestInput = components['schemas']['SaveSettingRequestInput'];
-export type SaveSettingResponse = components['schemas']['SaveSettingResponse'];
-export type SaveSettingResponseInput = components['schemas']['SaveSettingResponseInput'];
-export type ReviewTrustRequest = components['schemas']['ReviewTrustRequest'];
-export type ReviewTrustRequestInput = components['schemas']['ReviewTrustRequestInput'];
-export type ReviewTrustResponse = components['schemas']['ReviewTrustResponse'];
-export type ReviewTrustResponseInput = components['schemas']['ReviewTrustResponseInput'];
-export type TrustRequest = components['schemas']['TrustRequest'];
-export type TrustRequestInput = components['schemas']['TrustRequestInput'];
-export type TrustResponse = components['schemas']['TrustResponse'];
-export type TrustResponseInput = components['schemas']['TrustResponseInput'];
-export type DiagnoseRequest = components['schemas']['DiagnoseRequest'];
-export type DiagnoseRequestInput = components['schemas']['DiagnoseRequestInput'];
-export type DiagnoseResponse = components['schemas']['DiagnoseResponse'];
-export type DiagnoseResponseInput = components['schemas']['DiagnoseResponseInput'];
-export type Finding = components['schemas']['Finding'];
-export type FindingInput = components['schemas']['FindingInput'];
-export type CollectGarbageRequest = components['schemas']['CollectGarbageRequest'];
+export type Change = components['schemas']['Change'];
+export type Checkpoint = components['schemas']['Checkpoint'];
+export type CheckpointCreated = components['schemas']['CheckpointCreated'];
+export type CloseSessionRequestInput = components['schemas']['CloseSessionRequestInput'];
+export type CloseSessionResponse = components['schemas']['CloseSessionResponse'];
 export type CollectGarbageRequestInput = components['schemas']['CollectGarbageRequestInput'];
 export type CollectGarbageResponse = components['schemas']['CollectGarbageResponse'];
-export type CollectGarbageResponseInput = components['schemas']['CollectGarbageResponseInput'];
-export type OpenTerminalRequest = components['schemas']['OpenTerminalRequest'];
-export type OpenTerminalRequestInput = components['schemas']['OpenTerminalRequestInput'];
-export type OpenTerminalResponse = components['schemas']['OpenTerminalResponse'];
-export type OpenTerminalResponseInput = components['schemas']['OpenTerminalResponseInput'];
-export type TerminalEnd = components['schemas']['TerminalEnd'];
-export type TerminalEndInput = components['schemas']['TerminalEndInput'];
-export type WriteTerminalRequest = components['schemas']['WriteTerminalRequest'];
-export type WriteTerminalRequestInput = components['schemas']['WriteTerminalRequestInput'];
-export type WriteTerminalResponse = components['schemas']['WriteTerminalResponse'];
-export type WriteTerminalResponseInput = components['schemas']['WriteTerminalResponseInput'];
-export type ResizeTerminalRequest = components['schemas']['ResizeTerminalRequest'];
-export type ResizeTerminalRequestInput = components['schemas']['ResizeTerminalRequestInput'];
-export type ResizeTerminalResponse = components['schemas']['ResizeTerminalResponse'];
-export type ResizeTerminalResponseInput = components['schemas']['ResizeTerminalResponseInput'];
-export type Worktree = components['schemas']['Worktree'];
-export type WorktreeInput = components['schemas']['WorktreeInput'];
-export type ListWorktreesRequest = components['schemas']['ListWorktreesRequest'];
-export type ListWorktreesRequestInput = components['schemas']['ListWorktreesRequestInput'];
+export type Command = components['schemas']['Command'];
+export type CommandKind = components['schemas']['CommandKind'];
+export type CompactRequestInput = components['schemas']['CompactRequestInput'];
+export type CompactResponse = components['schemas']['CompactResponse'];
+export type CompactionCause = components['schemas']['CompactionCause'];
+export type CompactionRequested = components['schemas']['CompactionRequested'];
+export type ConsolidateRequestInput = components['schemas']['ConsolidateRequestInput'];
+export type ConsolidateResponse = components['schemas']['ConsolidateResponse'];
+export type ContextBuilt = components['schemas']['ContextBuilt'];
+export type ContextSize = components['schemas']['ContextSize'];
+export type CreateSessionRequestInput = components['schemas']['CreateSessionRequestInput'];
+export type CreateSessionResponse = components['schemas']['CreateSessionResponse'];
+export type Decider = components['schemas']['Decider'];
+export type DeleteSessionResponse = components['schemas']['DeleteSessionResponse'];
+export type DiagnoseResponse = components['schemas']['DiagnoseResponse'];
+export type Difference = components['schemas']['Difference'];
+export type DifferenceKind = components['schemas']['DifferenceKind'];
+export type Durations = components['schemas']['Durations'];
+export type EditMemoryRequestInput = components['schemas']['EditMemoryRequestInput'];
+export type EditMemoryResponse = components['schemas']['EditMemoryResponse'];
+export type Effort = components['schemas']['Effort'];
+export type EntryKind = components['schemas']['EntryKind'];
+export type Event = components['schemas']['Event'];
+export type Extension = components['schemas']['Extension'];
+export type ExtensionState = components['schemas']['ExtensionState'];
+export type FileEntry = components['schemas']['FileEntry'];
+export type Finding = components['schemas']['Finding'];
+export type ForgetMemoryResponse = components['schemas']['ForgetMemoryResponse'];
+export type ForkRequestInput = components['schemas']['ForkRequestInput'];
+export type ForkResponse = components['schemas']['ForkResponse'];
+export type Forward = components['schemas']['Forward'];
+export type ForwardPortRequestInput = components['schemas']['ForwardPortRequestInput'];
+export type ForwardPortResponse = components['schemas']['ForwardPortResponse'];
+export type GetGitStatusResponse = components['schemas']['GetGitStatusResponse'];
+export type GetMcpServerLogResponse = components['schemas']['GetMcpServerLogResponse'];
+export type GetMemoryResponse = components['schemas']['GetMemoryResponse'];
+export type GetProviderResponse = components['schemas']['GetProviderResponse'];
+export type GetRequestResponse = components['schemas']['GetRequestResponse'];
+export type GetSessionResponse = components['schemas']['GetSessionResponse'];
+export type GetStatsResponse = components['schemas']['GetStatsResponse'];
+export type GetTraceResponse = components['schemas']['GetTraceResponse'];
+export type GitChange = components['schemas']['GitChange'];
+export type Health = components['schemas']['Health'];
+export type HookCompleted = components['schemas']['HookCompleted'];
+export type Image = components['schemas']['Image'];
+export type ImageInput = components['schemas']['ImageInput'];
+export type InspectPluginResponse = components['schemas']['InspectPluginResponse'];
+export type InstructionsLoaded = components['schemas']['InstructionsLoaded'];
+export type Job = components['schemas']['Job'];
+export type JobEnded = components['schemas']['JobEnded'];
+export type JobStarted = components['schemas']['JobStarted'];
+export type KillJobResponse = components['schemas']['KillJobResponse'];
+export type ListCandidatesResponse = components['schemas']['ListCandidatesResponse'];
+export type ListCheckpointsResponse = components['schemas']['ListCheckpointsResponse'];
+export type ListCommandsResponse = components['schemas']['ListCommandsResponse'];
+export type ListExtensionsResponse = components['schemas']['ListExtensionsResponse'];
+export type ListFilesResponse = components['schemas']['ListFilesResponse'];
+export type ListJobsResponse = components['schemas']['ListJobsResponse'];
+export type ListMcpServersResponse = components['schemas']['ListMcpServersResponse'];
+export type ListMemoriesResponse = components['schemas']['ListMemoriesResponse'];
+export type ListModelsResponse = components['schemas']['ListModelsResponse'];
+export type ListPluginsResponse = components['schemas']['ListPluginsResponse'];
+export type ListQuestionsResponse = components['schemas']['ListQuestionsResponse'];
+export type ListRevisionsResponse = components['schemas']['ListRevisionsResponse'];
+export type ListScenarioRunsResponse = components['schemas']['ListScenarioRunsResponse'];
+export type ListScenariosResponse = components['schemas']['ListScenariosResponse'];
+export type ListSessionsResponse = components['schemas']['ListSessionsResponse'];
+export type ListTasksResponse = components['schemas']['ListTasksResponse'];
+export type ListWorkersResponse = components['schemas']['ListWorkersResponse'];
+export type ListWorkflowsResponse = components['schemas']['ListWorkflowsResponse'];
 export type ListWorktreesResponse = components['schemas']['ListWorktreesResponse'];
-export type ListWorktreesResponseInput = components['schemas']['ListWorktreesResponseInput'];
-export type MergeRequest = components['schemas']['MergeRequest'];
+export type LogInToMcpServerRequestInput = components['schemas']['LogInToMcpServerRequestInput'];
+export type LogInToMcpServerResponse = components['schemas']['LogInToMcpServerResponse'];
+export type LogOutOfMcpServerResponse = components['schemas']['LogOutOfMcpServerResponse'];
+export type MailDelivered = components['schemas']['MailDelivered'];
+export type MailSent = components['schemas']['MailSent'];
+export type McpServer = components['schemas']['McpServer'];
+export type McpState = components['schemas']['McpState'];
+export type McpToolsShown = components['schemas']['McpToolsShown'];
+export type Memory = components['schemas']['Memory'];
+export type MemoryAction = components['schemas']['MemoryAction'];
+export type MemoryCandidate = components['schemas']['MemoryCandidate'];
+export type MemoryCandidateCreated = components['schemas']['MemoryCandidateCreated'];
+export type MemoryCause = components['schemas']['MemoryCause'];
+export type MemoryKind = components['schemas']['MemoryKind'];
+export type MemoryRecalled = components['schemas']['MemoryRecalled'];
+export type MemoryReviewed = components['schemas']['MemoryReviewed'];
+export type MemoryRevision = components['schemas']['MemoryRevision'];
+export type MemorySource = components['schemas']['MemorySource'];
 export type MergeRequestInput = components['schemas']['MergeRequestInput'];
 export type MergeResponse = components['schemas']['MergeResponse'];
-export type MergeResponseInput = components['schemas']['MergeResponseInput'];
+export type MergeStarted = components['schemas']['MergeStarted'];
+export type Message = components['schemas']['Message'];
+export type Mode = components['schemas']['Mode'];
+export type ModeChanged = components['schemas']['ModeChanged'];
+export type Model = components['schemas']['Model'];
+export type ModelCompleted = components['schemas']['ModelCompleted'];
+export type ModelDelta = components['schemas']['ModelDelta'];
+export type ModelRequest = components['schemas']['ModelRequest'];
+export type ModelRequested = components['schemas']['ModelRequested'];
+export type ModelToolCallRequested = components['schemas']['ModelToolCallRequested'];
+export type ModelWaiting = components['schemas']['ModelWaiting'];
+export type Opaque = components['schemas']['Opaque'];
+export type Overrides = components['schemas']['Overrides'];
+export type OverridesInput = components['schemas']['OverridesInput'];
+export type Part = components['schemas']['Part'];
+export type PermissionRequested = components['schemas']['PermissionRequested'];
+export type PermissionResolved = components['schemas']['PermissionResolved'];
+export type PlanStep = components['schemas']['PlanStep'];
+export type PlanUpdated = components['schemas']['PlanUpdated'];
+export type Plugin = components['schemas']['Plugin'];
+export type PluginInput = components['schemas']['PluginInput'];
+export type Prices = components['schemas']['Prices'];
+export type PromptInput = components['schemas']['PromptInput'];
+export type PromptRequestInput = components['schemas']['PromptRequestInput'];
+export type PromptResponse = components['schemas']['PromptResponse'];
+export type Provider = components['schemas']['Provider'];
+export type ProviderFailure = components['schemas']['ProviderFailure'];
+export type Purpose = components['schemas']['Purpose'];
+export type Question = components['schemas']['Question'];
+export type ReadFileResponse = components['schemas']['ReadFileResponse'];
+export type ReadResultResponse = components['schemas']['ReadResultResponse'];
+export type RebaseStarted = components['schemas']['RebaseStarted'];
+export type RecordScenarioRequestInput = components['schemas']['RecordScenarioRequestInput'];
+export type RecordScenarioResponse = components['schemas']['RecordScenarioResponse'];
+export type RedoRequestInput = components['schemas']['RedoRequestInput'];
+export type RedoResponse = components['schemas']['RedoResponse'];
+export type RejectCandidateRequestInput = components['schemas']['RejectCandidateRequestInput'];
+export type RejectCandidateResponse = components['schemas']['RejectCandidateResponse'];
+export type RemoveKeyResponse = components['schemas']['RemoveKeyResponse'];
+export type RemoveMcpServerResponse = components['schemas']['RemoveMcpServerResponse'];
+export type RemovePluginResponse = components['schemas']['RemovePluginResponse'];
+export type RenameSessionRequestInput = components['schemas']['RenameSessionRequestInput'];
+export type RenameSessionResponse = components['schemas']['RenameSessionResponse'];
+export type Reply = components['schemas']['Reply'];
+export type RespondRequestInput = components['schemas']['RespondRequestInput'];
+export type RespondResponse = components['schemas']['RespondResponse'];
+export type RestartMcpServerRequestInput = components['schemas']['RestartMcpServerRequestInput'];
+export type RestartMcpServerResponse = components['schemas']['RestartMcpServerResponse'];
+export type Restoration = components['schemas']['Restoration'];
+export type RestoreStarted = components['schemas']['RestoreStarted'];
+export type ResumeRequestInput = components['schemas']['ResumeRequestInput'];
+export type ResumeResponse = components['schemas']['ResumeResponse'];
+export type ReviewTrustResponse = components['schemas']['ReviewTrustResponse'];
+export type Role = components['schemas']['Role'];
+export type RollBackRequestInput = components['schemas']['RollBackRequestInput'];
+export type RollBackResponse = components['schemas']['RollBackResponse'];
+export type RunCommandRequestInput = components['schemas']['RunCommandRequestInput'];
+export type RunCommandResponse = components['schemas']['RunCommandResponse'];
+export type RunScenarioRequestInput = components['schemas']['RunScenarioRequestInput'];
+export type RunScenarioResponse = components['schemas']['RunScenarioResponse'];
+export type RunShellRequestInput = components['schemas']['RunShellRequestInput'];
+export type RunShellResponse = components['schemas']['RunShellResponse'];
+export type SandboxLevel = components['schemas']['SandboxLevel'];
+export type SaveSettingRequestInput = components['schemas']['SaveSettingRequestInput'];
+export type SaveSettingResponse = components['schemas']['SaveSettingResponse'];
+export type Scenario = components['schemas']['Scenario'];
+export type ScenarioRun = components['schemas']['ScenarioRun'];
+export type Session = components['schemas']['Session'];
+export type SessionClosed = components['schemas']['SessionClosed'];
+export type SessionCompacted = components['schemas']['SessionCompacted'];
+export type SessionCreated = components['schemas']['SessionCreated'];
+export type SessionRenamed = components['schemas']['SessionRenamed'];
+export type SessionState = components['schemas']['SessionState'];
+export type SessionWarning = components['schemas']['SessionWarning'];
+export type SetModeRequestInput = components['schemas']['SetModeRequestInput'];
+export type SetModeResponse = components['schemas']['SetModeResponse'];
+export type Setting = components['schemas']['Setting'];
+export type ShowSettingsResponse = components['schemas']['ShowSettingsResponse'];
+export type SkillLoaded = components['schemas']['SkillLoaded'];
+export type SkipSeverity = components['schemas']['SkipSeverity'];
+export type SkippedFile = components['schemas']['SkippedFile'];
+export type Stats = components['schemas']['Stats'];
+export type StatusResponse = components['schemas']['StatusResponse'];
+export type StepStatus = components['schemas']['StepStatus'];
+export type Stop = components['schemas']['Stop'];
+export type StoreKeyRequestInput = components['schemas']['StoreKeyRequestInput'];
+export type StoreKeyResponse = components['schemas']['StoreKeyResponse'];
+export type TaskCreated = components['schemas']['TaskCreated'];
+export type TaskEnded = components['schemas']['TaskEnded'];
+export type TaskKind = components['schemas']['TaskKind'];
+export type TaskOffered = components['schemas']['TaskOffered'];
+export type TaskOutcome = components['schemas']['TaskOutcome'];
+export type TaskStarted = components['schemas']['TaskStarted'];
+export type TaskState = components['schemas']['TaskState'];
+export type TaskUpdated = components['schemas']['TaskUpdated'];
+export type TestModelRequestInput = components['schemas']['TestModelRequestInput'];
+export type TestModelResponse = components['schemas']['TestModelResponse'];
+export type ToolCall = components['schemas']['ToolCall'];
+export type ToolCompleted = components['schemas']['ToolCompleted'];
+export type ToolDelta = components['schemas']['ToolDelta'];
+export type ToolFailed = components['schemas']['ToolFailed'];
+export type ToolFailure = components['schemas']['ToolFailure'];
+export type ToolLimit = components['schemas']['ToolLimit'];
+export type ToolResult = components['schemas']['ToolResult'];
+export type ToolSpec = components['schemas']['ToolSpec'];
+export type ToolStarted = components['schemas']['ToolStarted'];
+export type ToolStats = components['schemas']['ToolStats'];
+export type TracedAgent = components['schemas']['TracedAgent'];
+export type TrustRequestInput = components['schemas']['TrustRequestInput'];
+export type TrustResponse = components['schemas']['TrustResponse'];
+export type TurnCompleted = components['schemas']['TurnCompleted'];
+export type TurnFailed = components['schemas']['TurnFailed'];
+export type TurnFailure = components['schemas']['TurnFailure'];
+export type TurnStarted = components['schemas']['TurnStarted'];
+export type UndoRequestInput = components['schemas']['UndoRequestInput'];
+export type UndoResponse = components['schemas']['UndoResponse'];
+export type UndoScope = components['schemas']['UndoScope'];
+export type Usage = components['schemas']['Usage'];
+export type UserAnswered = components['schemas']['UserAnswered'];
+export type UserAsked = components['schemas']['UserAsked'];
+export type UserMessage = components['schemas']['UserMessage'];
+export type Verdict = components['schemas']['Verdict'];
+export type VerifyCompleted = components['schemas']['VerifyCompleted'];
+export type VerifyStarted = components['schemas']['VerifyStarted'];
+export type WatchSessionsResponse = components['schemas']['WatchSessionsResponse'];
+export type WorkJudged = components['schemas']['WorkJudged'];
+export type Worker = components['schemas']['Worker'];
+export type WorkerLost = components['schemas']['WorkerLost'];
+export type WorkerStarted = components['schemas']['WorkerStarted'];
+export type Workflow = components['schemas']['Workflow'];
+export type WorkflowCallInput = components['schemas']['WorkflowCallInput'];
+export type WorkflowParameter = components['schemas']['WorkflowParameter'];
+export type Worktree = components['schemas']['Worktree'];
+export type WorktreeReady = components['schemas']['WorktreeReady'];
+export type WorktreeRemoved = components['schemas']['WorktreeRemoved'];
+export type WorktreeSaved = components['schemas']['WorktreeSaved'];
+export type ResponseProblem = components['responses']['Problem'];
+export type ResponseTerminal = components['responses']['Terminal'];
+export type ParameterDirectory = components['parameters']['directory'];
 export type $defs = Record<string, never>;
-export type operations = Record<string, never>;
+export interface operations {
+    GetClient: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Client"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetOpenApi: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description This description. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Watch: {
+        parameters: {
+            query?: {
+                /** @description The id of a message of this stream, or a `seq` of the session. */
+                after?: string;
+                follow?: boolean;
+                descendants?: boolean;
+            };
+            header?: {
+                /** @description Outranks `after`. */
+                "Last-Event-ID"?: string;
+            };
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Each message is a list of events. Between them come the named events `caught_up`, `notice` and `reconnected`, and last `end` or `problem`. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["Event"][];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListSessions: {
+        parameters: {
+            query?: {
+                page_size?: number;
+                page_token?: string;
+                query?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListSessionsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    CreateSession: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CreateSessionRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreateSessionResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetSessionResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    DeleteSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeleteSessionResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RenameSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RenameSessionRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RenameSessionResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    WatchSessions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A message for each response, and then the event `end` or `problem`. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["WatchSessionsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListQuestions: {
+        parameters: {
+            query?: {
+                session?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListQuestionsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Prompt: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PromptRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PromptResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Resume: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ResumeRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ResumeResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Fork: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ForkRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ForkResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Answer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AnswerRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AnswerResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Respond: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RespondRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RespondResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Compact: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CompactRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CompactResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    SetMode: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SetModeRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetModeResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    CloseSession: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CloseSessionRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CloseSessionResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Cancel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CancelRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CancelResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RunShell: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RunShellRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunShellResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    OpenTerminal: {
+        parameters: {
+            query?: {
+                "overrides.model"?: string;
+                "overrides.mode"?: components["schemas"]["Mode"];
+                "overrides.sandbox"?: components["schemas"]["SandboxLevel"];
+                "overrides.max_steps"?: number;
+                "overrides.max_tokens"?: number;
+                "overrides.max_cost"?: number;
+                "overrides.verify"?: string;
+                "overrides.coordinator"?: boolean;
+                "overrides.best_of"?: number;
+                "overrides.across"?: string[];
+                columns?: number;
+                rows?: number;
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            101: components["responses"]["Terminal"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListTasks: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListTasksResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetTrace: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetTraceResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetRequest: {
+        parameters: {
+            query?: {
+                seq?: number;
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetRequestResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ReadResult: {
+        parameters: {
+            query?: {
+                seq?: number;
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReadResultResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ReadImage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                blob: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The image. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/*": unknown;
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetStats: {
+        parameters: {
+            query?: {
+                days?: number;
+                model?: string;
+                project?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetStatsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListCheckpoints: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListCheckpointsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Diff: {
+        parameters: {
+            query?: {
+                from?: number;
+                to?: number;
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The whole patch. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListFiles: {
+        parameters: {
+            query?: {
+                seq?: number;
+                path?: string;
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListFilesResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ReadFile: {
+        parameters: {
+            query?: {
+                seq?: number;
+                path?: string;
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReadFileResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetGitStatus: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetGitStatusResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Undo: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["UndoRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UndoResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Redo: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RedoRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RedoResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Merge: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["MergeRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MergeResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListWorktrees: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListWorktreesResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListJobs: {
+        parameters: {
+            query?: {
+                session?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListJobsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    KillJob: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KillJobResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ForwardPort: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ForwardPortRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ForwardPortResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListScenarios: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListScenariosResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RecordScenario: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RecordScenarioRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordScenarioResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListScenarioRuns: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListScenarioRunsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RunScenario: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RunScenarioRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunScenarioResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListCommands: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListCommandsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RunCommand: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RunCommandRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunCommandResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListWorkflows: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListWorkflowsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListExtensions: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListExtensionsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListPlugins: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListPluginsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    AddPlugin: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AddPluginRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AddPluginResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RemovePlugin: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemovePluginResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    InspectPlugin: {
+        parameters: {
+            query?: {
+                folder?: string;
+                name?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InspectPluginResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListMcpServers: {
+        parameters: {
+            query?: {
+                start?: boolean;
+                name?: string;
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListMcpServersResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    AddMcpServer: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AddMcpServerRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AddMcpServerResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RemoveMcpServer: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemoveMcpServerResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RestartMcpServer: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RestartMcpServerRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RestartMcpServerResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetMcpServerLog: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetMcpServerLogResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    LogInToMcpServer: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["LogInToMcpServerRequestInput"];
+            };
+        };
+        responses: {
+            /** @description A message for each response, and then the event `end` or `problem`. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["LogInToMcpServerResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    LogOutOfMcpServer: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LogOutOfMcpServerResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListMemories: {
+        parameters: {
+            query?: {
+                query?: string;
+                limit?: number;
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListMemoriesResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    AddMemory: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AddMemoryRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AddMemoryResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetMemory: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetMemoryResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ForgetMemory: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ForgetMemoryResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    EditMemory: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["EditMemoryRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EditMemoryResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListCandidates: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListCandidatesResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Consolidate: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ConsolidateRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConsolidateResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    AcceptCandidate: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AcceptCandidateRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AcceptCandidateResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RejectCandidate: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RejectCandidateRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RejectCandidateResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListRevisions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListRevisionsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RollBack: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RollBackRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RollBackResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ShowSettings: {
+        parameters: {
+            query?: {
+                "overrides.model"?: string;
+                "overrides.mode"?: components["schemas"]["Mode"];
+                "overrides.sandbox"?: components["schemas"]["SandboxLevel"];
+                "overrides.max_steps"?: number;
+                "overrides.max_tokens"?: number;
+                "overrides.max_cost"?: number;
+                "overrides.verify"?: string;
+                "overrides.coordinator"?: boolean;
+                "overrides.best_of"?: number;
+                "overrides.across"?: string[];
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShowSettingsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    SaveSetting: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SaveSettingRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SaveSettingResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ReviewTrust: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewTrustResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Trust: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TrustRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrustResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListModels: {
+        parameters: {
+            query?: {
+                provider?: string;
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListModelsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    TestModel: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TestModelRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestModelResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetProvider: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                provider: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetProviderResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    StoreKey: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                provider: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["StoreKeyRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StoreKeyResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RemoveKey: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                provider: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemoveKeyResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Status: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StatusResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListWorkers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListWorkersResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    Diagnose: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DiagnoseResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    CollectGarbage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CollectGarbageRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CollectGarbageResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+}

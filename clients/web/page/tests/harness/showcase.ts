@@ -176,7 +176,7 @@ export async function startShowcase() {
   );
   await world.finish("Explain how totals are rounded");
   const session = await world.finish("Add discount codes to the checkout, with tests and docs");
-  await world.stell("scenario", "record", session);
+  await world.stell("scenario", "record", session, "--name", "discount-codes");
   await world.start("Find out why the order export is slow");
   await world.start("Show prices in other currencies");
   const asking = await world.start("Tag the release", "--mode", "ask");

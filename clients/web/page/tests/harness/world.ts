@@ -1,10 +1,12 @@
 // A scratch user with a project, the real executables, a scripted model and a browser.
-import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { type ChildProcessByStdio, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { DESKTOP, launch, settled } from "./browser.ts";
@@ -31,9 +33,10 @@ function put(folder: string, path: string, content: string): void {
   writeFileSync(join(folder, path), content);
 }
 
-async function addressOf(web: ChildProcess & { stdout: NodeJS.ReadableStream }): Promise<URL> {
+async function addressOf(web: ChildProcessByStdio<null, Readable, Readable>): Promise<URL> {
+  const complaints = text(web.stderr);
   for await (const line of createInterface(web.stdout)) return new URL(line);
-  throw new Error("stell web ended without printing its address");
+  throw new Error(`stell web ended without printing its address: ${await complaints}`);
 }
 
 export async function startWorld({
@@ -76,7 +79,7 @@ ${config}`,
   const web = spawn(STELL, ["web", "--no-open", "--port", "0"], {
     cwd: project,
     env,
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: ["ignore", "pipe", "pipe"],
   });
   const ended = once(web, "exit");
   const address = await addressOf(web);

@@ -64,8 +64,12 @@ function Permission({
       <Body>
         <Subject session={session} request={request} />
         {!isPlan && (
-          <div className="space-y-0.5 text-xs text-muted wrap-anywhere">
-            <p className="first-letter:uppercase">{exact(request.reason)}</p>
+          <div className="space-y-1 text-xs text-muted wrap-anywhere">
+            <p className="first-letter:uppercase">
+              {exact(request.reason)
+                .split(/`([^`]+)`/)
+                .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+            </p>
             {lasts && (
               <p>
                 {t.allows}{" "}

@@ -1,9 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { ArrowUp, ImagePlus, Square, X } from "lucide-react";
 import { type DragEvent, type ReactNode, useRef, useState } from "react";
+import { Link } from "wouter";
 import { api, call, of } from "../../api/client";
 import type { Mode, OverridesInput, Session } from "../../api/schema";
-import { Dialog, ErrorNote, IconButton, Markdown, toast } from "../../ui";
+import { Dialog, ErrorNote, IconButton, Markdown, Note, toast } from "../../ui";
 import { Choices, useUsual } from "./Choices";
 import { Editor } from "./Editor";
 import { attach, type Attachment, imageOf, MEDIA_TYPES } from "./images";
@@ -102,6 +103,14 @@ export function Composer({ session, directory, worktree, running = false, kept, 
   return (
     <div className="flex shrink-0 flex-col gap-2">
       {error && <ErrorNote error={error} />}
+      {usual && !usual.model && !choices.model && (
+        <Note>
+          {t.noModel}{" "}
+          <Link href="/settings" className="link">
+            {t.settings}
+          </Link>
+        </Note>
+      )}
       <div
         onDragOver={onDrop}
         onDrop={onDrop}

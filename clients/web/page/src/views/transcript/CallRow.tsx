@@ -109,7 +109,7 @@ export function CallRow({ call, live }: { call: Call; live: boolean }) {
     <>
       <Disclosure
         icon={ICONS.find(([start]) => tool.startsWith(start))?.[1] ?? Wrench}
-        label={LABELS.get(tool) ?? tool}
+        label={LABELS.get(tool) ?? tool.replace(/^git_/, "git ").replace(/^mcp__(.+?)__/, "$1: ")}
         detail={call.summary || " "}
         code={!IN_WORDS.includes(tool)}
         marks={<Marks call={call} edit={edit} />}

@@ -15,7 +15,7 @@ export interface Transcript {
 /** Events that have a look of their own, and are more than a note. */
 const SHOWN = new Set<Event["type"]>(["verify.completed", "session.compacted"]);
 /** Calls that show as what they bring about, unless they fail. */
-const SILENT = new Set(["task", "update_plan"]);
+const SILENT = new Set(["task", "update_plan", "remember"]);
 
 const originOf = ({ session, seq = 0 }: Event): Origin => ({ session, seq });
 const plain = (event: Event): Entry => ({ ...originOf(event), kind: "event", event });
