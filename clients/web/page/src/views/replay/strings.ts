@@ -1,0 +1,36 @@
+import { strings } from "../../text/language";
+
+export const t = strings(
+  {
+    none: "Nothing to replay yet",
+    noneAbout: "Once this session has a turn, you can step through it here.",
+    position: "Position in the session",
+    step: (n: number, of: number) => `Step ${n} of ${of}`,
+    back: "One step back",
+    forward: "One step forward",
+    play: "Play",
+    pause: "Pause",
+    inspect: "Inspect",
+    panes: "What is shown",
+    conversation: "Conversation",
+    files: "Files",
+    prompt: "Prompt",
+    change: "Files change",
+  },
+  {
+    none: "还没有可回放的内容",
+    noneAbout: "会话开始一轮之后，就可以在这里逐步查看。",
+    position: "在会话中的位置",
+    step: (n, of) => `第 ${n} 步，共 ${of} 步`,
+    back: "后退一步",
+    forward: "前进一步",
+    play: "播放",
+    pause: "暂停",
+    inspect: "检查",
+    panes: "显示的内容",
+    conversation: "对话",
+    files: "文件",
+    prompt: "提示",
+    change: "文件改动",
+  },
+);
