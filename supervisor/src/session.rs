@@ -21,11 +21,12 @@ use tokio::sync::{broadcast, watch};
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::board::{Board, LEAD, Mail, Stage, Task};
+pub(crate) use self::board::{Board, LEAD, Mail, Merge, Stage, Task};
 pub(crate) use self::intake::Prompt;
 pub(crate) use self::registry::Sessions;
 pub(crate) use self::state::{State, Writing};
 pub(crate) use self::turn::{Call, Spent};
+pub(crate) use self::work::Work;
 use crate::catalog::Catalog;
 use crate::lock;
 

@@ -27,7 +27,7 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{TaskCreated, TaskKind, ToolFailure};
 use stell_sandbox::Level;
 
-pub(crate) use self::check::announcement as announce_check;
+pub(crate) use self::check::{announcement as announce_check, standing};
 use self::draft::Draft;
 pub(crate) use self::repository::Repository;
 use crate::agent::Agent;

@@ -62,7 +62,7 @@ pub(crate) struct Settings {
     #[arg(long)]
     coordinator: bool,
     /// Make N attempts apart, merge the best and keep the others on branches
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..))]
+    #[arg(long, value_name = "N", value_parser = attempts)]
     best_of: Option<u32>,
     /// The models of those attempts, taken in turn
     #[arg(long, value_name = "MODEL,...", value_delimiter = ',', requires = "best_of")]
@@ -115,6 +115,10 @@ impl From<Mode> for v1::Mode {
             Mode::Bypass => Self::Bypass,
         }
     }
+}
+
+fn attempts(text: &str) -> Result<u32, &'static str> {
+    text.parse().ok().filter(|count| *count >= 2).ok_or("it takes a number, of 2 or more")
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

@@ -32,7 +32,7 @@ pub(crate) struct Merge {
     pub(crate) seq: u64,
     pub(crate) task: u32,
     pub(crate) child_tree: String,
-    /// Those that it was given, if any.
+    /// Those that its work has passed.
     pub(crate) checks: Vec<String>,
     /// Once it has ended: whether all of it could be written.
     pub(crate) is_whole: Option<bool>,
@@ -168,7 +168,7 @@ impl Board {
 
     fn take_merge(&mut self, seq: u64, merge: &MergeStarted) {
         let Some(task) = self.of_child(&merge.child) else { return };
-        let checks = task.check().into_iter().chain(task.claimed_checks.clone()).collect();
+        let checks = merge.checks.clone();
         let (task, child_tree) = (task.number(), merge.child_tree.clone());
         self.merges.push(Merge { seq, task, child_tree, checks, is_whole: None });
     }

@@ -2,7 +2,9 @@
 //! fold over its events.
 
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Change, Purpose, TaskOutcome, VerifyCompleted, WorkJudged, WorktreeReady};
+use stell_proto::v1::{
+    Change, Purpose, TaskOutcome, Verdict, VerifyCompleted, WorkJudged, WorktreeReady,
+};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Work {
@@ -11,7 +13,9 @@ pub(crate) struct Work {
     /// Its work is what differs from this tree.
     pub(crate) base: Option<String>,
     pub(crate) conflict: Option<Conflict>,
-    /// The tree on which a check has started and not ended.
+    /// Its last failed check, until its work passes or is merged.
+    pub(crate) failed_check: Option<VerifyCompleted>,
+    /// While a check has started and not ended: the tree to return to.
     pub(crate) checking: Option<String>,
     /// Those since the model last spoke.
     pub(crate) checks: Vec<VerifyCompleted>,
@@ -21,6 +25,7 @@ pub(crate) struct Work {
     /// The trees in which it has come upon files, such as the ignored ones that it was given.
     pub(crate) come_upon: Vec<String>,
     pub(crate) repairs: u32,
+    pub(crate) has_heard_of_erasure: bool,
     pub(crate) has_had_conflict: bool,
     pub(crate) judged: Option<WorkJudged>,
     /// The files that it has had merged.
@@ -43,7 +48,8 @@ impl Work {
             Data::TurnStarted(_) => {
                 let (worktree, base) = (self.worktree.take(), self.base.take());
                 let (conflict, found) = (self.conflict.take(), last_tree.cloned());
-                *self = Self { worktree, base, conflict, found, ..Self::default() };
+                let failed_check = self.failed_check.take();
+                *self = Self { worktree, base, conflict, found, failed_check, ..Self::default() };
             }
             Data::CheckpointCreated(point) => {
                 self.has_changed_files |= matches!(point.cause(), Change::Call | Change::Merge);
@@ -69,13 +75,20 @@ impl Work {
                 self.has_had_conflict |= self.conflict.is_some();
             }
             Data::ContextBuilt(_) => (self.checking, self.checks) = (None, Vec::new()),
-            Data::VerifyStarted(check) => self.checking = Some(check.tree.clone()),
+            Data::VerifyStarted(check) if check.own_tree.is_empty() => {
+                self.checking = Some(check.tree.clone())
+            }
+            Data::VerifyStarted(check) => self.checking = Some(check.own_tree.clone()),
             Data::VerifyCompleted(check) => {
                 self.checking = None;
                 self.checks.push(check.clone());
+                if check.verdict() != Verdict::Pass {
+                    self.failed_check = Some(check.clone());
+                }
             }
             Data::UserMessage(message) => match (message.purpose(), &mut self.conflict) {
                 (Purpose::Repair, _) => self.repairs += 1,
+                (Purpose::Erasure, _) => self.has_heard_of_erasure = true,
                 (Purpose::Conflict, Some(conflict)) => conflict.is_told = true,
                 _ => {}
             },
@@ -85,6 +98,9 @@ impl Work {
                 } else if judged.outcome() == TaskOutcome::Merged {
                     (self.base, self.conflict) = (last_tree.cloned(), None);
                     self.merged.extend_from_slice(&judged.paths);
+                }
+                if judged.verdict() == Verdict::Pass || judged.outcome() == TaskOutcome::Merged {
+                    self.failed_check = None;
                 }
                 self.judged = Some(judged.clone());
             }

@@ -28,6 +28,10 @@ pub(crate) enum Traces {
 }
 
 impl Shift {
+    pub(crate) fn tier(&self) -> stell_sandbox::Tier {
+        self.pen.tier()
+    }
+
     /// Puts a command line to the permission engine. The inner error says why it may not run.
     pub(crate) async fn permit(
         &self,

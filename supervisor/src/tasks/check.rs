@@ -6,13 +6,15 @@ use std::time::Instant;
 use stell_permissions::Source;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Verdict, VerifyCompleted, VerifyStarted};
+use stell_proto::v1::{Verdict, VerifyCompleted, VerifyStarted, WorkJudged};
 use stell_proto::worker::v1::{ExecuteRequest, Execution};
 use stell_workspace::{Delta, TreeId};
 
+use super::rebase::Work;
 use crate::shift::{Shift, Traces};
 use crate::site::Kind;
 use crate::worker::is_loss;
+use crate::{hooks, session};
 
 /// A shell's, for a program that it cannot find or start.
 const CANNOT_RUN: [i32; 2] = [126, 127];
@@ -53,6 +55,27 @@ pub(super) async fn run(
     command: &str,
     tree: Option<TreeId>,
 ) -> Result<VerifyCompleted, Problem> {
+    run_on(shift, command, tree, tree).await
+}
+
+/// Whether a check passes without the agent's work.
+pub(super) async fn passes_without(
+    shift: &Shift,
+    command: &str,
+    work: &Work,
+) -> Result<bool, Problem> {
+    let check = run_on(shift, command, Some(work.base), Some(work.last)).await?;
+    shift.files().await.sync(Vec::new()).await?;
+    Ok(check.verdict() == Verdict::Pass)
+}
+
+/// The agent's files are `own`, and for the time of the check `tree`.
+async fn run_on(
+    shift: &Shift,
+    command: &str,
+    tree: Option<TreeId>,
+    own: Option<TreeId>,
+) -> Result<VerifyCompleted, Problem> {
     let (session, began) = (&shift.agent.session, Instant::now());
     let (command, name) =
         (command.to_owned(), tree.map(|tree| tree.to_string()).unwrap_or_default());
@@ -60,22 +83,53 @@ pub(super) async fn run(
     if let Some(known) = session.read(|state| state.work.checks.iter().find(is_same).cloned()) {
         return Ok(known);
     }
-    let run = &shift.agent.run;
-    let users = [Some(&run.flags.verify), run.setup.settings.agents.verify.as_ref()];
-    let source = if users.contains(&Some(&command)) { Source::User } else { Source::Model };
-    let permission = shift.permit(&command, source).await?;
+    let permission = permit(shift, &command).await?;
+    let swap = own.zip(tree).filter(|(own, tree)| own != tree);
     session.append([Data::VerifyStarted(VerifyStarted {
         command: command.clone(),
         tree: name.clone(),
+        own_tree: swap.map(|(own, _)| own.to_string()).unwrap_or_default(),
     })])?;
     let (verdict, output, exit_status) = match permission {
-        Ok(()) => execute(shift, &command, tree).await?,
+        Ok(()) => {
+            if let Some((own, tree)) = swap {
+                shift.files().await.write(own, tree).await?;
+            }
+            let result = execute(shift, &command, own).await?;
+            // Also after a command that could not be started.
+            if let Some((own, _)) = swap {
+                shift.files().await.return_to(own).await?;
+            }
+            result
+        }
         Err(reason) => (Verdict::Blocked, format!("Denied. {reason}"), None),
     };
     let (verdict, duration_ms) = (verdict.into(), began.elapsed().as_millis() as u64);
     let completed =
         VerifyCompleted { command, tree: name, verdict, output, exit_status, duration_ms };
     session.append([Data::VerifyCompleted(completed.clone())]).map(|()| completed)
+}
+
+/// The inner error says why the check may not run. A model's is held to all that its author's own
+/// commands are.
+async fn permit(shift: &Shift, command: &str) -> Result<Result<(), String>, Problem> {
+    let (agent, run) = (&shift.agent, &shift.agent.run);
+    if command.trim().is_empty() {
+        return Ok(Err("The check is blank, and so would prove nothing.".to_owned()));
+    } else if command == run.flags.verify
+        || run.setup.settings.agents.verify.as_deref() == Some(command)
+    {
+        return shift.permit(command, Source::User).await;
+    }
+    let lack =
+        agent.parent.as_ref().and_then(|author| author.lacks_shell_for(command, shift.tier()));
+    if let Some(lack) = lack {
+        return Ok(Err(format!("The agent that gave the check could not run it itself. {lack}")));
+    }
+    match hooks::before_check(shift, command).await? {
+        Some(reason) => Ok(Err(reason)),
+        None => shift.permit(command, Source::Model).await,
+    }
 }
 
 async fn execute(
@@ -105,6 +159,16 @@ async fn execute(
         _ => Verdict::Fail,
     };
     Ok((verdict, output, exit_status))
+}
+
+/// What stands against work that has no newer verdict.
+pub(crate) fn standing(work: &session::Work) -> WorkJudged {
+    let judged = |check: &VerifyCompleted| WorkJudged {
+        verdict: check.verdict,
+        evidence: evidence(check),
+        ..Default::default()
+    };
+    work.failed_check.as_ref().map(judged).unwrap_or_default()
 }
 
 pub(super) fn evidence(check: &VerifyCompleted) -> String {

@@ -16,6 +16,8 @@ use crate::worker::text;
 /// For the reports of all that a task depends on.
 const REPORT_BYTES: usize = 30_000;
 const NO_COORDINATOR: &str = "You are not the coordinator: do the work yourself.";
+const INHERITED: &str =
+    "Uncommitted changes that you find are others' work: do not stash, reset or clean them.";
 const NO_CHECK: &str = "No check will be run on your work. End your report with your evidence: \
     what you ran or read, and what it showed.";
 
@@ -120,6 +122,7 @@ fn brief(parent: &Agent, board: &Board, task: &Task, created: &SessionCreated) -
         ));
     }
     let is_merged = !is_shared && !terms.role.as_ref().is_some_and(|role| role.scratch);
+    parts.extend(is_merged.then(|| INHERITED.to_owned()));
     let default = parent.run.setup.settings.agents.verify.clone().filter(|_| is_merged);
     parts.push(match task.check().or(default) {
         Some(command) => check::announcement(&command),

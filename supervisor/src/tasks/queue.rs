@@ -13,7 +13,7 @@ use stell_workspace::TreeId;
 use super::check;
 use super::rebase::{self, Work};
 use crate::agent::Agent;
-use crate::session::Task;
+use crate::session::{Merge, Task};
 use crate::shift::{Shift, added, names};
 use crate::worker::is_loss;
 
@@ -47,15 +47,14 @@ pub(super) async fn land(
 ) -> Result<Fate, Problem> {
     let desk = Arc::new(parent.take_desk().await);
     let child = shift.agent.session.id.to_string();
-    let mut checks = checks.to_vec();
-    if let Some(task) = shift.agent.task().filter(|_| !checks.is_empty()) {
-        checks.extend(rechecks(parent, &task, &checks));
-    }
+    let task = shift.agent.task().filter(|_| !checks.is_empty());
+    let others = task.map(|task| rechecks(parent, &task, checks)).unwrap_or_default();
     let (mut is_checked, mut conflicts) = (checks.is_empty(), BTreeSet::new());
     for _ in 0..ROUNDS {
         let merging = parent.with_shift(|shift| {
-            let (desk, child, work) = (desk.clone(), child.clone(), work.clone());
-            async move { (merge(&shift, child, work, is_checked).await, desk).0 }
+            let (desk, work) = (desk.clone(), work.clone());
+            let (child, checks) = (child.clone(), checks.to_vec());
+            async move { (merge(&shift, child, work, checks, is_checked).await, desk).0 }
         });
         let unmerged = match merging.await {
             Ok(Ok(fate)) => return Ok(fate),
@@ -75,9 +74,12 @@ pub(super) async fn land(
                 return Ok(Fate::Refused(format!("The merge failed: {}.", problem.message)));
             }
         }
-        for command in &checks {
+        for command in checks.iter().chain(&others) {
             match check::run(shift, command, Some(work.last)).await? {
                 passed if passed.verdict() == Verdict::Pass => {}
+                // Later work has outdated it, so its failure is not this work's doing.
+                _ if others.contains(command)
+                    && !check::passes_without(shift, command, &work).await? => {}
                 failed => return Ok(Fate::Failed(failed)),
             }
         }
@@ -86,26 +88,42 @@ pub(super) async fn land(
     Ok(Fate::Conflict(conflicts))
 }
 
+/// The checks of the agent's own subagents that its `work` still passes. They go up with it.
+pub(super) async fn inherited(
+    shift: &Shift,
+    work: &Work,
+    own: &[String],
+) -> Result<Vec<String>, Problem> {
+    let all = shift
+        .agent
+        .session
+        .read(|state| newest_checks(&shift.agent, state.board.merges.iter(), own));
+    let mut passed = Vec::new();
+    for command in all {
+        if check::run(shift, &command, Some(work.last)).await?.verdict() == Verdict::Pass {
+            passed.push(command);
+        }
+    }
+    Ok(passed)
+}
+
 /// The other checks that the merged tree must pass: those of the tasks merged since this one started.
 fn rechecks(parent: &Agent, task: &Task, own: &[String]) -> Vec<String> {
-    let settings = &parent.run.setup.settings.agents;
-    let mut seen: BTreeSet<_> = own.iter().cloned().collect();
     parent.session.read(|state| {
-        let newest_first = state.board.merges.iter().rev();
-        newest_first
-            .take_while(|merge| merge.seq >= task.apart_since)
-            .filter(|merge| !task.terms.depends_on.contains(&merge.task))
-            .flat_map(|merge| {
-                merge
-                    .checks
-                    .iter()
-                    .chain(settings.verify.iter().filter(|_| merge.checks.is_empty()))
-            })
-            .filter(|command| seen.insert((*command).clone()))
-            .take(settings.max_rechecks.into())
-            .cloned()
-            .collect()
+        let merges = &state.board.merges;
+        let since = merges[merges.partition_point(|merge| merge.seq < task.apart_since)..].iter();
+        newest_checks(parent, since.filter(|it| !task.terms.depends_on.contains(&it.task)), own)
     })
+}
+
+fn newest_checks<'a>(
+    agent: &Agent,
+    merges: impl DoubleEndedIterator<Item = &'a Merge>,
+    known: &[String],
+) -> Vec<String> {
+    let mut seen: BTreeSet<_> = known.iter().collect();
+    let commands = merges.rev().flat_map(|merge| &merge.checks).filter(|it| seen.insert(it));
+    commands.take(agent.run.setup.settings.agents.max_rechecks.into()).cloned().collect()
 }
 
 /// In the parent's shift. Writes the work if it `is_checked` and nothing stands in the way.
@@ -113,6 +131,7 @@ async fn merge(
     shift: &Shift,
     child: String,
     work: Work,
+    checks: Vec<String>,
     is_checked: bool,
 ) -> Result<Result<Fate, Unmerged>, Problem> {
     let (session, child_tree) = (&shift.agent.session, work.last.to_string());
@@ -146,6 +165,12 @@ async fn merge(
         return Ok(Err(Unmerged { parents: now, conflicts: replay.conflicts }));
     }
     let (from_tree, to_tree) = (now.to_string(), replay.tree.to_string());
-    session.append([Data::MergeStarted(MergeStarted { child, from_tree, to_tree, child_tree })])?;
+    session.append([Data::MergeStarted(MergeStarted {
+        child,
+        from_tree,
+        to_tree,
+        child_tree,
+        checks,
+    })])?;
     files.finish_writing().await?.unwrap_or(Ok(())).map(|()| Ok(Fate::Merged))
 }

@@ -64,7 +64,8 @@ pub(crate) fn headline(board: &Board, task: &Task) -> String {
             }
         }
         Stage::Claimed { by } => {
-            format!("is claimed by {}", board.get(*by).map_or("", |it| &it.terms.id))
+            let goes_on = if task.is_cancelled { ", who goes on until `team_stop`" } else { "" };
+            format!("is claimed by {}{goes_on}", board.get(*by).map_or("", |it| &it.terms.id))
         }
         Stage::Running => "is running".to_owned(),
         Stage::Ended { end, .. } => {

@@ -1,6 +1,7 @@
 //! What stell makes of an agent's answer. Its word counts for nothing: its files are checked, and a
 //! subagent's are then merged. A fault goes back to the agent as a message, which keeps its turn open.
 
+mod erased;
 mod reviewer;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Purpose, TaskKind, TaskOffered, TaskOutcome, Verdict, WorkJudged};
 
+use self::erased::Erased;
 use super::queue::{self, Fate};
 use super::rebase::{self, MAX_PATHS, Work};
 use super::{check, schedule};
@@ -106,6 +108,15 @@ impl Review<'_> {
                 return self.conclude_in_conflict(&attempt.conflicts);
             }
         }
+        if let Some((parent, work)) = self.agent.parent.as_ref().zip(self.to_merge())
+            && let Some(erased) = Erased::by(self.shift, work).await?
+        {
+            let has_heard = self.agent.session.read(|state| state.work.has_heard_of_erasure);
+            if erased.looks_like_tidying && !has_heard {
+                return self.send_back(Purpose::Erasure, erased.question(&parent.site.workspace));
+            }
+            self.judged.note = erased.note();
+        }
         self.judged.paths = self.to_merge().map(Work::paths).unwrap_or_default();
         // A speculation that is lost is stopped by the foreman.
         self.wait_on_board(|board, task, _| {
@@ -133,7 +144,9 @@ impl Review<'_> {
             let outcome = self.agent.parent.as_ref().map(|_| TaskOutcome::Unchanged);
             return self.conclude(outcome.unwrap_or_default());
         };
-        match queue::land(self.shift, parent, work.clone(), &self.checks).await? {
+        let inherited = queue::inherited(self.shift, work, &self.checks).await?;
+        let checks = [&self.checks[..], &inherited].concat();
+        match queue::land(self.shift, parent, work.clone(), &checks).await? {
             Fate::Merged => self.conclude(TaskOutcome::Merged),
             Fate::Conflict(paths) => self.conclude_in_conflict(&paths),
             Fate::HandedBack(paths) => self.hand_back(&paths),
@@ -160,7 +173,11 @@ impl Review<'_> {
         }
         if let own @ [_, ..] = &self.own_files()[..] {
             let paths = some_of(own.iter().map(|path| path.display()), 10);
-            self.judged.note = format!("It changed files that its check is made of: {paths}.");
+            let note = format!(
+                "It changed files that its check is made of: {paths}. {}",
+                self.judged.note
+            );
+            self.judged.note = note.trim_end().to_owned();
             if self.agent.parent.is_none() {
                 self.agent
                     .session

@@ -8,7 +8,7 @@ use tokio::task::block_in_place;
 use tonic::Code;
 
 use super::rebase::MAX_PATHS;
-use super::{schedule, worktree};
+use super::{check, schedule, worktree};
 use crate::agent::Agent;
 use crate::session::{State, Task};
 use crate::some_of;
@@ -41,6 +41,11 @@ pub(super) async fn settle(
         // It may have been cancelled in the middle of its merge, which goes on without it.
         parent.let_errands_end().await;
     }
+    if outcome.as_ref().is_err_and(|problem| problem.code != Code::Cancelled) {
+        // A speculation may have failed for the sake of the work under it, and then starts again.
+        let holds = |state: &State| schedule::bets_hold(&state.board, state.board.get(number)?);
+        parent.session.wait_for(holds).await;
+    }
     let (task, bets_hold, merge) = parent.session.read(|state| {
         let task = state.board.get(number).cloned().unwrap_or_default();
         let bets_hold = schedule::bets_hold(&state.board, &task);
@@ -52,14 +57,18 @@ pub(super) async fn settle(
         merge.is_whole == Some(true) && Some(&merge.child_tree) == last_tree.as_ref()
     });
     let has_failed =
-        |outcome: TaskOutcome| WorkJudged { outcome: outcome.into(), ..Default::default() };
+        |outcome: TaskOutcome| WorkJudged { outcome: outcome.into(), ..check::standing(&work) };
     let (judged, report) = match outcome {
-        Ok(answer) => (work.judged.unwrap_or_default(), answer),
+        Ok(answer) => (work.judged.clone().unwrap_or_default(), answer),
         Err(_) if bets_hold == Some(false) => (has_failed(TaskOutcome::Discarded), String::new()),
         Err(_) if is_all_merged => {
-            let judged = work.judged.filter(|judged| judged.outcome() == TaskOutcome::Merged);
-            let unknown =
-                WorkJudged { verdict: Verdict::Unknown.into(), ..has_failed(TaskOutcome::Merged) };
+            let judged =
+                work.judged.clone().filter(|judged| judged.outcome() == TaskOutcome::Merged);
+            let unknown = WorkJudged {
+                verdict: Verdict::Unknown.into(),
+                outcome: TaskOutcome::Merged.into(),
+                ..Default::default()
+            };
             (judged.unwrap_or(unknown), "It was stopped after its work had been merged.".to_owned())
         }
         Err(problem) if problem.code == Code::Cancelled => {

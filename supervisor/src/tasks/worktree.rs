@@ -134,16 +134,17 @@ pub(crate) async fn check_out(shift: &Shift) -> Result<(), Problem> {
 
 async fn prepare(shift: &Shift) -> Result<(), Problem> {
     let agent = &shift.agent;
-    if let Some((_, started)) = agent.task().and_then(|task| task.started) {
-        copy_files(shift, started.tree.parse()?).await?;
-    }
+    let head_tree = match agent.task().and_then(|task| task.started) {
+        Some((_, started)) => copy_files(shift, started.tree.parse()?).await?.to_string(),
+        None => String::new(),
+    };
     let parent_tree = shift.files().await.sync(Vec::new()).await?.to_string();
     let mut tree = parent_tree.clone();
     if let Some(command) = &agent.run.setup.settings.worktrees.setup {
         set_up(shift, command).await?;
         tree = shift.files().await.sync(Vec::new()).await?.to_string();
     }
-    agent.session.append([Data::WorktreeReady(WorktreeReady { tree, parent_tree })])
+    agent.session.append([Data::WorktreeReady(WorktreeReady { tree, parent_tree, head_tree })])
 }
 
 async fn set_up(shift: &Shift, command: &str) -> Result<(), Problem> {
@@ -160,8 +161,8 @@ async fn set_up(shift: &Shift, command: &str) -> Result<(), Problem> {
     }
 }
 
-/// Brings the checkout up to the parent's files.
-async fn copy_files(shift: &Shift, wanted: TreeId) -> Result<(), Problem> {
+/// Brings the checkout up to the parent's files, and returns what it was.
+async fn copy_files(shift: &Shift, wanted: TreeId) -> Result<TreeId, Problem> {
     let mut files = shift.files().await;
     let checked_out = files.scan(Vec::new()).await?;
     let filled = files.write(checked_out, wanted).await?;
@@ -175,7 +176,7 @@ async fn copy_files(shift: &Shift, wanted: TreeId) -> Result<(), Problem> {
             format!("These are not in your worktree, being too large or git's own data: {paths}.");
         shift.agent.session.append([message(Author::Stell, &notice)])?;
     }
-    Ok(())
+    Ok(checked_out)
 }
 
 /// Removes what a task leaves behind, if it is over for good.

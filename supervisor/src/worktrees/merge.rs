@@ -6,9 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{
-    Caller, MergeRequest, MergeResponse, MergeStarted, RestoreStarted, SessionCreated, Verdict,
-};
+use stell_proto::v1::{Caller, MergeRequest, MergeResponse, MergeStarted, SessionCreated, Verdict};
 use stell_proto::{Problem, VERSION, name_of};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -127,21 +125,10 @@ impl Merge {
             from_tree: now.to_string(),
             to_tree: goal.tree.to_string(),
             child_tree: self.standing.steps.last().cloned().unwrap_or_default().1,
+            checks: Vec::new(),
         })])?;
         let session = agent.session.id.to_string();
         if let Some(Err(problem)) = files.finish_writing().await? {
-            let written = files.scan(Vec::new()).await?;
-            // Three-way, since what stopped it may be an edit of the user's.
-            let back = files.trees(|trees| trees.replay(written, goal.tree, now))?.tree;
-            let (from_tree, to_tree) = (written.to_string(), back.to_string());
-            let files_seq = Some(0);
-            agent.session.append([Data::RestoreStarted(RestoreStarted {
-                from_tree,
-                to_tree,
-                files_seq,
-                ..Default::default()
-            })])?;
-            files.finish_writing().await?.transpose()?;
             return Err(Problem::failed(format!("nothing was merged: {}", problem.message)));
         }
         Ok(MergeResponse { session, paths, warnings })
@@ -192,7 +179,7 @@ impl Merge {
         let saved = || self.source.read(|state| state.summary.branches.clone());
         let branches = ended.map_or_else(saved, |end| end.branches);
         match branches.iter().find(|branch| worktree::holds_files(branch)) {
-            Some(branch) => format!("the work is on the branch {branch}, which git can merge"),
+            Some(branch) => format!("commit your files, and `git merge {branch}`"),
             None => format!("`stell diff {}` shows the work", self.source.id),
         }
     }

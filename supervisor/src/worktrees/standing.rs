@@ -11,6 +11,7 @@ use crate::restore::{self, Step};
 use crate::session::{Session, Task};
 use crate::setup::Project;
 use crate::supervisor::Supervisor;
+use crate::tasks;
 
 #[derive(Debug)]
 pub(crate) struct Standing {
@@ -36,7 +37,9 @@ impl Standing {
         let (outcome, verdict, evidence) = match task.as_ref().and_then(Task::end) {
             Some(end) => (end.outcome(), end.verdict(), end.evidence.clone()),
             None => {
-                let judged = session.read(|state| state.work.judged.clone()).unwrap_or_default();
+                let judged = session.read(|state| {
+                    state.work.judged.clone().unwrap_or_else(|| tasks::standing(&state.work))
+                });
                 (TaskOutcome::Unspecified, judged.verdict(), judged.evidence)
             }
         };

@@ -212,3 +212,39 @@ fn exec_verify_warns_only_of_what_the_agent_did_to_the_check_in_this_turn() {
     let again = exec().args(["--session", &world.session("parent").id]).run().success();
     assert_lacks(again.stderr, "were changed");
 }
+
+#[test]
+fn a_failed_check_stands_if_the_repair_never_ends() {
+    let world = World::new();
+    let replies = [write_file("bad", ""), say("Done."), error(400)];
+
+    let told = delegate(&world, [job(&world, "cut", json!({ "verify": "false" }), replies)]);
+
+    assert_ended(&world, "cut", "failed fail");
+    assert_contains(told, "`false` failed");
+    let refusal = world.stell(["merge", &session_of(&world, "cut").id]).run().exits(1).stderr;
+    assert_contains(refusal, "verdict is FAIL");
+}
+
+#[test]
+fn a_failed_check_stands_through_a_later_turn_that_has_none() {
+    let world = World::new();
+    world.set("agents.repairs", 0);
+    world.model.script("work", [write_file("bad", ""), say("Done."), say("Because.")]);
+    world.stell(["exec", "--worktree", "--verify", "false", "work"]).run().exits(1);
+    let id = world.session("work").id;
+
+    world.stell(["exec", "--session", &id, "why?"]).run().success();
+
+    assert_contains(world.stell(["merge", &id]).run().exits(1).stderr, "verdict is FAIL");
+}
+
+#[test]
+fn a_blank_check_is_no_pass() {
+    let world = World::new();
+    world.model.script("work", [say("Done."), say("Done.")]);
+
+    let refusal = world.stell(["exec", "--verify", " ", "work"]).run().exits(1).stderr;
+
+    assert_contains(refusal, "blank");
+}

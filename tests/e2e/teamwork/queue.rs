@@ -130,3 +130,62 @@ fn the_users_edit_of_the_same_line_during_a_check_is_a_conflict() {
     assert!(world.read("numbers").starts_with("mine\n2\n"));
     assert!(on_branch(&world, "ash", "numbers").starts_with("one\n2\n"));
 }
+
+#[test]
+fn a_check_that_later_work_has_outdated_is_not_held_against_another_task() {
+    let (world, gate) = (World::new(), Gate::new());
+    let sets = |id, value, after: &[&str]| {
+        let fields = json!({ "verify": format!("grep -q {value} n"), "depends_on": after });
+        job(&world, id, fields, [shell(format!("echo {value} >n"))])
+    };
+    let slow = [write_file("slow", "mine\n").held(&gate)];
+    let slow = job(&world, "slow", json!({ "verify": "test -e slow" }), slow);
+    let run = start(&world, [sets("one", 1, &[]), sets("two", 2, &["one"]), slow]);
+    wait_for_end(&world, "two");
+    gate.open();
+    run.wait().success();
+
+    assert_ended(&world, "slow", "merged pass");
+    assert_eq!([world.read("n"), world.read("slow")], ["2\n", "mine\n"]);
+}
+
+#[test]
+fn the_checks_of_a_subagents_own_tasks_go_up_with_their_work() {
+    let world = World::new();
+    let verify = json!({ "verify": "! { test -e ash && test -e elm; }" });
+    let ash = job(&world, "ash", verify, [write_file("ash", "")]);
+    let first = job(&world, "first", json!({}), [graph([ash])]);
+
+    one_after_the_other(&world, first, "true", [write_file("elm", ""), say("Done."), say("No.")]);
+
+    assert_ended(&world, "first", "merged unknown");
+    assert_ended(&world, "second", "rejected fail");
+}
+
+#[test]
+fn a_merge_that_cannot_be_written_whole_leaves_no_part() {
+    let world = World::new();
+    world.sh("mkdir -p lib/cache; echo cache >.gitignore; touch lib/draft lib/cache/ignored");
+    let moves = [shell("mv lib src; ln -s src lib; touch a z")];
+
+    delegate(&world, [job(&world, "mover", json!({}), moves)]);
+
+    assert_ended(&world, "mover", "refused unknown");
+    assert_eq!(world.sh("git status --short --untracked"), "?? .gitignore\n?? lib/draft\n");
+}
+
+#[test]
+fn a_subagent_that_tidies_away_inherited_changes_is_asked_once() {
+    for (answer, left) in [(shell("git stash pop"), "mine"), (shell("true"), "# A project")] {
+        let world = World::new();
+        world.write("README.md", "mine\n");
+        let replies = [shell("git stash; touch new"), say("Done."), answer];
+
+        let told = delegate(&world, [job(&world, "tidy", json!({}), replies)]);
+
+        assert_contains(heard(&world, "<tidy>"), "They were in:\nREADME.md");
+        assert_eq!(world.read("README.md").trim(), left);
+        assert_eq!(told.contains("took back uncommitted changes"), left != "mine");
+        assert!(world.exists("new"));
+    }
+}

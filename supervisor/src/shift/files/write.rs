@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::mem;
 
 use stell_proto::Problem;
-use stell_proto::v1::CheckpointCreated;
 use stell_proto::v1::event::Data;
+use stell_proto::v1::{Change, CheckpointCreated};
 use stell_proto::worker::v1::FileBatch;
 use stell_proto::worker::v1::file_change::Content;
 use stell_workspace::{Delta, TreeId};
@@ -79,7 +79,20 @@ impl Files<'_> {
         let Some(Writing { from, to, cause }) = session.read(|state| state.writing.clone()) else {
             return Ok(None);
         };
-        let written = if from == to { Ok(()) } else { self.carry_over(&from, &to).await };
+        let mut written = if from == to { Ok(()) } else { self.carry_over(&from, &to).await };
+        if let Err(problem) = &mut written
+            && cause == Change::Merge
+            && !is_loss(problem)
+        {
+            // A merge is whole or not at all.
+            match self.carry_over(&to, &from).await {
+                Err(second) if is_loss(&second) => return Err(second),
+                Err(second) => {
+                    problem.message += &format!(", and part of it stays, since {}", second.message);
+                }
+                Ok(()) => {}
+            }
+        }
         let tree = match &written {
             Ok(()) => to,
             Err(problem) if is_loss(problem) => return Err(problem.clone()),
