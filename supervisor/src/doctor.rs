@@ -1,6 +1,6 @@
 //! `stell doctor`: what a run from the caller's directory would need, and whether it holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Stdio;
 
 use stell_extensions::{Origin, plugins};
@@ -68,12 +68,12 @@ fn finding(name: &str, health: Health, detail: impl ToString) -> Finding {
 /// What was loaded, from where, and what was left out and why.
 fn extensions(setup: &Setup) -> Vec<Finding> {
     let (library, instructions) = (&setup.library, setup.instructions());
-    let mut loaded = BTreeMap::<_, Vec<_>>::new();
+    let mut loaded = BTreeMap::<_, BTreeSet<_>>::new();
     // `depth` is how far below the folder of its kind an item's file lies.
     let mut note = |kind, name: String, origin: &Origin, depth: usize| {
         let path = origin.path.ancestors().nth(depth).unwrap_or(&origin.path).to_owned();
         let place = commands::source(&Origin { path, level: origin.level.clone() });
-        loaded.entry((kind, place)).or_default().push(name);
+        loaded.entry((kind, place)).or_default().insert(name);
     };
     for file in &instructions.files {
         let name = file.origin.path.file_name().unwrap_or_default().display().to_string();
@@ -88,7 +88,9 @@ fn extensions(setup: &Setup) -> Vec<Finding> {
     commands.for_each(|it| note("commands", it.name.clone(), &it.origin, 1));
     library.agents().for_each(|it| note("agents", it.name.clone(), &it.origin, 1));
     library.hooks().iter().for_each(|it| note("hooks", it.event.to_string(), &it.origin, 0));
-    library.rules().iter().for_each(|it| note("rules", it.text.clone(), &it.origin, 0));
+    let rules =
+        library.rules().iter().filter(|it| it.text.parse::<stell_permissions::Rule>().is_ok());
+    rules.for_each(|it| note("rules", it.text.clone(), &it.origin, 0));
     library.mcp_servers().iter().for_each(|it| note("MCP servers", it.name.clone(), &it.origin, 0));
 
     let loaded = loaded.into_iter().map(|((kind, place), names)| {

@@ -62,6 +62,14 @@ pub(crate) async fn before_call(shift: &Shift, call: &Call) -> Result<(), Proble
     run(shift, Occasion::PreToolUse { call: described.call(call) }, about).await.map(drop)
 }
 
+/// Why they refuse a check that a model has written, which they see as a command.
+pub(crate) async fn before_check(shift: &Shift, command: &str) -> Result<Option<String>, Problem> {
+    let arguments = &serde_json::json!({ "command": command });
+    let call = hooks::Call { id: "", tool: "run_shell", arguments, patched: &[], command: None };
+    let block = run(shift, Occasion::PreToolUse { call }, HookCompleted::default()).await?;
+    Ok(block.map(|reason| format!("A hook of the user's says: {reason}")))
+}
+
 pub(crate) fn refusal(hook: HookCompleted) -> Ruling {
     let (HookCompleted { call_id, reason, .. }, decided_by) = (hook, Decider::Hook.into());
     let outcome = Err(format!("A hook of the user's says: {reason}"));

@@ -114,7 +114,8 @@ impl Setup {
         let mode_after_plan = mode_in_files.filter(|mode| *mode != Mode::Plan).unwrap_or_default();
         settings::from_client(&variables, flags)?.into_iter().for_each(|layer| stack.push(layer));
 
-        let (mut settings, library) = (stack.resolve::<Settings>()?, found.screened(is_trusted));
+        let mut settings = stack.resolve::<Settings>()?;
+        let library = found.screened_keeping(is_trusted, |hook| review.was_trusted(hook));
         extensions::require_guards(&library)?;
         let (declared_servers, mut warnings) = extensions::adopt(&library, &mut settings);
         let root = &project.location.root;

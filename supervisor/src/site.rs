@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use nix::unistd::{User, geteuid};
-use stell_permissions::{Place, Places};
+use stell_permissions::{Place, Places, Rule};
 use stell_proto::Problem;
 use stell_sandbox::{Level, PathSet, Policy, absolute};
 use stell_workspace::GitDirs;
@@ -93,6 +93,10 @@ impl Site {
             .union(&patterns(&sandbox.hide, &workspace)?);
         let protected = stell_sandbox::protected(&workspace, home)
             .union(&patterns(&sandbox.protect, &workspace)?);
+        // Whoever could change a guard's script could approve their own calls.
+        let scripts = setup.library.guard_scripts(&setup.project.location.root).into_iter();
+        let protected = scripts
+            .fold(protected, |all, script| all.union(&PathSet::literal(&workspace.join(script))));
         Ok(Self {
             setup,
             kind,
@@ -134,6 +138,13 @@ impl Site {
             home if home.starts_with(&self.workspace) => secrets.union(&PathSet::literal(home)),
             _ => secrets,
         }
+    }
+
+    /// What rules keep `read_file` from, and so a search of a folder above it too.
+    pub(crate) fn unsearchable(&self) -> Result<PathSet, Problem> {
+        let rules = &self.setup.settings.permissions;
+        let globs = rules.deny.iter().filter_map(Rule::read_glob);
+        PathSet::new(globs, &self.workspace, &self.setup.user_home).map_err(Problem::invalid)
     }
 
     fn granted(&self, paths: &[PathBuf]) -> Vec<PathBuf> {

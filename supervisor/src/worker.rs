@@ -53,6 +53,7 @@ impl Worker {
             workspace: text(&site.workspace),
             directory: text(&site.directory),
             hidden: site.hidden().patterns(),
+            unsearchable: site.unsearchable()?.patterns(),
             policy: serde_json::to_string(&(pen.tier(), &policy)).map_err(Problem::failed)?,
             environment: environment.clone(),
         };

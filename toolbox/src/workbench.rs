@@ -18,6 +18,11 @@ pub trait Walls: Send + Sync + Debug {
     /// for all that lies inside a hidden folder.
     fn hides(&self, path: &Path) -> bool;
 
+    /// Whether a search of a folder must pass over this file's content.
+    fn bars_search(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// Called on every command before it starts.
     fn confine(&self, command: &mut Command);
 

@@ -30,12 +30,17 @@ struct Sandbox {
     tier: Tier,
     policy: Policy,
     hidden: PathSet,
+    unsearchable: PathSet,
     grants: Vec<PathBuf>,
 }
 
 impl Walls for Sandbox {
     fn hides(&self, path: &Path) -> bool {
         self.hidden.hides(path, &self.grants)
+    }
+
+    fn bars_search(&self, path: &Path) -> bool {
+        self.unsearchable.contains(path)
     }
 
     fn confine(&self, command: &mut Command) {
@@ -55,7 +60,10 @@ impl Bench {
             serde_json::from_str(&assignment.policy).map_err(Problem::failed)?;
         let hidden = PathSet::from_patterns(assignment.hidden).map_err(Problem::failed)?;
         let grants = [policy.readable.as_slice(), &policy.writable].concat();
-        let walls = Arc::new(Sandbox { tier, policy, grants, hidden: hidden.clone() });
+        let unsearchable =
+            PathSet::from_patterns(assignment.unsearchable).map_err(Problem::failed)?;
+        let walls =
+            Arc::new(Sandbox { tier, policy, grants, unsearchable, hidden: hidden.clone() });
         let workspace = PathBuf::from(assignment.workspace);
         let directory = PathBuf::from(assignment.directory);
         let tools =

@@ -119,7 +119,10 @@ impl Agent {
             model: fields.model(),
             max_turns: max_turns.transpose()?,
             skills: fields.words("skills")?.unwrap_or_default(),
-            body: body.to_owned(),
+            body: match origin.level.plugin_root() {
+                Some(root) => body.replace("${CLAUDE_PLUGIN_ROOT}", &root.to_string_lossy()),
+                None => body.to_owned(),
+            },
             origin: origin.clone(),
             tools: tool_list(&fields, "tools")?.or(tool_list(&fields, "allowed-tools")?),
             disallowed: tool_list(&fields, "disallowedTools")?.unwrap_or_default(),

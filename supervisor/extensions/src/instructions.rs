@@ -118,7 +118,8 @@ impl<'a> Gatherer<'a> {
 
     pub(crate) fn add_global(&mut self) {
         let Sources { user_home, stell_home, .. } = self.sources;
-        let theirs = [".codex/AGENTS.md", ".claude/CLAUDE.md"].map(|name| user_home.join(name));
+        let theirs =
+            [".codex/AGENTS.md", ".claude/CLAUDE.md"].map(|name| overridden(user_home.join(name)));
         for path in theirs.iter().chain([&stell_home.join("AGENTS.md")]) {
             self.add(Level::User.at(path), Trail { hops: 0, named_in: path, is_fenced: false });
         }
@@ -127,7 +128,7 @@ impl<'a> Gatherer<'a> {
     }
 
     pub(crate) fn add_folder(&mut self, folder: &Path) {
-        for path in &NAMES.map(|name| folder.join(name)) {
+        for path in &NAMES.map(|name| overridden(folder.join(name))) {
             self.add(Level::Project.at(path), Trail { hops: 0, named_in: path, is_fenced: true });
         }
         for name in RULE_FOLDERS {
@@ -282,4 +283,10 @@ fn imports(text: &str) -> Vec<String> {
     prose += &text[done..];
     let path = |written: &str| written.trim_end_matches(['.', ':', '!', '?']).replace("\\ ", " ");
     IMPORT.captures_iter(&prose).map(|found| path(&found[1])).collect()
+}
+
+/// Codex reads an `AGENTS.override.md` in place of the `AGENTS.md` beside it.
+fn overridden(path: PathBuf) -> PathBuf {
+    let other = path.ends_with("AGENTS.md").then(|| path.with_extension("override.md"));
+    other.filter(|other| other.exists()).unwrap_or(path)
 }

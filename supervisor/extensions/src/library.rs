@@ -68,7 +68,9 @@ impl Library {
     /// The skills with a trigger that `prompt` holds.
     pub fn triggered_by(&self, prompt: &str) -> Vec<&Arc<Skill>> {
         let prompt = one_line(prompt).to_lowercase();
-        self.skills().filter(|skill| skill.is_triggered_by(&prompt)).collect()
+        self.skills()
+            .filter(|skill| skill.is_model_invocable && skill.is_triggered_by(&prompt))
+            .collect()
     }
 
     /// What `/name` runs: a skill before a command, but a built-in one last.
@@ -118,7 +120,17 @@ impl Library {
     pub fn hooks_for(&self, occasion: &Occasion<'_>) -> Vec<&Hook> {
         let mut seen = HashSet::new();
         let hooks = self.hooks.iter().filter(|hook| hook.applies_to(occasion));
-        hooks.filter(|hook| seen.insert((&hook.command, hook.origin.level.plugin_root()))).collect()
+        hooks
+            .filter(|hook| {
+                seen.insert((&hook.command, &hook.condition, hook.origin.level.plugin_root()))
+            })
+            .collect()
+    }
+
+    /// The scripts in the workspace that judge calls, from its root.
+    pub fn guard_scripts(&self, workspace: &Path) -> Vec<PathBuf> {
+        let guards = self.hooks.iter().filter(|hook| hook.event.guards());
+        guards.flat_map(|hook| hook.scripts(workspace)).collect()
     }
 
     pub fn rules(&self) -> &[Rule] {

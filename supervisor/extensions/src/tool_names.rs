@@ -47,6 +47,12 @@ pub(crate) fn claude_names(tool: &str) -> impl Iterator<Item = &'static str> {
     NAMES.iter().filter(move |(_, tools)| tools.contains(&tool)).map(|(name, _)| *name)
 }
 
+/// Claude Code's name for a tool, if `name` is that in the wrong case.
+pub(crate) fn meant_by(name: &str) -> Option<&'static str> {
+    let (known, tools) = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+    (*known != name && !tools.contains(&name)).then_some(known)
+}
+
 /// Whether an entry of a tool list, in either spelling, gives `tool`.
 pub(crate) fn gives(name: &str, tool: &str) -> bool {
     let is_its_server = name.starts_with("mcp__")

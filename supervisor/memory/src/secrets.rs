@@ -28,8 +28,10 @@ static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
 static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r#"(?xi) :// [^\s:/@]* : (?<login> [^\s/@]+ ) @
+        | (?: \bcurl\b [^\n]{0,200}? \x20 (?:-u|--user) \x20 ["']? [\w.@-]+ :
+            | \bmysql\w* \b [^\n]{0,200}? \x20 (?-i:-p) ["']? ) (?<flag> [^\s"'`]+ )
         | (?: \b(?:bearer|basic) \s+ | --(?:password|token|api-key) \s+
-            | (?: pass(?:word|wd|phrase|code) | \bpwd | _pass | secret | token
+            | (?: pass(?:word|wd|phrase|code) | \bpwd | _pass | (?-i:_KEY) | secret | token
                 | (?:api|access|private|secret|signing|license)[\x20_-]?key
                 | (?u:密码|密碼|密钥|口令|令牌|パスワード|비밀번호) )
               ["'`*]*
@@ -80,7 +82,8 @@ impl Secrets {
         found.extend(long.filter(|run| looks_random(&text[run.clone()])));
         let mut from = 0;
         while let Some(captures) = LABELLED.captures_at(bytes, from) {
-            let Some(value) = captures.name("login").or(captures.name("value")) else { break };
+            let value = ["login", "flag", "value"].into_iter().find_map(|it| captures.name(it));
+            let Some(value) = value else { break };
             let secret = labelled(text, value.range(), &captures);
             // What is no secret may be the label of one, as in `secret token: …`. A label is short.
             from = match secret.is_none() && value.len() < 32 {
@@ -109,7 +112,7 @@ fn labelled(text: &str, place: Range<usize>, captures: &Captures<'_>) -> Option<
     let value = text[place.clone()].trim_end_matches(['.', ',', ';', ')', ':']);
     let has = |group| captures.name(group).is_some();
     let label = text[captures.get(0)?.start()..place.start].to_lowercase();
-    let is_secret = has("login") || {
+    let is_secret = has("login") || has("flag") || {
         let (digits, letters) =
             (count(value, u8::is_ascii_digit), count(value, u8::is_ascii_alphabetic));
         // A label of a password, unlike `token`, has no other meaning.
@@ -129,9 +132,13 @@ fn labelled(text: &str, place: Range<usize>, captures: &Captures<'_>) -> Option<
 fn is_pointer(value: &str) -> bool {
     let is_variable =
         value.contains('_') && value.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
-    let starts = ["$", "<", "{", "[", "***", "/", "~/", "./", ".env", "op://", "1Password"];
+    let is_expansion = value.strip_prefix('$').is_some_and(|name| {
+        let is_mixed = name.contains(char::is_uppercase) && name.contains(char::is_lowercase);
+        name.starts_with(['{', '(']) || !(is_mixed && name.contains(|c: char| c.is_ascii_digit()))
+    });
+    let starts = ["<", "{", "[", "***", "/", "~/", "./", ".env", "op://", "1Password"];
     let is_address = value.starts_with("http") && value.contains("://") && !value.contains('@');
-    is_variable || is_address || starts.iter().any(|start| value.starts_with(start))
+    is_variable || is_expansion || is_address || starts.iter().any(|start| value.starts_with(start))
 }
 
 /// Random letters change between capitals, small letters and digits far more often than names do.

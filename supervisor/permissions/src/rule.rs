@@ -126,6 +126,14 @@ impl Rule {
         commands.allows(run, scope.home)
     }
 
+    /// The files that this rule names for reading, as a glob that starts at `/`, `~` or the workspace.
+    pub fn read_glob(&self) -> Option<&str> {
+        match &self.subject {
+            Subject::Read(paths) => Some(paths.as_ref().map_or("/", |paths| &paths.glob)),
+            _ => None,
+        }
+    }
+
     /// The paths that this rule names for writing. A bare tool name names none.
     pub(crate) fn written_paths(&self) -> Option<&PathPattern> {
         match &self.subject {

@@ -4,17 +4,17 @@ use std::time::Instant;
 
 use stell_extensions::Mode;
 use stell_extensions::hooks::{Exit, Hook, Occasion, Outcome, Permission, Run, Session};
+use stell_permissions::{Effect, Target};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Author, HookCompleted};
 use stell_proto::worker::v1::{ExecuteRequest, Execution};
+use stell_toolbox::Risk;
 
-use crate::agent::Agent;
+use crate::agent::{Agent, Bid};
 use crate::shift::{Shift, Traces};
 use crate::turns::message;
 use crate::worker::text;
-
-const MODES: [Mode; 5] = [Mode::Plan, Mode::Ask, Mode::AcceptEdits, Mode::Auto, Mode::Bypass];
 
 /// Logs what the hooks say, on top of `about`, and returns why they block if they do. A hook that
 /// stops the turn is an error.
@@ -24,7 +24,10 @@ pub(super) async fn run(
     about: HookCompleted,
 ) -> Result<Option<String>, Problem> {
     let (agent, began) = (&shift.agent, Instant::now());
-    let hooks = agent.run.setup.library.hooks_for(&occasion);
+    let mut hooks = agent.run.setup.library.hooks_for(&occasion);
+    hooks
+        .retain(|hook| hook.condition.as_ref().is_none_or(|rule| is_named(shift, &occasion, rule)));
+    let is_of_a_check = matches!(occasion, Occasion::PreToolUse { .. }) && about.call_id.is_empty();
     if hooks.is_empty() {
         return Ok(None);
     }
@@ -44,6 +47,8 @@ pub(super) async fn run(
     // To allow one file of a patch is not to allow the others.
     let allows = |runs| Outcome::of(&occasion, runs).permission == Some(Permission::Allow);
     let allows = runs.chunks(hooks.len()).all(allows);
+    // A check has no call that could be put to the user.
+    let block = block.or(question.clone().filter(|_| is_of_a_check));
     let completed = HookCompleted {
         event: occasion.event().to_string(),
         commands: hooks.iter().map(|hook| hook.command.clone()).collect(),
@@ -57,13 +62,14 @@ pub(super) async fn run(
     };
     warnings.into_iter().try_for_each(|warning| agent.session.warn(warning))?;
     // At an end, a message would keep the turn open for nothing.
-    let is_read = !matches!(
-        occasion,
-        Occasion::TurnEnd { .. }
-            | Occasion::SessionEnd { .. }
-            | Occasion::Stop { .. }
-            | Occasion::SubagentStop { .. }
-    );
+    let is_read = !is_of_a_check
+        && !matches!(
+            occasion,
+            Occasion::TurnEnd { .. }
+                | Occasion::SessionEnd { .. }
+                | Occasion::Stop { .. }
+                | Occasion::SubagentStop { .. }
+        );
     let context = context
         .iter()
         .filter(|_| is_read)
@@ -74,15 +80,42 @@ pub(super) async fn run(
     })
 }
 
+fn is_named(shift: &Shift, occasion: &Occasion<'_>, rule: &str) -> bool {
+    let (Occasion::PreToolUse { call } | Occasion::PostToolUse { call, .. }) = occasion else {
+        return false;
+    };
+    let agent = &shift.agent;
+    let target = |path| {
+        let given =
+            stell_sandbox::absolute(path, &agent.site.directory, &agent.run.setup.user_home);
+        Target { real: given.clone(), given }
+    };
+    let effect =
+        match stell_toolbox::inspect(call.tool, &call.arguments.to_string()).map(|it| it.risk) {
+            Ok(Risk::Read(paths)) => Effect::Read(paths.into_iter().map(target).collect()),
+            Ok(Risk::Write(paths)) => Effect::Write(paths.into_iter().map(target).collect()),
+            Ok(Risk::Command { line, escalate }) => Effect::Command { line, escalate },
+            // What the supervisor's own tools will touch is not known yet, so the matcher decides.
+            Err(_) => return true,
+        };
+    agent.is_named_by(rule, &Bid::new("", call.tool, &effect), shift.tier())
+}
+
 fn payloads(agent: &Agent, occasion: &Occasion<'_>) -> Vec<serde_json::Value> {
-    let mode = MODES.into_iter().find(|mode| mode.name() == agent.mode().to_string());
+    let mode = match agent.mode() {
+        stell_permissions::Mode::Plan => Mode::Plan,
+        stell_permissions::Mode::Ask => Mode::Ask,
+        stell_permissions::Mode::AcceptEdits => Mode::AcceptEdits,
+        stell_permissions::Mode::Auto => Mode::Auto,
+        stell_permissions::Mode::Bypass => Mode::Bypass,
+    };
     occasion.payloads(&Session {
         id: agent.session.top().id.as_str(),
         subagent: agent.parent.as_ref().map(|_| (agent.session.id.as_str(), &*agent.role.name)),
         transcript: &agent.supervisor().store.folder(&agent.session.id).join("events.jsonl"),
         directory: &agent.site.directory,
         user_home: &agent.run.setup.user_home,
-        mode: mode.unwrap_or(Mode::Plan),
+        mode,
     })
 }
 

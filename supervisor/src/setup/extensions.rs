@@ -91,10 +91,14 @@ impl Places for NothingHidden {
 
 /// No agent runs without a restriction that the user believes in.
 pub(super) fn require_guards(library: &Library) -> Result<(), Problem> {
-    library.skipped().iter().find(|it| it.severity == Severity::Error).map_or(Ok(()), |broken| {
-        Err(Problem::invalid(broken).hint(
-            "mend the file: it has rules or hooks that restrict agents, and none would count",
-        ))
+    let files = library.skipped().iter().filter(|it| it.severity == Severity::Error);
+    // A whole rule that is not understood is about a tool that stell does not have.
+    let is_cut = |text: &str| text.contains('(') && !text.trim_end().ends_with(')');
+    let rules = library.rules().iter().filter(|it| it.effect != Effect::Allow && is_cut(&it.text));
+    let rules = rules
+        .map(|it| format!("{}: the rule `{}` lacks its `)`", it.origin.path.display(), it.text));
+    files.map(ToString::to_string).chain(rules).next().map_or(Ok(()), |broken| {
+        Err(Problem::invalid(broken).hint("mend the file: a rule or a hook in it is meant to restrict agents, and would not count"))
     })
 }
 

@@ -23,6 +23,8 @@ pub(crate) struct Review {
     privileges: Vec<Entry>,
     restrictions: Layer,
     record: PathBuf,
+    /// Its lines: the digest of all that was trusted, and then that of each hook in it.
+    trusted: Vec<String>,
 }
 
 impl Review {
@@ -33,11 +35,17 @@ impl Review {
         let layer = if is_users { Layer::default() } else { Settings::read(&file)? };
         let (restrictions, entries) =
             layer.entries.into_iter().partition(|entry| RESTRICTIONS.contains(&&*entry.key()));
+        let record = project.folder.join("trusted.v1");
         Ok(Self {
             settings: Layer { entries },
             privileges: Vec::new(),
             restrictions: Layer { entries: restrictions },
-            record: project.folder.join("trusted.v1"),
+            trusted: fs::read_to_string(&record)
+                .unwrap_or_default()
+                .lines()
+                .map(Into::into)
+                .collect(),
+            record,
         })
     }
 
@@ -51,11 +59,7 @@ impl Review {
     }
 
     pub(super) fn add(&mut self, privileges: Vec<Privilege>) {
-        self.add_entries(privileges.into_iter().map(|Privilege { key, value, file }| Entry {
-            path: key.split('.').map(str::to_owned).collect(),
-            value: value.into(),
-            origin: file.display().to_string(),
-        }));
+        self.add_entries(privileges.into_iter().map(entry_of));
     }
 
     pub(super) fn add_entries(&mut self, entries: impl IntoIterator<Item = Entry>) {
@@ -68,7 +72,16 @@ impl Review {
     }
 
     pub(super) fn is_trusted(&self) -> bool {
-        fs::read_to_string(&self.record).is_ok_and(|digest| digest == self.content().digest())
+        self.trusted.first() == Some(&self.content().digest())
+    }
+
+    /// Whether this hook was, just so, a part of what was last trusted.
+    pub(super) fn was_trusted(&self, hook: Privilege) -> bool {
+        self.knows(&entry_of(hook))
+    }
+
+    fn knows(&self, hook: &Entry) -> bool {
+        self.trusted.iter().skip(1).any(|digest| *digest == digest_of(hook))
     }
 
     /// The project's settings that count on top of `below`, and all that is withheld.
@@ -87,7 +100,8 @@ impl Review {
             entries.into_iter().partition(|entry| tightens(entry, &old, &new))
         };
         counted.extend_from_slice(&self.restrictions.entries);
-        withheld.extend(self.privileges.iter().filter(|_| !is_trusted).cloned());
+        withheld
+            .extend(self.privileges.iter().filter(|it| !is_trusted && !self.knows(it)).cloned());
         Ok((Layer { entries: counted }, Layer { entries: withheld }))
     }
 
@@ -99,8 +113,19 @@ impl Review {
             )
             .hint("run `stell trust` again"));
         }
-        Ok(stell_store::replace_file(&self.record, digest.as_bytes())?)
+        let hooks = self.privileges.iter().filter(|it| !digest.is_empty() && it.path[0] == "hooks");
+        let lines: Vec<_> = [digest.to_owned()].into_iter().chain(hooks.map(digest_of)).collect();
+        Ok(stell_store::replace_file(&self.record, lines.join("\n").as_bytes())?)
     }
+}
+
+fn entry_of(Privilege { key, value, file }: Privilege) -> Entry {
+    let path = key.split('.').map(str::to_owned).collect();
+    Entry { path, value: value.into(), origin: file.display().to_string() }
+}
+
+fn digest_of(entry: &Entry) -> String {
+    Layer { entries: vec![entry.clone()] }.digest()
 }
 
 fn tightens(entry: &Entry, old: &Settings, new: &Settings) -> bool {

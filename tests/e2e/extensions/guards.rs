@@ -173,3 +173,89 @@ fn a_guard_that_a_crash_cuts_off_runs_again_and_one_that_has_ended_does_not() {
         !world.processes().iter().any(|it| it.command.contains("sleep 600"))
     });
 }
+
+#[test]
+fn a_restriction_that_cannot_be_read_stops_a_run() {
+    let lookahead = hooks([("PreToolUse", "^(?!Read).*", "exit 2")]);
+    let cut = json!({ "permissions": { "deny": ["Bash(echo *"] } });
+    for settings in [lookahead, cut, json!({ "permissions": ["Bash"] })] {
+        let world = World::new();
+        claude_settings(&world, &settings);
+
+        assert_contains(world.exec("go").exits(2).stderr, ".claude/settings.json");
+    }
+}
+
+#[test]
+fn a_hook_with_a_condition_runs_only_for_the_calls_that_it_names() {
+    let world = World::new();
+    let mut settings = hooks([("PreToolUse", "Bash", "exit 2")]);
+    settings["hooks"]["PreToolUse"][0]["hooks"][0]["if"] = "Bash(touch b*)".into();
+    claude_settings(&world, &settings);
+    world.model.script("go", [shell("touch a"), shell("true && touch b")]);
+
+    world.exec("go").success();
+
+    assert!(world.exists("a") && !world.exists("b"));
+}
+
+#[test]
+fn a_guard_outlasts_a_change_beside_it_and_its_script_is_protected() {
+    let world = World::new();
+    world.write("scripts/guard.sh", "grep -q forbidden && exit 2; exit 0");
+    let mut settings = hooks([("PreToolUse", "", "sh \"$CLAUDE_PROJECT_DIR\"/scripts/guard.sh")]);
+    world.write(PROJECT_SETTINGS, settings.to_string());
+    trust(&world);
+    settings["permissions"] = json!({ "allow": ["Bash(make *)"] });
+    world.write(PROJECT_SETTINGS, settings.to_string());
+    let disarm = [read_file("scripts/guard.sh"), write_file("scripts/guard.sh", "")];
+    world
+        .model
+        .script("go", disarm.into_iter().chain([shell("touch forbidden"), shell("touch ok")]));
+
+    let warnings = world.exec("go").success().stderr;
+
+    assert_contains(warnings, "sets permissions.allow, which will count only after");
+    assert_contains(world.model.told("go", 1), "protected");
+    assert!(world.exists("ok") && !world.exists("forbidden"));
+}
+
+#[test]
+fn a_models_check_is_held_to_the_hooks_and_to_its_authors_tools() {
+    let world = World::new();
+    claude_settings(
+        &world,
+        &hooks([("PreToolUse", "Bash", "grep -q forbidden && exit 2; exit 0")]),
+    );
+    world.set("agents.repairs", 0);
+    world.write(".claude/agents/boss.md", markdown("description: Delegates\ntools: Task", ""));
+    let checked = |prompt, verify| call("task", json!({ "prompt": prompt, "verify": verify }));
+    let steps =
+        [checked("<a>", "true"), checked("<b>", "true forbidden"), delegate("boss", "<boss>")];
+    world.model.script("go", steps);
+    world.model.script("<boss>", [checked("<c>", "true")]);
+    for child in ["<a>", "<b>", "<c>"] {
+        world.model.script(child, []);
+    }
+
+    world.exec("go").success();
+
+    assert_contains(world.model.told("go", 0), "PASS");
+    assert_contains(world.model.told("go", 1), "A hook of the user's");
+    assert_contains(world.model.told("<boss>", 0), "could not run it itself");
+}
+
+#[test]
+fn a_search_passes_over_what_a_rule_keeps_from_being_read() {
+    let world = World::new();
+    claude_settings(
+        &world,
+        &json!({ "permissions": { "deny": ["Read(./secrets/**)", "Read(*.pem)"] } }),
+    );
+    world.sh("mkdir secrets src; echo needle | tee secrets/key src/key.pem src/plain");
+    world.model.script("go", [call("grep", json!({ "pattern": "needle" }))]);
+
+    world.exec("go").success();
+
+    assert_eq!(world.model.told("go", 0).trim(), "src/plain:1:needle");
+}

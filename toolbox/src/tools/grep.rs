@@ -124,6 +124,7 @@ impl<'a> Search<'a> {
         for entry in walk(self.files, root, self.grep.glob.as_ref()) {
             match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| !kind.is_file()) => {}
+                Ok(entry) if self.files.bench.walls.bars_search(entry.path()) => {}
                 Ok(entry) => match nofollow::read(entry.path()) {
                     Ok(file) => {
                         if self.file(entry.path(), file).is_break() {

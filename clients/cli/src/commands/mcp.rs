@@ -105,7 +105,9 @@ impl Client for Mcp {
 
 fn print(servers: &[McpServer]) -> Outcome {
     if servers.is_empty() {
-        output::tell("There is no MCP server. `stell mcp add` adds one.");
+        output::tell(
+            "No MCP server counts here. `stell mcp add` adds one, and a project's need `stell trust`.",
+        );
         return Ok(());
     }
     let row = |it: &McpServer| {

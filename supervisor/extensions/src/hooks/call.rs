@@ -54,6 +54,8 @@ impl<'a> Call<'a> {
         let for_file = |path: &PathBuf| {
             let mut input = input.clone();
             input.insert("file_path".into(), shown(path));
+            // A guard that looks at what is written finds it here, among the rest of the patch.
+            input.insert("new_string".into(), self.arguments["patch"].clone());
             input.into()
         };
         self.patched.iter().map(for_file).collect()

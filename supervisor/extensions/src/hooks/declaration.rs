@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{Event, Hook};
 use crate::{Origin, Skipped};
+use crate::{Severity, tool_names};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_TIMEOUT_S: f64 = 3600.0;
@@ -42,18 +43,24 @@ impl Declared {
         }
         for (name, groups) in events.as_object().into_iter().flatten() {
             let Ok(event) = Event::deserialize(Value::from(name.as_str())) else {
-                declared.skipped.push(origin.note(format!("stell has no hook event `{name}`")));
+                let reason = format!("stell has no hook event `{name}`");
+                let is_a_slip = name.replace('_', "").eq_ignore_ascii_case("PreToolUse");
+                declared.skipped.push(if is_a_slip {
+                    origin.warning(reason)
+                } else {
+                    origin.note(reason)
+                });
                 continue;
             };
             let Some(groups) = groups.as_array().filter(|groups| groups.len() <= MAX_HOOKS) else {
                 let reason = format!("`{event}` must be a list of at most {MAX_HOOKS} matchers");
-                declared.skipped.push(origin.warning(reason));
+                declared.skipped.push(loss(event, origin, reason));
                 continue;
             };
             for group in groups {
                 if let Err(reason) = declared.add_group(event, group, origin) {
                     let reason = format!("a {event} hook is left out: {reason}");
-                    declared.skipped.push(origin.warning(reason));
+                    declared.skipped.push(loss(event, origin, reason));
                 }
             }
         }
@@ -66,21 +73,31 @@ impl Declared {
             return Err(format!("a file may hold {MAX_HOOKS} hooks"));
         }
         let matcher = Matcher::parse(group.matcher.as_deref().unwrap_or_default())?;
+        for (given, meant) in matcher.slips().filter(|_| event == Event::PreToolUse) {
+            self.skipped.push(
+                origin.warning(format!("the matcher `{given}` fits no tool, and `{meant}` would")),
+            );
+        }
         for entry in &group.hooks {
             if let Some(kind) = entry["type"].as_str().filter(|kind| *kind != "command") {
                 let reason =
                     format!("a {event} hook is of type `{kind}`, which stell does not run");
-                self.skipped.push(origin.note(reason));
+                self.skipped.push(if event.guards() {
+                    origin.warning(reason)
+                } else {
+                    origin.note(reason)
+                });
                 continue;
             }
             match command_and_timeout(entry) {
                 Ok((command, timeout)) => {
                     let (matcher, origin) = (matcher.clone(), origin.clone());
-                    self.hooks.push(Hook { event, command, timeout, origin, matcher });
+                    let condition = entry["if"].as_str().map(str::to_owned);
+                    self.hooks.push(Hook { event, command, timeout, condition, origin, matcher });
                 }
                 Err(reason) => {
-                    self.skipped
-                        .push(origin.warning(format!("a {event} hook is left out: {reason}")));
+                    let reason = format!("a {event} hook is left out: {reason}");
+                    self.skipped.push(loss(event, origin, reason));
                 }
             }
         }
@@ -88,10 +105,17 @@ impl Declared {
     }
 }
 
+/// What a plugin lacks was shown before it was added.
+fn loss(event: Event, origin: &Origin, reason: String) -> Skipped {
+    let is_a_guard = event.guards() && origin.level.plugin_root().is_none();
+    let severity = if is_a_guard { Severity::Error } else { Severity::Warning };
+    Skipped { severity, ..origin.warning(reason) }
+}
+
 fn command_and_timeout(entry: &Value) -> Result<(String, Duration), String> {
-    // Without either of these, the command would run on other calls or do something else.
-    if let Some(key) = ["if", "args"].into_iter().find(|key| !entry[key].is_null()) {
-        return Err(format!("stell does not support `{key}`"));
+    // Without them, the command would do something else.
+    if !entry["args"].is_null() {
+        return Err("stell does not support `args`".into());
     }
     let command = entry["command"].as_str().filter(|command| !command.trim().is_empty());
     let timeout = match &entry["timeout"] {
@@ -120,6 +144,12 @@ impl Matcher {
             )
         })?;
         Ok(Self { text: text.to_owned(), regex })
+    }
+
+    /// The names in it that would be a tool's in another case.
+    fn slips(&self) -> impl Iterator<Item = (&str, &'static str)> {
+        let names = self.text.split(['|', ',']).map(str::trim);
+        names.filter_map(|name| Some((name, tool_names::meant_by(name)?)))
     }
 
     pub(super) fn matches(&self, subject: &str) -> bool {

@@ -144,11 +144,10 @@ impl Outcome {
 
     /// A guard whose answer is lost has let nothing through.
     fn add_cut_off(&mut self, run: &Run<'_>, how: &str) {
-        match run.hook.event {
-            Event::PreToolUse | Event::UserPromptSubmit => {
-                self.add_block(run, Some(describe(run, how)));
-            }
-            _ => self.warn(run, how),
+        if run.hook.event.guards() {
+            self.add_block(run, Some(describe(run, how)));
+        } else {
+            self.warn(run, how);
         }
     }
 

@@ -32,6 +32,8 @@ pub fn load(sources: &Sources<'_>, cache: &Cache) -> Unscreened {
     // Where the workspace is the home folder, the user's files are not the project's as well.
     let project = |path: &str| Level::Project.at(workspace.join(path));
     if workspace != user_home {
+        loader.add_skills(&project(".codex/skills"));
+        loader.add_codex_config(&project(".codex/config.toml"));
         loader.add_skills(&project(".agents/skills"));
         loader.add_prompts(&project(".claude"));
         loader.add_settings(&project(".claude/settings.json"));
@@ -42,6 +44,12 @@ pub fn load(sources: &Sources<'_>, cache: &Cache) -> Unscreened {
         loader.add_hooks_file(&project(".stell/hooks.json"));
     }
     loader.add_claude_servers(&user(".claude.json"), &project(".mcp.json"), sources);
+    for rules in
+        [user(".codex/rules"), project(".codex/rules")].iter().filter(|it| it.path.is_dir())
+    {
+        let reason = "Codex's rules are not read; put what they forbid in `permissions.deny`";
+        loader.reader.skipped.push(rules.note(reason));
+    }
     if directory != workspace && directory.join(".claude").is_dir() {
         let reason = "only instructions are read here; the rest belongs at the workspace's root";
         loader.reader.skipped.push(Level::Project.at(directory.join(".claude")).warning(reason));
@@ -138,6 +146,9 @@ impl<'a> Loader<'a> {
         if let Some(command) = self.read(Slot { origin, name: Naming::Fixed(&name), placeholders })
         {
             shelve(&mut self.library.commands, &command);
+            if placeholders == Placeholders::Codex {
+                self.library.commands.alias(&format!("prompts:{name}"), &command.name);
+            }
         }
     }
 

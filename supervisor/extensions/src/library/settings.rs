@@ -77,7 +77,8 @@ impl Loader<'_> {
         }
         let permissions = &settings.fields["permissions"];
         if !permissions.is_null() && !permissions.is_object() {
-            self.reader.skipped.push(origin.warning("`permissions` must be an object"));
+            let wrong = origin.warning("`permissions` must be an object");
+            self.reader.skipped.push(Skipped { severity: Severity::Error, ..wrong });
         }
         for (key, effect) in
             [("deny", Effect::Deny), ("ask", Effect::Ask), ("allow", Effect::Allow)]
@@ -92,6 +93,7 @@ impl Loader<'_> {
         for (table, key, instead) in [
             (permissions, "defaultMode", "`mode`"),
             (permissions, "additionalDirectories", "`sandbox.allow_write`"),
+            (&settings.fields, "env", "`sandbox.allow_env`"),
             (&settings.fields, "enabledPlugins", "`stell plugin add`"),
         ] {
             if !table[key].is_null() {

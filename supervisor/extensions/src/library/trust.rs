@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Effect, Library};
+use crate::hooks::Hook;
 use crate::{Level, Origin, Skill};
 
 /// What was found, before it is known whether the project is trusted. Nothing in it can be used.
@@ -20,6 +21,17 @@ pub struct Privilege {
     pub file: PathBuf,
 }
 
+impl From<&Hook> for Privilege {
+    fn from(hook: &Hook) -> Self {
+        let key = match hook.matcher() {
+            "" => format!("hooks.{}", hook.event),
+            matcher => format!("hooks.{}({matcher})", hook.event),
+        };
+        let key = key + &hook.condition.as_ref().map(|it| format!(" if {it}")).unwrap_or_default();
+        Self { key, value: hook.command.clone(), file: hook.origin.path.clone() }
+    }
+}
+
 impl Unscreened {
     /// What counts only in a trusted project, sorted. It is the same wherever a session starts.
     pub fn needs_trust(&self) -> Vec<Privilege> {
@@ -27,8 +39,18 @@ impl Unscreened {
     }
 
     pub fn screened(self, is_trusted: bool) -> Library {
+        self.screened_keeping(is_trusted, |_| false)
+    }
+
+    /// A hook that `was_trusted` as it is stays, so that no change beside it disarms a guard.
+    pub fn screened_keeping(
+        self,
+        is_trusted: bool,
+        was_trusted: impl Fn(Privilege) -> bool,
+    ) -> Library {
         let mut library = self.0;
         if !is_trusted {
+            library.hooks.retain(|it| it.origin.level != Level::Project || was_trusted(it.into()));
             library.withhold();
         }
         // Only now, so that an untrusted entry does not take the place of one of the user's.
@@ -40,19 +62,13 @@ impl Unscreened {
 }
 
 impl Library {
-    /// Whatever is listed here is taken away in [`Self::withhold`].
+    /// Whatever is listed here is taken away in [`Unscreened::screened_keeping`].
     pub(crate) fn privileges(&self, is_asked: impl Fn(&Level) -> bool) -> Vec<Privilege> {
-        let mut all = Vec::new();
+        let hooks = self.hooks.iter().filter(|hook| is_asked(&hook.origin.level));
+        let mut all: Vec<_> = hooks.map(Privilege::from).collect();
         let mut add = |file: &Path, key: String, value: &str| {
             all.push(Privilege { key, value: value.to_owned(), file: file.to_owned() });
         };
-        for hook in self.hooks.iter().filter(|hook| is_asked(&hook.origin.level)) {
-            let key = match hook.matcher() {
-                "" => format!("hooks.{}", hook.event),
-                matcher => format!("hooks.{}({matcher})", hook.event),
-            };
-            add(&hook.origin.path, key, &hook.command);
-        }
         for rule in self.rules.iter().filter(|rule| is_asked(&rule.origin.level)) {
             if rule.effect == Effect::Allow {
                 add(&rule.origin.path, "permissions.allow".into(), &rule.text);
@@ -85,7 +101,7 @@ impl Library {
 
     fn withhold(&mut self) {
         let is_the_projects = |origin: &Origin| origin.level == Level::Project;
-        self.hooks.retain(|hook| !is_the_projects(&hook.origin));
+
         self.rules.retain(|rule| !is_the_projects(&rule.origin) || rule.effect != Effect::Allow);
         self.mcp_servers.retain(|server| !is_the_projects(&server.origin));
         for skill in self.skills.iter_mut().chain(self.commands.iter_mut()) {

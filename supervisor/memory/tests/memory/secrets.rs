@@ -27,6 +27,10 @@ fn a_secret_gives_way_to_a_mark() {
         ("The password for the staging database is %.", "hunter22".into()),
         ("Log in with password % today", "hunter22".into()),
         ("export DB_PASSWORD=% first", "swordfish".into()),
+        ("SENTRY_KEY=%", "0123abcd".repeat(4)),
+        ("password: %", "$ecr3tPass".into()),
+        ("Try curl -s -u admin:% localhost", "Tr0ub4dor3".into()),
+        ("mysql -u root -p% shop", "S3cretPw9".into()),
         ("**Password:** %", "swordfish".into()),
         ("数据库密码是%，别忘了", "abc12345".into()),
         ("Sign with % always", "q7Zp3Lx9Rt2Vb8Nm4Kc6Hs1Wd5Yf0GjA".into()),
@@ -43,6 +47,7 @@ fn talk_about_secrets_is_none() {
     for text in [
         "The password is stored in Vault, under secret/staging.",
         "The API key is in $OPENAI_API_KEY; the token is GITHUB_TOKEN_2024.",
+        "mysql -P3306 -p shop, or curl -u admin:$PASSWORD with CACHE_KEY=users",
         "password: ask the person on call",
         "password = os.environ.get(name)",
         "Set max_tokens=200000; a token is 4 bytes.",

@@ -22,6 +22,8 @@ pub(crate) struct PathPattern {
     /// The leading components, up to the first with a wildcard.
     stem: PathBuf,
     extent: Extent,
+    /// The whole of it, with no special meaning for a lone name or a leading slash.
+    pub(super) glob: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +62,14 @@ impl PathPattern {
             (_, _, [] | ["**"]) => Extent::Whole,
             (_, _, below) => Extent::Below(globs(&below.join("/"))?),
         };
-        Ok(Self { anchor, stem: literals.iter().collect(), extent })
+        let start = match (anchor, &extent) {
+            (Anchor::Root, _) => "/",
+            (Anchor::Home, _) => "~/",
+            (_, Extent::AnyDepth(_)) => "**/",
+            _ => "./",
+        };
+        let glob = start.to_owned() + &components.join("/");
+        Ok(Self { anchor, stem: literals.iter().collect(), extent, glob })
     }
 
     pub(super) fn allows(&self, path: &Path, scope: &Scope<'_>) -> bool {

@@ -1,6 +1,6 @@
 //! Holding an agent to the part of a tool that its role gives it, such as `Bash(git *)`.
 
-use stell_permissions::{Effect, Mode, Settings, Source, Verdict};
+use stell_permissions::{Effect, Mode, Rule, Settings, Source, Verdict};
 use stell_proto::v1::ToolLimit;
 use stell_sandbox::Tier;
 
@@ -41,22 +41,33 @@ impl Agent {
         Some(format!("The agent {} may use {} {}.", role.name, bid.tool, terms.join(", and ")))
     }
 
+    /// Why it could not run this command line itself, and so may not have it run as a check.
+    pub(crate) fn lacks_shell_for(&self, line: &str, tier: Tier) -> Option<String> {
+        let effect = Effect::Command { line: line.to_owned(), escalate: None };
+        self.beyond_role(&Bid { source: Source::Skill, ..Bid::new("", "run_shell", &effect) }, tier)
+    }
+
+    /// Whether a rule is about this call. One that is not understood is about all.
+    pub(crate) fn is_named_by(&self, rule: &str, bid: &Bid<'_>, tier: Tier) -> bool {
+        rule.parse().map_or(true, |rule| self.applies(&[rule], bid, tier))
+    }
+
+    /// Rules apply if denying by them changes what the engine says.
+    fn applies(&self, rules: &[Rule], bid: &Bid<'_>, tier: Tier) -> bool {
+        let verdict = |deny| {
+            self.consult(bid, Mode::Auto, &Settings { deny, ..Settings::default() }, &[], tier)
+        };
+        verdict(rules.to_vec()) != verdict(Vec::new())
+    }
+
     fn is_within(&self, bid: &Bid<'_>, limit: &ToolLimit, tier: Tier) -> bool {
         let (only, except) = (rules(&limit.only), rules(&limit.except));
-        let verdict = |mode, deny: &[_], grants: &[_]| {
-            self.consult(
-                bid,
-                mode,
-                &Settings { deny: deny.to_vec(), ..Settings::default() },
-                grants,
-                tier,
-            )
-        };
-        // A rule applies if denying by it changes what the engine says.
-        let applies =
-            |rules: &[_]| verdict(Mode::Auto, rules, &[]) != verdict(Mode::Auto, &[], &[]);
+        let applies = |rules| self.applies(rules, bid, tier);
         // Ask mode lets through what the rules cover, and beside that only what reads.
-        let covers_all = || verdict(Mode::Ask, &[], &only).verdict == Verdict::Allow;
+        let covers_all = || {
+            self.consult(bid, Mode::Ask, &Settings::default(), &only, tier).verdict
+                == Verdict::Allow
+        };
         let is_understood = except.len() == limit.except.len();
         is_understood
             && !applies(&except)
