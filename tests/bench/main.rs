@@ -8,6 +8,7 @@ mod harness;
 #[expect(dead_code, reason = "the benchmark needs only part of it")]
 #[path = "../e2e/context/puppet.rs"]
 mod puppet;
+mod tui;
 
 mod crowd;
 mod extensions;
@@ -37,6 +38,7 @@ fn main() {
     long_session();
     crowd::run();
     extensions::run();
+    tui::run();
 }
 
 fn project(tier: Tier, files: usize) -> World {

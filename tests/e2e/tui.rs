@@ -1,1 +1,10 @@
-//! The terminal interface.
+//! The terminal interface, in a real tmux with a socket of its own.
+
+mod agents;
+mod input;
+mod questions;
+mod screen;
+mod sessions;
+mod setup;
+mod terminal;
+mod turns;

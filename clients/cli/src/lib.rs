@@ -15,31 +15,37 @@ mod turn;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 
-use crate::commands::Command;
+use crate::commands::{Command, Tui};
 use crate::failure::Failure;
 pub use crate::host::{Host, Serve};
 
 /// A coding agent that runs many confined agents at once, and loses no work
 #[derive(Debug, Parser)]
 #[command(name = "stell", version, max_term_width = 100, after_help = include_str!("help.txt"))]
+#[command(args_conflicts_with_subcommands = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    tui: Tui,
 }
 
 /// Runs the command that this process's arguments name.
 pub fn main(host: Host) -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let Cli { command, tui } = Cli::parse();
+    let outcome = match command {
         Some(command) => command.run(host),
-        None => Cli::command().print_help().map_err(Failure::writing),
+        None => commands::Run::run(tui, host),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
     use super::*;
 
     fn parse(line: &str) -> Result<String, i32> {
@@ -65,6 +71,7 @@ mod tests {
             ("stell jobs kill a 1", "stell jobs kill a"),
             ("stell jobs a --json", "stell jobs a kill a 1"),
             ("stell jobs forward a 1 8000", "stell jobs forward a 1 80000"),
+            ("stell --mode plan --worktree", "stell --mode plan exec a"),
             ("stell sandbox -- ls -l", "stell sandbox"),
         ] {
             assert!(parse(right).is_ok(), "{right}");

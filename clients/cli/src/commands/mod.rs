@@ -38,12 +38,14 @@ mod tasks;
 mod test;
 mod trace;
 mod trust;
+mod tui;
 mod undo;
 mod worktrees;
 
 use stell_connection::{Connection, Connector};
 use stell_proto::{Home, Problem};
 
+pub(crate) use self::tui::Tui;
 use crate::Host;
 use crate::failure::Outcome;
 use crate::terminal::output;
@@ -110,7 +112,7 @@ commands! {
 }
 
 /// A command that starts with no runtime and one thread.
-trait Run {
+pub(crate) trait Run {
     fn run(self, host: Host) -> Outcome;
 }
 

@@ -1,4 +1,4 @@
-//! `stell resume`: goes on with a turn that has no answer.
+//! `stell resume`: returns to a session, or goes on with a turn that has no answer.
 
 use std::path::Path;
 
@@ -7,22 +7,24 @@ use futures::{TryStreamExt, future};
 use stell_connection::Connection;
 use stell_proto::Problem;
 use stell_proto::v1::{ResumeRequest, Session, SessionState};
+use stell_tui::Opening;
 
 use super::attach::require_turn;
-use super::{Client, connect, sessions};
+use super::{Client, connect, sessions, tui};
 use crate::failure::Outcome;
 use crate::flags::{Place, Settings};
 use crate::terminal::keyboard::Keyboard;
 use crate::terminal::output;
 use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
 
-/// Go on with a turn that failed, was cancelled or reached a limit
+/// Return to a session, or go on with a turn that has no answer
 ///
-/// The limits of the earlier try no longer hold. A turn that is running or has its answer is only
-/// shown. Ctrl-C cancels the turn.
+/// On a terminal this opens the session in the interface. Otherwise, or with --json, it goes on with
+/// a turn that failed, was cancelled or reached a limit, and the limits of the earlier try no longer
+/// hold. A turn that is running or has its answer is only shown. Ctrl-C cancels the turn.
 #[derive(Debug, Args)]
 pub(crate) struct Resume {
-    /// The session [default: the newest one in this project]
+    /// The session [default: the newest one in this project that has had a turn]
     id: Option<String>,
     #[command(flatten)]
     place: Place,
@@ -41,6 +43,9 @@ impl Client for Resume {
             Some(id) => connection.session(id).await?,
             None => newest_in(&caller.directory, &connection).await?,
         };
+        if !self.json && tui::has_screen(&caller) {
+            return tui::show(caller, self.settings.into(), Opening::Existing(session.id)).await;
+        }
         require_turn(&session)?;
         if session.state() == SessionState::Completed {
             let id = &session.id;
@@ -63,9 +68,9 @@ impl Client for Resume {
 
 async fn newest_in(directory: &str, connection: &Connection) -> Outcome<Session> {
     let is_here = |session: &Session| {
-        let has_workspace = !session.workspace.is_empty();
-        let holds = has_workspace && Path::new(directory).starts_with(&session.workspace);
-        future::ready(holds && session.parent.is_none())
+        let holds = |root: &String| !root.is_empty() && Path::new(directory).starts_with(root);
+        let is_near = holds(&session.workspace) || holds(&session.checkout);
+        future::ready(is_near && session.parent.is_none() && session.turn_seq > 0)
     };
     let found = std::pin::pin!(sessions::all(connection).try_filter(is_here)).try_next().await?;
     Ok(found.ok_or_else(|| {

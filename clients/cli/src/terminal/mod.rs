@@ -4,5 +4,5 @@ pub(crate) mod keyboard;
 pub(crate) mod output;
 pub(crate) mod secret;
 pub(crate) mod table;
-pub(crate) mod text;
-pub(crate) mod units;
+
+pub(crate) use stell_tui::{text, units};

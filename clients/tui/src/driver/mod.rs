@@ -57,6 +57,7 @@ pub async fn run(Launch { connector, caller, overrides, opening }: Launch) -> Ou
         keys: EventStream::new().boxed(),
         updates: stream::pending().boxed(),
         jobs: FuturesUnordered::new(),
+        shells: FuturesUnordered::new(),
     };
     driver.run().await
 }
@@ -69,6 +70,8 @@ struct Driver {
     keys: BoxStream<'static, io::Result<Event>>,
     updates: BoxStream<'static, Outcome<Update>>,
     jobs: FuturesUnordered<BoxFuture<'static, Heard>>,
+    /// Dropping one ends its command.
+    shells: FuturesUnordered<BoxFuture<'static, Heard>>,
 }
 
 impl Driver {
@@ -95,6 +98,7 @@ impl Driver {
                     (input_of(event.map_err(broken)?), Duration::ZERO)
                 }
                 Some(heard) = self.jobs.next() => (Some(Input::Heard(heard)), Duration::ZERO),
+                Some(heard) = self.shells.next() => (Some(Input::Heard(heard)), Duration::ZERO),
                 Some(update) = self.updates.next() => {
                     let wait = if matches!(update, Ok(Update::CaughtUp)) { Duration::ZERO } else { FRAME };
                     (Some(Input::Update(update)), wait)
@@ -123,6 +127,10 @@ impl Driver {
     /// Gives the ending, if the effect is one.
     async fn perform(&mut self, effect: Effect) -> io::Result<Option<Outcome<Ending>>> {
         match effect {
+            Effect::Job(job @ Job::Shell { .. }) => {
+                self.shells.push(self.calls.clone().run(job).boxed())
+            }
+            Effect::EndShells => self.shells.clear(),
             Effect::Job(job) => self.jobs.push(self.calls.clone().run(job).boxed()),
             Effect::Follow { session, after_seq } => self.updates = self.follow(session, after_seq),
             Effect::Unfollow => self.updates = stream::pending().boxed(),
@@ -163,15 +171,24 @@ impl Driver {
         Ok(outcome)
     }
 
+    /// With those that they lead to.
+    async fn finish_jobs(&mut self) {
+        while let Some(heard) = self.jobs.next().await {
+            self.app.update(Input::Heard(heard), SystemTime::now());
+            for effect in self.app.take_effects() {
+                if let Effect::Job(job) = effect {
+                    self.jobs.push(self.calls.clone().run(job).boxed());
+                }
+            }
+        }
+    }
+
     /// Gives the session that was open.
     async fn leave(&mut self, parting: Parting) -> Option<String> {
+        self.shells.clear();
         // What was sent just before leaving should arrive.
-        let _ = timeout(TICK, async {
-            while let Some(heard) = self.jobs.next().await {
-                self.app.update(Input::Heard(heard), SystemTime::now());
-            }
-        })
-        .await;
+        let patience = if self.app.outbox.messages.is_empty() { TICK } else { FAREWELL };
+        let _ = timeout(patience, self.finish_jobs()).await;
         self.app.pages.clear();
         // A terminal that has hung up takes nothing more, and there is nobody to tell.
         let _ = self.draw().and_then(|()| self.surface.release());

@@ -58,3 +58,43 @@ pub(super) fn set_alternate(is_wanted: bool) -> io::Result<()> {
         _ => Ok(()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::io::Read;
+    use std::process::Command;
+
+    use nix::pty::openpty;
+    use nix::sys::termios::tcgetattr;
+
+    use super::*;
+
+    /// It runs itself again, on a terminal of its own, and there it panics.
+    #[test]
+    fn a_panic_restores_the_terminal_before_its_message_is_printed() {
+        if std::env::var_os("ON_OWN_TERMINAL").is_some() {
+            claim().and_then(|()| set_alternate(true)).unwrap();
+            panic!("on purpose");
+        }
+        let pty = openpty(None, None).unwrap();
+        let (before, end) = (tcgetattr(&pty.slave).unwrap(), || pty.slave.try_clone().unwrap());
+        let status = Command::new(std::env::current_exe().unwrap())
+            .args(["a_panic_restores_the_terminal", "--nocapture"])
+            .env_clear()
+            .env("ON_OWN_TERMINAL", "1")
+            .stdin(end())
+            .stdout(end())
+            .stderr(end())
+            .status();
+
+        assert!(!status.unwrap().success());
+        assert_eq!(tcgetattr(&pty.slave).unwrap().local_flags, before.local_flags);
+        drop(pty.slave);
+        let mut printed = String::new();
+        // The end of a terminal's output is an error.
+        let _ = File::from(pty.master).read_to_string(&mut printed);
+        let (first, _) = printed.split_once("on purpose").unwrap();
+        assert!(first.contains("\x1b[?1049l") && first.contains("\x1b[?2004l"), "{first:?}");
+    }
+}

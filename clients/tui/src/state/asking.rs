@@ -95,7 +95,12 @@ impl App {
         if oldest != shown.map(|asking| &asking.question) {
             let (stage, is_first) = (Stage::Unarmed(self.now), shown.is_none());
             let ask = |question| Asking { question, stage, selected: 0, scroll: 0 };
+            let was_choosing =
+                shown.is_some_and(|it| it.chosen(self.composer.editor.text()).is_some());
             self.asking = oldest.cloned().map(ask);
+            if was_choosing {
+                self.composer.set("");
+            }
             if is_first {
                 self.notify("stell needs an answer");
             }

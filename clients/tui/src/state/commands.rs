@@ -29,7 +29,7 @@ const OWN: &[Own] = &[
     ("quit", "", "Leave", |app, _| app.leave()),
 ];
 
-pub(super) fn own() -> Vec<Command> {
+pub(crate) fn own() -> Vec<Command> {
     let describe = |&(name, hint, description, _): &Own| Command {
         name: name.into(),
         argument_hint: hint.into(),
@@ -102,6 +102,7 @@ impl App {
             let cells = [usage.trim_end(), &it.description].map(|it| it.replace('|', r"\|"));
             format!("| `{}` | {} |\n", cells[0], cells[1].replace('\n', " "))
         };
+        self.note(Entry::Prompt { text: "/help".into(), images: 0 });
         let rows: String = self.sources.commands.iter().map(row).collect();
         let commands = format!("## Commands\n\n| Command | Does |\n|---|---|\n{rows}");
         self.note(Entry::Report(format!("{commands}\n{}", include_str!("keys.md"))));

@@ -48,6 +48,8 @@ pub(crate) enum Effect {
         after_seq: u64,
     },
     Unfollow,
+    /// Ends the user's own command lines, of which nothing more is heard.
+    EndShells,
     Notify(&'static str),
     /// Opens the user's editor on this text.
     Edit(String),

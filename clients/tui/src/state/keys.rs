@@ -1,7 +1,7 @@
 //! Who gets a key: a page, a menu, a question or the composer.
 
 use super::App;
-use super::conversation::AgentId;
+use super::conversation::{AgentId, Entry};
 use super::exchange::{Effect, Job, Parting};
 use super::input::Key;
 use super::menu::{Action, Menu, Row};
@@ -69,6 +69,10 @@ impl App {
             self.start(Job::Cancel(session.to_owned()));
         } else if self.outbox.is_sending() {
             self.outbox.is_called_off = true;
+        } else if !self.outbox.shells.is_empty() {
+            self.outbox.shells.clear();
+            self.effects.push(Effect::EndShells);
+            self.note(Entry::warning("Interrupted."));
         }
     }
 

@@ -1,7 +1,7 @@
 //! The whole state of the interface, as a fold over [`Input`]. It does nothing but ask for effects.
 
 pub(crate) mod asking;
-mod commands;
+pub(crate) mod commands;
 pub(crate) mod conversation;
 pub(crate) mod exchange;
 pub(crate) mod input;

@@ -10,6 +10,8 @@ use super::scroll::Scroll;
 use crate::text::{Shape, clean};
 use crate::view;
 
+const FILE_START: &str = "diff --git ";
+
 #[derive(Debug)]
 pub(crate) struct Page {
     pub(crate) content: Content,
@@ -23,7 +25,7 @@ pub(crate) struct Page {
 pub(crate) enum Content {
     Graph(Filter),
     Reader,
-    Diff { title: String, lines: Vec<String> },
+    Diff { title: String, files: usize, lines: Vec<String> },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +68,8 @@ impl Page {
     }
 
     pub(super) fn diff(title: String, patch: &str) -> Self {
-        let content = Content::Diff { title, lines: patch.lines().map(str::to_owned).collect() };
+        let files = patch.lines().filter(|line| line.starts_with(FILE_START)).count();
+        let content = Content::Diff { title, files, lines: readable(patch) };
         Self { content, scroll: Scroll::START, ..Self::reader(AgentId::TOP) }
     }
 
@@ -190,6 +193,25 @@ impl App {
             None => self.give_back(text),
         }
     }
+}
+
+/// A git patch with one heading for each file, and without what only git needs.
+fn readable(patch: &str) -> Vec<String> {
+    let (mut lines, mut in_heading) = (Vec::new(), false);
+    for line in patch.lines() {
+        if let Some(names) = line.strip_prefix(FILE_START) {
+            let same =
+                names.split_once(" b/").filter(|(old, new)| old.strip_prefix("a/") == Some(new));
+            lines.extend((!lines.is_empty()).then(String::new));
+            lines.push(format!("▌ {}", same.map_or(names, |(_, name)| name)));
+            in_heading = true;
+            continue;
+        }
+        in_heading &= !line.starts_with("@@");
+        let is_plumbing = ["index ", "--- ", "+++ "].iter().any(|start| line.starts_with(start));
+        lines.extend((!(in_heading && is_plumbing)).then(|| line.to_owned()));
+    }
+    lines
 }
 
 /// The keys of `less` and `vi` move too.

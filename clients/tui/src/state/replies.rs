@@ -77,7 +77,10 @@ impl App {
                 let unknown = std::mem::take(&mut self.outbox.unknown);
                 unknown.iter().rev().for_each(|message| self.give_back(message));
             }
-            Job::Shell { command, .. } => self.shell_ended(&command),
+            Job::Shell { command, .. } => {
+                self.shell_ended(&command);
+                self.give_back(&format!("!{command}"));
+            }
             Job::Answer(question, _) => self.outbox.answered.retain(|it| *it != *question),
             _ => drop(self.menu.take_if(|menu| menu.waiting.is_some())),
         }

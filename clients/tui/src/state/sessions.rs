@@ -154,7 +154,7 @@ impl App {
         };
         let is_here = |it: &Session| Path::new(&self.directory).starts_with(project(it));
         sessions.retain(|it| it.parent.is_none() && Some(it.id.as_str()) != self.link.session());
-        sessions.retain(|it| it.turn_seq > 0 || it.seq > 1 || !it.title.is_empty());
+        sessions.retain(|it| it.turn_seq > 0);
         sessions.sort_by_key(|it| !is_here(it));
         let row = |it: &Session| {
             let place = (!is_here(it)).then(|| self.shown_path(&project(it)));

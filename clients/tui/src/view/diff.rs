@@ -66,7 +66,8 @@ fn style(line: &str) -> Style {
         Some('-') => BAD,
         Some('@') => ACCENT,
         Some(' ') | None => PLAIN,
-        Some(_) => STRONG,
+        Some('▌' | '*') => STRONG,
+        Some(_) => DIM,
     }
 }
 

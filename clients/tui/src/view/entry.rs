@@ -28,7 +28,11 @@ pub(super) fn entry(entry: &Entry, width: usize, detail: Detail) -> Lines {
     match entry {
         Entry::Banner(directory) => {
             let name = [span("stell ", CHOSEN), span(format!("{VERSION} · "), DIM)];
-            vec![fit([&name[..], &[label(directory, PLAIN)]].concat(), width)]
+            let keys = span("/help has the keys · shift-tab changes the mode · ctrl-d leaves", DIM);
+            vec![
+                fit([&name[..], &[label(directory, PLAIN)]].concat(), width),
+                fit(vec![keys], width),
+            ]
         }
         Entry::Prompt { text, images } => {
             let mut lines = prose(text, STRONG, room);
@@ -76,9 +80,15 @@ pub(super) fn reply(text: &str, seam: Seam, width: usize) -> Lines {
 
 /// The user asked for this output, so none of it is folded.
 fn shell(text: &str, width: usize) -> Lines {
-    let (command, output) = text.split_once('\n').unwrap_or((text, ""));
+    // The first line is for the model, and says how the command ended.
+    let (opening, rest) = text.split_once("\n$ ").unwrap_or(("", text));
+    let (command, output) = rest.split_once('\n').unwrap_or((rest, ""));
+    let ending = opening.split_once("which ").map(|(_, it)| it.trim_end_matches(':'));
+    let failure = ending.filter(|it| !it.ends_with("status 0"));
+    let failure = Vec::from_iter(failure.map(|it| label(&format!("It {it}."), BAD).into()));
     let command = hang(span("! ", CHOSEN), prose(command, STRONG, width.saturating_sub(2)));
-    [command, call::output(output, PLAIN, width, Detail::Full)].concat()
+    let output = call::output(output, PLAIN, width, Detail::Full);
+    [command, output, hang(span("    ", PLAIN), failure)].concat()
 }
 
 fn checklist(steps: &[PlanStep], width: usize) -> Lines {
@@ -99,7 +109,9 @@ fn checklist(steps: &[PlanStep], width: usize) -> Lines {
 fn task(name: &str, ended: &TaskEnded, width: usize, detail: Detail) -> Lines {
     let standing = Standing::of(ended.outcome());
     let paths = if ended.conflicts.is_empty() { &ended.paths } else { &ended.conflicts };
-    let about = if paths.is_empty() { ended.report.clone() } else { paths.join(", ") };
+    let is_unfolded = detail == Detail::Full || ended.outcome() == TaskOutcome::Failed;
+    let about =
+        if paths.is_empty() && !is_unfolded { ended.report.clone() } else { paths.join(", ") };
     let facts = dotted([
         label(name, STRONG),
         span(words::outcome(ended.outcome()), PLAIN),
@@ -110,7 +122,7 @@ fn task(name: &str, ended: &TaskEnded, width: usize, detail: Detail) -> Lines {
     let kept = ended.branches.iter().chain([&ended.worktree]).filter(|place| !place.is_empty());
     let mut notes = Vec::from_iter(kept.map(|place| format!("Its work is kept in {place}.")));
     notes.push(ended.note.clone());
-    if detail == Detail::Full || ended.outcome() == TaskOutcome::Failed {
+    if is_unfolded {
         notes.extend([ended.report.clone(), ended.evidence.clone()]);
     }
     let notes = notes.iter().filter(|note| !note.is_empty());

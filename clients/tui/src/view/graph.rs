@@ -34,8 +34,9 @@ pub(super) fn body(app: &App, page: &Page, height: usize) -> Lines {
     let end = lines.len() + room;
     for row in rows.iter().skip(window(selected, rows.len(), room)).take(room) {
         let mut line = columns.row(app, row);
-        if row.id == page.agent {
-            line.spans[3].style = CHOSEN;
+        // The name, unless the terminal is too narrow for it.
+        if let Some(name) = line.spans.get_mut(3).filter(|_| row.id == page.agent) {
+            name.style = CHOSEN;
         }
         lines
             .extend(hang(span(if row.id == page.agent { "❯ " } else { "  " }, CHOSEN), vec![line]));

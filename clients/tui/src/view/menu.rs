@@ -43,10 +43,8 @@ pub(super) fn frame(app: &App, menu: &Menu) -> Frame {
         (None, _) => frame.add(composer::list(shown.collect(), selected - first, width)),
     }
     let place = format!("{} of {} · ", selected + 1, rows.len());
+    let enter = if menu.waiting.is_none() { "enter confirms · " } else { "" };
     let place = if rows.len() > room { place.as_str() } else { "" };
-    frame.add([
-        rule(width, ACCENT),
-        span(format!("  {place}enter confirms · esc closes"), DIM).into(),
-    ]);
+    frame.add([rule(width, ACCENT), span(format!("  {place}{enter}esc closes"), DIM).into()]);
     frame
 }

@@ -24,7 +24,13 @@ pub(super) fn frame(app: &App, page: &Page) -> Frame {
     body.resize(height, Line::default());
     let mut frame = Frame { lines: vec![heading, rule(width, DIM)], cursor: None };
     frame.add(body);
-    frame.add([rule(width, DIM)]);
+    frame.add([match app.open_questions().count() {
+        0 => rule(width, DIM),
+        open => {
+            let note = format!("── {} for you: ctrl-t goes there ", counted(open, "question"));
+            span(format!("{note:─<width$}"), ASKING).into()
+        }
+    }]);
     frame.stack(footer);
     frame
 }
@@ -48,11 +54,10 @@ pub(crate) fn document<'a>(app: &'a App, page: &'a Page) -> Document<'a> {
 
 fn heading(app: &App, page: &Page) -> Line {
     let (agent, width) = (&app.tree[page.agent], app.size.width);
-    if let Content::Diff { title, lines } = &page.content {
-        let files = lines.iter().filter(|line| line.starts_with("diff --git ")).count();
+    if let Content::Diff { title, files, lines } = &page.content {
         let [added, removed] = diff::counts(lines);
         let size = vec![
-            span(counted(files, "file"), DIM),
+            span(counted(*files, "file"), DIM),
             span(format!(" +{added}"), GOOD),
             span(format!(" -{removed}"), BAD),
         ];
@@ -85,16 +90,7 @@ fn footer(app: &App, page: &Page) -> Frame {
             label(&format!("Press x again to cancel {name} and all under it"), ALERT).into()
         }
         (None, Some(flash)) => flash,
-        (None, None) => {
-            let keys = dotted(["esc back"].iter().chain(keys).map(|key| span(*key, DIM)));
-            match app.open_questions().count() {
-                0 => keys.into(),
-                open => {
-                    let waiting = span(format!("{}: ctrl-t", counted(open, "question")), ASKING);
-                    spread(keys, vec![waiting], app.size.width)
-                }
-            }
-        }
+        (None, None) => dotted(["esc back"].iter().chain(keys).map(|key| span(*key, DIM))).into(),
     };
     Frame { lines: vec![line], cursor: None }
 }

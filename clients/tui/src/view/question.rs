@@ -9,8 +9,10 @@ use crate::state::conversation::{AgentId, Request};
 use crate::words;
 use stell_proto::v1::PermissionRequested;
 
-/// The panel's rule, heading and last line, and the composer and status line under it.
-const OTHER_LINES: usize = 8;
+/// The panel's rule, heading, place, gap and last line, and the composer and status line under it.
+const OTHER_LINES: usize = 9;
+/// A reason and rules that are longer are paged with the subject.
+const PINNED_LINES: usize = 5;
 const MIN_BODY_LINES: usize = 3;
 
 pub(super) fn panel(app: &App, asking: &Asking) -> Lines {
@@ -19,13 +21,12 @@ pub(super) fn panel(app: &App, asking: &Asking) -> Lines {
     let first = asking.scroll.min(body.len().saturating_sub(room));
     let mut lines = vec![rule(width, ASKING), heading(app, asking)];
     lines.extend(body.iter().skip(first).take(room).cloned());
-    lines.push(match body.len() {
-        length if length <= room => Line::default(),
-        length => {
-            let shown = format!("  lines {} to {} of {length}", first + 1, first + room);
-            span(shown + " · pgup and pgdn show the rest", ALERT).into()
-        }
-    });
+    if body.len() > room {
+        let shown = format!("  lines {} to {} of {}", first + 1, first + room, body.len());
+        lines.push(span(shown + " · pgup and pgdn show the rest", ALERT).into());
+    }
+    lines.extend(Some(grounds(app, asking)).filter(is_pinned).unwrap_or_default());
+    lines.push(Line::default());
     lines.extend(choices(app, asking));
     lines.push(span(format!("  {}", directions(app, asking)), DIM).into());
     lines
@@ -38,7 +39,24 @@ pub(crate) fn paging(app: &App, asking: &Asking) -> (usize, usize) {
 }
 
 fn room(app: &App, asking: &Asking) -> usize {
-    app.size.height.saturating_sub(OTHER_LINES + choices(app, asking).len()).max(MIN_BODY_LINES)
+    let pinned = Some(grounds(app, asking)).filter(is_pinned).map_or(0, |lines| lines.len());
+    let taken = OTHER_LINES + pinned + choices(app, asking).len();
+    app.size.height.saturating_sub(taken).max(MIN_BODY_LINES)
+}
+
+/// Why a permission is asked for, and what a lasting yes would allow.
+fn grounds(app: &App, asking: &Asking) -> Lines {
+    let Request::Permission(request) = &asking.question.request else { return Vec::new() };
+    let reason = Some(("Why", &request.reason)).filter(|(_, text)| !text.is_empty());
+    let facts = reason.into_iter().chain(request.rules.iter().map(|rule| ("Rule", rule)));
+    let room = app.size.width.saturating_sub(8);
+    facts
+        .flat_map(|(name, text)| hang(span(format!("  {name:<6}"), DIM), exact(text, PLAIN, room)))
+        .collect()
+}
+
+fn is_pinned(grounds: &Lines) -> bool {
+    grounds.len() <= PINNED_LINES
 }
 
 fn heading(app: &App, asking: &Asking) -> Line {
@@ -50,6 +68,8 @@ fn heading(app: &App, asking: &Asking) -> Line {
         Request::Words(_) => "has a question".to_owned(),
         Request::Plan(_) => "asks to carry out the plan above".to_owned(),
         Request::Permission(request) => match words::verb(&request.tool) {
+            "Run" | "Start" => "asks to run a command".to_owned(),
+            "Write" | "Edit" | "Patch" => "asks to make this change".to_owned(),
             verb if verb == request.tool => format!("asks to use {verb}"),
             verb => format!("asks to {}", verb.to_lowercase()),
         },
@@ -69,19 +89,9 @@ fn body(app: &App, asking: &Asking) -> Lines {
         Request::Plan(_) => Vec::new(),
         Request::Words(asked) => quoted(markdown::render(&asked.text, room)),
         Request::Permission(request) => {
-            let room = app.size.width.saturating_sub(10);
-            let fact = |name: &str, text: &str| {
-                hang(span(format!("  {name:<8}"), DIM), exact(text, PLAIN, room))
-            };
-            let mut lines = quoted(subject(app, asking.question.agent, request));
-            lines.extend(
-                (!request.reason.is_empty())
-                    .then(|| fact("Why", &request.reason))
-                    .into_iter()
-                    .flatten(),
-            );
-            lines.extend(request.rules.iter().flat_map(|rule| fact("Rule", rule)));
-            lines
+            let paged = Some(grounds(app, asking)).filter(|lines| !is_pinned(lines));
+            [quoted(subject(app, asking.question.agent, request)), paged.unwrap_or_default()]
+                .concat()
         }
     }
 }

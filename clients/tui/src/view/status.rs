@@ -25,18 +25,20 @@ pub(super) fn line(app: &App) -> Line {
         level => words::sandbox(level),
     };
     let style = if level == "unrestricted" || top.tier == "none" { BAD } else { DIM };
-    let sandbox = if top.tier.is_empty() { level } else { format!("{level} ({})", top.tier) };
-    let mut parts = [app.model().to_owned(), app.branch.clone()].map(|it| label(&it, DIM));
     let right = [top.context.map(meter).unwrap_or_default(), cost(app.tree.spending())].concat();
-    let left = |[model, branch]: [Span; 2]| {
-        [vec![span("  ", PLAIN)], dotted([mode(app.mode()), model, label(&sandbox, style), branch])]
-            .concat()
+    let left = |model: &str, unit: &str| {
+        let sandbox = match top.tier.as_str() {
+            "" => label(&level, style),
+            tier => label(&format!("{level} ({tier}{unit})"), style),
+        };
+        let parts = [mode(app.mode()), label(model, DIM), sandbox, label(&app.branch, DIM)];
+        [vec![span("  ", PLAIN)], dotted(parts)].concat()
     };
     // The provider's name is the first to go.
-    if width_of(&left(parts.clone())) + width_of(&right) + 2 > width {
-        parts[0] = label(app.model().rsplit('/').next().unwrap_or_default(), DIM);
-    }
-    spread(left(parts), right, width)
+    let short = app.model().rsplit('/').next().unwrap_or_default();
+    let mut wordings = [left(app.model(), " tier"), left(short, " tier")].into_iter();
+    let fitting = wordings.find(|left| width_of(left) + width_of(&right) + 2 <= width);
+    spread(fitting.unwrap_or_else(|| left(short, "")), right, width)
 }
 
 fn mode(mode: Mode) -> Span {
@@ -69,6 +71,9 @@ fn cost(spending: Spending) -> Vec<Span> {
 }
 
 pub(super) fn spending(spending: Spending) -> Vec<Span> {
+    if spending.tokens == 0 {
+        return Vec::new();
+    }
     let cost = spending.cost.map(|cost| format!("cost {}", units::cost(Some(cost))));
     let tokens = format!("{} tokens", units::rounded(spending.tokens));
     dotted([tokens, cost.unwrap_or_default()].map(|it| span(it, DIM)))

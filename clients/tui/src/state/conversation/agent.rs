@@ -139,6 +139,11 @@ impl Agent {
             }
             Data::ContextBuilt(built) => self.context = built.size,
             Data::ModelRequested(_) | Data::ModelDelta(_) => self.proceed(Phase::Working),
+            Data::ModelWaiting(wait)
+                if wait.reason.starts_with("queued behind other subagents") =>
+            {
+                self.proceed(Phase::Queued);
+            }
             Data::ModelWaiting(wait) => self.proceed(Phase::Delayed(match wait.delay_ms {
                 0 => wait.reason.clone(),
                 ms => format!("{} ({})", wait.reason, units::duration(Duration::from_millis(ms))),

@@ -151,8 +151,7 @@ impl Entry {
             }
             Data::TurnFailed(it) => {
                 let problem = Problem::from(it.clone());
-                let hint = problem.hint.clone().unwrap_or("/retry goes on from here".into());
-                Self::failure(&problem.hint(hint))
+                Self::Note(Tone::Failure, format!("{problem}\n/retry goes on from here."))
             }
             Data::WorkerLost(it) => Self::warning(format!("A new worker took over: {}", it.cause)),
             Data::PlanUpdated(it) => Self::Checklist(it.steps.clone()),

@@ -5,13 +5,14 @@ use std::time::{Duration, SystemTime};
 
 use stell_proto::v1::event::Data;
 use stell_proto::v1::part::Kind;
-use stell_proto::v1::{ModelCompleted, PlanStep, ToolFailure};
+use stell_proto::v1::{ModelCompleted, PlanStep, TaskEnded, TaskOutcome, ToolFailure};
 
 use super::draft::Draft;
 use super::{Call, Entry, Item, Progress};
 
 /// How much of a running command's output is kept.
 const LIVE_OUTPUT_BYTES: usize = 4096;
+const NAMED_CANCELLATIONS: usize = 4;
 /// Calls that show as what they bring about: subagents, a checklist or a proposal.
 const SPEAK_FOR_THEMSELVES: [&str; 3] = ["task", "update_plan", "exit_plan_mode"];
 
@@ -29,12 +30,28 @@ pub(crate) struct Transcript {
     /// The draft has been followed from its start, and its pieces may be given out.
     pub(super) settles: bool,
     has_replied: bool,
+    /// Tasks that were cancelled and left nothing, since anything else happened.
+    cancellations: usize,
 }
 
 impl Transcript {
     pub(crate) fn push(&mut self, entry: Entry) {
         let is_joined = self.items.last().is_some_and(|last| entry.joins(&last.entry));
         self.items.push(Item { entry, is_joined });
+        self.cancellations = 0;
+    }
+
+    /// Interrupting a hundred agents does not print a hundred lines.
+    pub(super) fn end_task(&mut self, name: String, ended: &TaskEnded) {
+        let left_nothing = ended.branches.is_empty() && ended.worktree.is_empty();
+        let is_bare = ended.outcome() == TaskOutcome::Cancelled && left_nothing;
+        let count = if is_bare { self.cancellations + 1 } else { 0 };
+        if count <= NAMED_CANCELLATIONS {
+            self.push(Entry::Task { name, ended: ended.clone().into() });
+        } else if count == NAMED_CANCELLATIONS + 1 {
+            self.push(Entry::quiet("More were cancelled. ctrl-t lists them."));
+        }
+        self.cancellations = count;
     }
 
     fn extend(&mut self, entries: impl IntoIterator<Item = Entry>) {
@@ -71,7 +88,8 @@ impl Transcript {
                 }
             }
             Data::ModelCompleted(reply) => self.finish_reply(reply),
-            Data::SessionCompacted(_) => self.draft = None,
+            // The answer of a turn that only compacts would say the same again.
+            Data::SessionCompacted(_) => (self.draft, self.has_replied) = (None, true),
             Data::TurnCompleted(_) | Data::TurnFailed(_) => self.finish_turn(data),
             _ => self.apply_to_call(data, time),
         }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Event, TaskCreated, TaskEnded, TaskStarted, Verdict};
 
-use super::{Agent, Entry, Phase, Question, Request, Spending, Standing, Transcript};
+use super::{Agent, Phase, Question, Request, Spending, Standing, Transcript};
 use crate::units;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -190,7 +190,7 @@ impl Tree {
         let agent = &mut self.agents[id.0];
         (agent.phase, agent.verdict) = (Phase::Ended(ended.clone().into()), ended.verdict());
         agent.ended.get_or_insert(time);
-        let entry = Entry::Task { name: agent.name.clone(), ended: ended.clone().into() };
-        self.agents[parent.0].transcript.push(entry);
+        let name = agent.name.clone();
+        self.agents[parent.0].transcript.end_task(name, ended);
     }
 }

@@ -1,0 +1,101 @@
+//! The first run, and the lists to pick from.
+
+use std::time::Duration;
+
+use insta::assert_snapshot;
+use stell_proto::v1::{
+    ListModelsResponse, Model, Restoration, ReviewTrustResponse, Session, SessionState,
+};
+
+use super::scene::{Scene, setting};
+use crate::Opening;
+use crate::state::exchange::{Heard, Job};
+use crate::state::input::Key;
+
+#[test]
+fn the_first_run_offers_models_and_keys_and_then_trust() {
+    let mut scene = Scene::starting(Opening::New);
+    let settings = vec![setting("sandbox.level", "full-access")];
+    let workspace = "/home/user/shop".into();
+    scene.survey("", ReviewTrustResponse { workspace, settings, ..Default::default() });
+    let model =
+        Model { name: "ollama/coder".into(), context_window: Some(32768), ..Default::default() };
+    scene.hear(Heard::Models(ListModelsResponse { models: vec![model], ..Default::default() }));
+    assert_snapshot!(scene.screen());
+    scene.assert_fits_any_terminal();
+
+    scene.jobs();
+    scene.press(&[Key::Enter]);
+    assert_eq!(scene.jobs(), [Job::Probe("ollama/coder".into())]);
+    let file = "/home/user/.stell/config.toml".into();
+    scene.hear(Heard::ModelSaved { model: "ollama/coder".into(), file });
+    assert_snapshot!(scene.screen());
+}
+
+#[test]
+fn a_key_is_never_shown() {
+    let mut scene = Scene::starting(Opening::New);
+    scene.survey("", Default::default());
+    scene.hear(Heard::Models(Default::default()));
+    scene.jobs();
+
+    scene.write("gemini\rsecret");
+    assert_snapshot!(scene.screen());
+    scene.write("\r");
+
+    let stored = Job::StoreKey { provider: "gemini".into(), key: "secret".into() };
+    assert_eq!(scene.app.take_effects(), [crate::state::exchange::Effect::Job(stored)]);
+}
+
+#[test]
+fn the_picker_has_this_project_first_and_no_session_without_a_turn() {
+    let mut scene = Scene::new();
+    scene.write("/resume\r");
+    let session = |id: &str, title: &str, workspace: &str, turn_seq| Session {
+        id: id.into(),
+        title: title.into(),
+        workspace: workspace.into(),
+        state: SessionState::Completed.into(),
+        updated: Some((scene.app.now - Duration::from_secs(7200)).into()),
+        seq: 9,
+        turn_seq,
+        ..Default::default()
+    };
+    let sessions = vec![
+        session("aaaaaaaaaaaa", "Write the post", "/home/user/blog", 2),
+        session("bbbbbbbbbbbb", "Never used", "/home/user/shop", 0),
+        session("cccccccccccc", "Mend the receipt", "/home/user/shop", 2),
+    ];
+    scene.hear(Heard::Sessions { query: String::new(), sessions });
+    assert_snapshot!(scene.screen());
+}
+
+#[test]
+fn an_undo_names_its_files_and_clashes() {
+    let mut scene = Scene::running();
+    scene.top("turn.completed", serde_json::json!({}));
+    scene.jobs();
+    scene.write("/undo\r");
+    let [Job::Restore(_, restore)] = scene.jobs()[..] else { panic!("no dry run") };
+    let (paths, clashes) = (vec!["money.sh".into()], vec!["slug.sh".into()]);
+    let restoration = Restoration { paths, clashes, conversation: true, ..Default::default() };
+    scene.hear(Heard::Restored(restore, restoration));
+    assert_snapshot!(scene.screen());
+}
+
+#[test]
+fn the_modes() {
+    let mut scene = Scene::new();
+    scene.write("/mode\r");
+    assert_snapshot!(scene.screen());
+}
+
+#[test]
+fn the_manual_names_every_command_and_key_of_the_help() {
+    let manual = include_str!("../../../../docs/tui.md");
+    let keys = include_str!("../state/keys.md").split('`').skip(1).step_by(2).map(str::to_owned);
+    let commands = crate::state::commands::own().into_iter().map(|it| format!("/{}", it.name));
+    for name in keys.chain(commands) {
+        assert!(manual.contains(&format!("`{name}")), "{name}");
+    }
+}
