@@ -8,10 +8,10 @@ mod harness;
 #[expect(dead_code, reason = "the benchmark needs only part of it")]
 #[path = "../e2e/context/puppet.rs"]
 mod puppet;
-mod tui;
 
 mod crowd;
 mod extensions;
+mod tui;
 
 use std::fs;
 use std::ops::Range;
