@@ -7,10 +7,10 @@ beforeAll(async () => void (world = await startWorld()));
 afterAll(() => world.close());
 
 test("a turn streams in, changes a file, and takes a message and an image on the way", async () => {
-  const pause = gate();
+  const [begin, pause] = [gate(), gate()];
   const steps = [{ text: "Write the greeting", status: "in_progress" }];
   world.script["Greet"] = [
-    { calls: [["update_plan", { steps }]] },
+    { text: [begin], calls: [["update_plan", { steps }]] },
     {
       reasoning: "One file will do.",
       text: ["I will **write** it.", pause],
@@ -20,6 +20,8 @@ test("a turn streams in, changes a file, and takes a message and an image on the
   ];
   const page = await world.open();
   await say(page, "Greet the world");
+  await sees(page, "Thinking");
+  begin.open();
   await conversation(page).locator("strong", { hasText: "write" }).waitFor();
   await page.locator("summary", { hasText: "Write the greeting" }).waitFor();
 
@@ -73,12 +75,15 @@ test("a reload in mid-stream loses and repeats nothing", async () => {
 });
 
 test("a turn that is stopped shows its command's output until then, and can go on", async () => {
+  const begin = gate();
   world.script["Serve"] = [
-    { calls: [["run_shell", { command: "echo listening on $((6 * 7)); sleep 600" }]] },
+    { text: [begin], calls: [["run_shell", { command: "echo listening on $((6 * 7)); sleep 600" }]] },
     { text: "It was cut off." },
   ];
   const page = await world.open();
   await say(page, "Serve it");
+  await sees(page, "Thinking");
+  begin.open();
   await sees(page, "listening on 42");
   await button(page, "Stop").click();
   await sees(page, "Interrupted");

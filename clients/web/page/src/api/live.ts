@@ -10,6 +10,17 @@ export interface Live {
 
 export const QUIET: Live = { text: "", reasoning: "", outputs: new Map() };
 const OUTPUT_KEPT = 16_000;
+const GAP = " … ";
+
+/** Marks the place at which deltas may have been missed. The log will have the whole text. */
+export function withGap({ text, reasoning, outputs }: Live): Live {
+  const marked = (text: string) => (!text || text.endsWith(GAP) ? text : text + GAP);
+  return {
+    text: marked(text),
+    reasoning: marked(reasoning),
+    outputs: new Map([...outputs].map(([call, output]) => [call, marked(output)])),
+  };
+}
 
 export function streamed(live: Live, event: Event): Live {
   switch (event.type) {

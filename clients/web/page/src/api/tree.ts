@@ -1,7 +1,7 @@
 import { createContext, useContext, useSyncExternalStore } from "react";
 import { Cell, throttled, useCell } from "../cell";
 import { Problem } from "./client";
-import { type Live, QUIET, streamed } from "./live";
+import { type Live, QUIET, streamed, withGap } from "./live";
 import type { Event } from "./schema";
 
 /** The numbered events of a session and of all under it. A log's array is replaced when it grows. */
@@ -73,8 +73,11 @@ export class TreeStore {
       this.#publish();
       this.#change({ ready: true, problem: undefined });
     });
-    // Deltas were lost meanwhile, and a text with a hole in it would mislead.
-    for (const gap of ["open", "reconnected"]) source.addEventListener(gap, () => this.#live.clear());
+    source.addEventListener("open", () =>
+      this.#live.forEach((live, session) => this.#live.set(session, withGap(live))),
+    );
+    // The replies that were streaming died with the supervisor.
+    source.addEventListener("reconnected", () => this.#live.clear());
     source.addEventListener("error", () => {
       if (source.readyState === EventSource.CLOSED) this.#retry = setTimeout(() => this.#open(), RETRY_MS);
     });
