@@ -8,9 +8,9 @@ const markup = "Text from a user or a model must stay text: build elements inste
 export default defineConfig(
   { ignores: ["dist", "src/api/schema.d.ts", "eslint.config.js"] },
   js.configs.recommended,
-  ts.configs.recommendedTypeChecked,
+  // The rules that need types would check the whole page a second time.
+  ts.configs.recommended,
   {
-    languageOptions: { parserOptions: { projectService: true } },
     plugins: { "react-hooks": hooks },
     rules: {
       "react-hooks/rules-of-hooks": "error",

@@ -1,11 +1,12 @@
 import { WifiOff } from "lucide-react";
-import { lazy, useEffect } from "react";
+import { useEffect } from "react";
 import { Route, Switch, useLocation, useRoute } from "wouter";
 import { Problem } from "../api/client";
 import { outage, useQuestions, useSession } from "../api/sessions";
 import { useCell } from "../cell";
 import { explain } from "../ui/States";
 import { Toasts } from "../ui/Toasts";
+import Approvals from "../views/approvals/Approvals";
 import { Home } from "../views/sessions/Home";
 import { SessionDialogs } from "../views/sessions/SessionMenu";
 import { KeyList } from "./KeyList";
@@ -20,7 +21,7 @@ import { GLOBAL_VIEWS } from "./views";
 
 const PAGES = [
   { id: "", title: "", View: Home },
-  { id: "approvals", title: t.approvals, View: lazy(() => import("../views/approvals/Approvals")) },
+  { id: "approvals", title: t.approvals, View: Approvals },
   ...GLOBAL_VIEWS,
 ];
 const OVERLAYS = { palette: Palette, keys: KeyList, drawer: Drawer };

@@ -15,6 +15,16 @@ import {
 import { type ComponentType, lazy } from "react";
 import type { Session } from "../api/schema";
 import { strings } from "../text/language";
+import AgentsView from "../views/agents/AgentsView";
+import ChangesView from "../views/changes/ChangesView";
+import InspectorView from "../views/inspector/InspectorView";
+import MemoryView from "../views/memory/MemoryView";
+import ReplayView from "../views/replay/ReplayView";
+import ScenariosView from "../views/scenarios/ScenariosView";
+import SettingsView from "../views/settings/SettingsView";
+import SetupView from "../views/setup/SetupView";
+import StatisticsView from "../views/statistics/StatisticsView";
+import TranscriptView from "../views/transcript/TranscriptView";
 
 export interface SessionProps {
   session: Session;
@@ -28,35 +38,27 @@ interface View<Props> {
   View: ComponentType<Props>;
 }
 
-// A view is the default export of its module, which is loaded when it is first shown.
-const modules = import.meta.glob("../views/*/*View.tsx");
-
-function view<Props>(id: string, icon: LucideIcon, en: string, zh: string): View<Props>[] {
-  const load = Object.entries(modules).find(([path]) => path.startsWith(`../views/${id}/`))?.[1];
-  if (!load) return [];
-  return [
-    {
-      id,
-      icon,
-      title: strings(en, zh),
-      View: lazy(load as () => Promise<{ default: ComponentType<Props> }>),
-    },
-  ];
-}
+// xterm.js is as large as all the rest.
+const TerminalView = lazy(() => import("../views/terminal/TerminalView"));
 
 export const SESSION_VIEWS: View<SessionProps>[] = [
-  ...view<SessionProps>("transcript", MessageSquare, "Transcript", "对话"),
-  ...view<SessionProps>("agents", Network, "Agents", "智能体"),
-  ...view<SessionProps>("changes", FileDiff, "Changes", "改动"),
-  ...view<SessionProps>("inspector", ListTree, "Inspector", "检查器"),
-  ...view<SessionProps>("terminal", SquareTerminal, "Terminal", "终端"),
-  ...view<SessionProps>("replay", History, "Replay", "回放"),
+  {
+    id: "transcript",
+    icon: MessageSquare,
+    title: strings<string>("Transcript", "对话"),
+    View: TranscriptView,
+  },
+  { id: "agents", icon: Network, title: strings<string>("Agents", "智能体"), View: AgentsView },
+  { id: "changes", icon: FileDiff, title: strings<string>("Changes", "改动"), View: ChangesView },
+  { id: "inspector", icon: ListTree, title: strings<string>("Inspector", "检查器"), View: InspectorView },
+  { id: "terminal", icon: SquareTerminal, title: strings<string>("Terminal", "终端"), View: TerminalView },
+  { id: "replay", icon: History, title: strings<string>("Replay", "回放"), View: ReplayView },
 ];
 
 export const GLOBAL_VIEWS: View<object>[] = [
-  ...view<object>("memory", Brain, "Memory", "记忆"),
-  ...view<object>("setup", Blocks, "Set-up", "扩展"),
-  ...view<object>("scenarios", FlaskConical, "Scenarios", "场景"),
-  ...view<object>("statistics", ChartColumn, "Statistics", "统计"),
-  ...view<object>("settings", Settings, "Settings", "设置"),
+  { id: "memory", icon: Brain, title: strings<string>("Memory", "记忆"), View: MemoryView },
+  { id: "setup", icon: Blocks, title: strings<string>("Set-up", "扩展"), View: SetupView },
+  { id: "scenarios", icon: FlaskConical, title: strings<string>("Scenarios", "场景"), View: ScenariosView },
+  { id: "statistics", icon: ChartColumn, title: strings<string>("Statistics", "统计"), View: StatisticsView },
+  { id: "settings", icon: Settings, title: strings<string>("Settings", "设置"), View: SettingsView },
 ];

@@ -124,7 +124,7 @@ ${config}`,
         ...options,
       });
       context.setDefaultTimeout(PATIENCE_MS);
-      context.on("weberror", (error) => mishaps.push(String(error.error().stack)));
+      context.on("weberror", (error) => mishaps.push(error.error().stack || String(error.error())));
       context.on(
         "console",
         (line) => /Content.Security.Policy/.test(line.text()) && mishaps.push(line.text()),

@@ -1,18 +1,17 @@
 import { useMutation } from "@tanstack/react-query";
 import { ArrowUp, ImagePlus, Square, X } from "lucide-react";
-import { type DragEvent, lazy, type ReactNode, Suspense, useRef, useState } from "react";
+import { type DragEvent, type ReactNode, useRef, useState } from "react";
 import { Link } from "wouter";
 import { api, call, of } from "../../api/client";
 import type { Mode, OverridesInput, Session } from "../../api/schema";
 import { Dialog, ErrorNote, IconButton, Markdown, Note, toast } from "../../ui";
+import { Restore } from "../changes/Restore";
 import { Choices, useUsual } from "./Choices";
 import { Editor } from "./Editor";
 import { attach, type Attachment, imageOf, MEDIA_TYPES } from "./images";
 import { t } from "./strings";
 import { type Popup, submit } from "./submit";
 import { TurnOptions } from "./TurnOptions";
-
-const Restore = lazy(async () => ({ default: (await import("../changes/Restore")).Restore }));
 
 interface Props {
   /** Without one, the first message makes a session. */
@@ -201,9 +200,7 @@ export function Composer({ session, directory, worktree, running = false, kept, 
         />
       )}
       {session && (popup?.kind === "undo" || popup?.kind === "redo") && (
-        <Suspense>
-          <Restore session={session.id} aim={popup.kind === "redo" ? "redo" : 0} onClose={close} />
-        </Suspense>
+        <Restore session={session.id} aim={popup.kind === "redo" ? "redo" : 0} onClose={close} />
       )}
       {popup?.kind === "report" && (
         <Dialog wide title={popup.title} onClose={close}>
