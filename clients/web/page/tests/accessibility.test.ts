@@ -18,9 +18,11 @@ test.for([
   expect(views.size).toBe(13);
   const page = await world.open("/", options);
   for (const [name, address] of views) {
-    await page.goto(address);
+    // As a link does it, which is quicker than loading the page again.
+    await page.evaluate((address) => history.pushState(null, "", address), address);
+    await page.evaluate(() => new Promise(requestAnimationFrame));
     await settled(page);
-    expect.soft(await faults(page), name).toEqual([]);
+    expect.soft(await faults(page, name === "transcript" ? "html" : "main"), name).toEqual([]);
     expect.soft(await page.getByText("Something went wrong").count(), name).toBe(0);
   }
 });

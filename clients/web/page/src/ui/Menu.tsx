@@ -46,6 +46,7 @@ export function Menu({ label, items }: { label: string; items: MenuItem[] }) {
             type="button"
             role="menuitem"
             popoverTarget={id}
+            popoverTargetAction="hide"
             onClick={run}
             className={`flex h-8 w-full items-center gap-2 rounded-md px-2 hover:bg-hover ${danger ? "text-bad" : ""}`}
           >

@@ -18,10 +18,10 @@ export async function settled(page: Page): Promise<void> {
 }
 
 /** What axe finds serious or critical, and whether the page is wider than its window. */
-export async function faults(page: Page): Promise<string[]> {
+export async function faults(page: Page, within = "html"): Promise<string[]> {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
-  return page.evaluate(async () => {
-    const { violations } = await (window as unknown as { axe: typeof axe }).axe.run({
+  return page.evaluate(async (within) => {
+    const { violations } = await (window as unknown as { axe: typeof axe }).axe.run(within, {
       resultTypes: ["violations"],
       preload: false,
     });
@@ -32,5 +32,5 @@ export async function faults(page: Page): Promise<string[]> {
       );
     const { scrollWidth, clientWidth } = document.documentElement;
     return scrollWidth > clientWidth ? [...found, `the page is ${scrollWidth} pixels wide`] : found;
-  });
+  }, within);
 }

@@ -110,7 +110,7 @@ export function CallRow({ call, live }: { call: Call; live: boolean }) {
       <Disclosure
         icon={ICONS.find(([start]) => tool.startsWith(start))?.[1] ?? Wrench}
         label={LABELS.get(tool) ?? tool.replace(/^git_/, "git ").replace(/^mcp__(.+?)__/, "$1: ")}
-        detail={call.summary || " "}
+        detail={(tool === "exit_plan_mode" ? call.summary.replace(/^#+ /, "") : call.summary) || " "}
         code={!IN_WORDS.includes(tool)}
         marks={<Marks call={call} edit={edit} />}
         open={
