@@ -1,4 +1,4 @@
-import { useInfiniteQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 
 interface Piece {
@@ -28,6 +28,7 @@ export function usePieces(key: unknown[], read: (offset: number) => Promise<Piec
     getNextPageParam: ({ binary, size }, _, offset) =>
       binary && offset + binary.length < size ? offset + binary.length : undefined,
     staleTime: Infinity,
+    placeholderData: keepPreviousData,
   });
   const pages = query.data?.pages;
   const content = useMemo(

@@ -4,6 +4,7 @@ import "@xterm/xterm/css/xterm.css";
 import { Problem } from "../../api/client";
 import { Cell } from "../../cell";
 import { dark } from "../../shell/theme";
+import { paced } from "./backlog";
 import { t } from "./strings";
 
 export type ShellState =
@@ -15,6 +16,7 @@ interface Notice {
 }
 
 const FRAME_BYTES = 64 * 1024;
+const BACKLOG_BYTES = 2 * 1024 * 1024;
 const THEMES = {
   light: {
     background: "#ffffff",
@@ -38,6 +40,7 @@ export class Shell {
     scrollback: 5000,
     minimumContrastRatio: 4.5,
   });
+  readonly #draw = paced(BACKLOG_BYTES, (bytes, done) => this.#screen.write(bytes, done));
   #socket?: WebSocket;
 
   constructor(session: string) {
@@ -84,7 +87,7 @@ export class Shell {
       this.state.set({ is: "open" });
     };
     socket.onmessage = ({ data }: MessageEvent<ArrayBuffer | string>) => {
-      if (typeof data !== "string") return this.#screen.write(new Uint8Array(data));
+      if (typeof data !== "string") return this.#draw(new Uint8Array(data));
       const { exit, problem } = JSON.parse(data) as Notice;
       if (exit) this.#finish({ is: "ended", status: exit.status });
       if (problem) this.#finish({ is: "broken", error: new Problem(problem) });
