@@ -1,14 +1,12 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { FileCheck, Redo2, Undo2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useSearchParams } from "wouter";
-import { api, call, of } from "../../api/client";
 import type { Checkpoint, Session } from "../../api/schema";
 import { isBusy } from "../../api/sessions";
 import { useEvents } from "../../api/tree";
 import { Badge, Button, Empty, Loaded } from "../../ui";
 import type { Member } from "../agents/team";
-import { useDiff, useFilesVersion } from "../diff/fetching";
+import { useCheckpoints, useDiff } from "../diff/fetching";
 import { FileChanges, Tally } from "../diff/FileChanges";
 import { OutcomeBadge, VerdictBadge } from "../parts/Verdicts";
 import { historyOf } from "./history";
@@ -88,12 +86,7 @@ function Chosen({ session, team, review, checkpoints }: Props & { checkpoints: C
 
 /** The diff of the whole session, or of one turn, checkpoint or subagent. */
 export function Diffs(props: Props) {
-  const { id } = props.session;
-  const query = useQuery({
-    queryKey: ["checkpoints", id, useFilesVersion(id)],
-    queryFn: () => call(api.GET("/api/sessions/{session}/checkpoints", of(id))),
-    placeholderData: keepPreviousData,
-  });
+  const query = useCheckpoints(props.session.id);
   return (
     <Loaded query={query}>{({ checkpoints }) => <Chosen {...props} checkpoints={checkpoints} />}</Loaded>
   );

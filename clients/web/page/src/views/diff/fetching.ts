@@ -1,5 +1,5 @@
-import { useQuery } from "@tanstack/react-query";
-import { api, call } from "../../api/client";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { api, call, of } from "../../api/client";
 import { useEvents } from "../../api/tree";
 import { readPatch } from "./patch";
 
@@ -13,6 +13,14 @@ export interface Range {
 /** The `seq` of a session's last checkpoint, which tells when its files have changed. */
 export function useFilesVersion(session: string): number {
   return useEvents(session).findLast((event) => event.type === "checkpoint.created")?.seq ?? 0;
+}
+
+export function useCheckpoints(session: string) {
+  return useQuery({
+    queryKey: ["checkpoints", session, useFilesVersion(session)],
+    queryFn: () => call(api.GET("/api/sessions/{session}/checkpoints", of(session))),
+    placeholderData: keepPreviousData,
+  });
 }
 
 export function useDiff({ session, from, to }: Range) {

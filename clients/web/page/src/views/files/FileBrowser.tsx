@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ChevronRight, File, FileSymlink, FileText, FolderOpen } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { api, call } from "../../api/client";
 import type { FileEntry } from "../../api/schema";
 import { useParam } from "../../shell/address";
@@ -40,7 +40,7 @@ function Entry({ entry, ...at }: Props & { entry: FileEntry }) {
         title={entry.kind === "left_out" ? t.leftOut : entry.path}
         aria-expanded={isFolder ? open : undefined}
         aria-current={chosen === entry.path}
-        onClick={() => (isFolder ? setOpen(!open) : choose(entry.path))}
+        onClick={() => (isFolder ? setOpen(!open) : choose(chosen === entry.path ? "" : entry.path))}
         className="flex h-7 w-full items-center gap-1.5 rounded-md px-1.5 text-left hover:bg-hover disabled:text-muted aria-[current=true]:bg-accent-soft aria-[current=true]:text-accent"
       >
         <Icon className={`size-3.5 text-muted ${isFolder && open ? "rotate-90" : ""}`} />
@@ -75,8 +75,8 @@ function Folder({ path, ...at }: Props & { path: string }) {
   );
 }
 
-/** A session's files as a checkpoint holds them. */
-export function FileBrowser(at: Props) {
+/** A session's files as a checkpoint holds them. `children` are shown while none is chosen. */
+export function FileBrowser({ children, ...at }: Props & { children?: ReactNode }) {
   const [path] = useParam("file");
   return (
     <Loaded query={useFolder(at, "")}>
@@ -98,7 +98,7 @@ export function FileBrowser(at: Props) {
               {path ? (
                 <FileContent key={path} session={at.session} seq={checkpoint} path={path} />
               ) : (
-                <Empty icon={FileText} title={t.choose} />
+                (children ?? <Empty icon={FileText} title={t.choose} />)
               )}
             </div>
           </div>

@@ -96,6 +96,8 @@ function words({ type, data }: Event): unknown[] {
       return [data.outcome, data.verdict.toUpperCase()];
     case "verify.completed":
       return [data.verdict.toUpperCase(), data.command];
+    case "user.message":
+      return [data.text];
     case "turn.failed":
       return [data.message];
     case "plan.updated":

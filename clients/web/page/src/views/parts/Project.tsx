@@ -17,11 +17,13 @@ export function useProject(): { directory?: string } {
 /** Chooses among the projects that have sessions. */
 export function ProjectPicker() {
   const [project, setProject] = useParam("project");
-  const start = useClient()?.directory;
+  const { directory: start, home } = useClient() ?? {};
   const tops = [...(useSessions()?.values() ?? [])].filter((session) => !session.parent);
   const others = new Set([project, ...tops.map((session) => session.checkout || session.workspace)]);
   if (!start) return null;
-  const folders = [start, ...[...others].filter((folder) => folder && folder !== start).sort()];
+  // Those in stell's own folder are where scenarios were played.
+  const isProject = (folder: string) => folder && folder !== start && !folder.startsWith(`${home}/`);
+  const folders = [start, ...[...others].filter(isProject).sort()];
   const isAmbiguous = (folder: string) =>
     folders.some((other) => other !== folder && basename(other) === basename(folder));
   return (

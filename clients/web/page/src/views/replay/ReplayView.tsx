@@ -9,6 +9,7 @@ import { Empty, IconButton, Tabs } from "../../ui";
 import { FileBrowser } from "../files/FileBrowser";
 import { gist } from "../inspector/events";
 import { Conversation } from "../transcript/Conversation";
+import { LastChange } from "./LastChange";
 import { type Step, stepAt, stepsOf } from "./steps";
 import { t } from "./strings";
 
@@ -87,8 +88,10 @@ export default function ReplayView({ session }: SessionProps) {
       </div>
       <div className="flex min-h-0 flex-1">
         <div className={side("conversation")}>{conversation}</div>
-        <div className={`${side("files")} lg:border-l`}>
-          <FileBrowser session={session.id} seq={checkpoint} />
+        <div className={`${side("files")} lg:flex-[1.3] lg:border-l`}>
+          <FileBrowser session={session.id} seq={checkpoint}>
+            <LastChange session={session.id} checkpoint={checkpoint} />
+          </FileBrowser>
         </div>
       </div>
       <div className="flex shrink-0 flex-col gap-1 border-t bg-panel px-3 py-2">

@@ -16,6 +16,9 @@ export const t = strings(
     files: "Files",
     prompt: "Prompt",
     change: "Files change",
+    lastChange: (summary: string) => `Last change: ${summary}`,
+    choose: "Choose a file to follow",
+    chooseAbout: "Until you do, each change appears here.",
   },
   {
     none: "还没有可回放的内容",
@@ -32,5 +35,8 @@ export const t = strings(
     files: "文件",
     prompt: "提示",
     change: "文件改动",
+    lastChange: (summary) => `最近的改动：${summary}`,
+    choose: "选择要跟踪的文件",
+    chooseAbout: "未选择时，这里会显示每一次改动。",
   },
 );

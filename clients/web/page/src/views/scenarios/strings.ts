@@ -3,12 +3,13 @@ import { plural, strings } from "../../text/language";
 export const t = strings(
   {
     title: "Scenarios",
-    about: "Recorded runs, played again through real workers with no model, to see what has changed.",
+    about: "Recorded runs, played again with no model to see what has changed.",
     none: "No scenarios yet",
     noneAbout: "Record a session, and it becomes a regression test in .stell/scenarios.",
     record: "Record",
     recordTitle: "Record a scenario",
-    recordAbout: "Its starting files, prompts and model replies are saved in the project.",
+    recordAbout:
+      "It is saved in the project, with the starting files and all that the agents saw. Read it before you commit it.",
     session: "Session",
     noSession: "This project has no finished session to record.",
     name: "Name",
@@ -45,7 +46,7 @@ export const t = strings(
     noneAbout: "录制一个会话，它就会成为 .stell/scenarios 中的回归测试。",
     record: "录制",
     recordTitle: "录制场景",
-    recordAbout: "它的初始文件、提示和模型回复会保存在项目中。",
+    recordAbout: "场景会保存在项目中，包含初始文件和智能体看到的全部内容。提交之前请先检查。",
     session: "会话",
     noSession: "这个项目没有已结束的会话可供录制。",
     name: "名称",

@@ -3,6 +3,7 @@ import { useEvents } from "../../api/tree";
 import { useCell } from "../../cell";
 import type { SessionProps } from "../../shell/views";
 import { Badge, Button, ErrorNote, IconButton, Note } from "../../ui";
+import { Warnings } from "../parts/Facts";
 import { Jobs } from "./Jobs";
 import { shellOf } from "./shell";
 import { t } from "./strings";
@@ -13,6 +14,7 @@ const KEYS = { Esc: "\x1b", Tab: "\t", "Ctrl-C": "\x03", "Ctrl-D": "\x04", "↑"
 export default function TerminalView({ session }: SessionProps) {
   const shell = shellOf(session.id);
   const state = useCell(shell.state);
+  const warnings = useCell(shell.warnings);
   const level = useEvents(session.id).findLast((event) => event.type === "turn.started")?.data.sandbox;
   const isOver = state.is === "ended" || state.is === "broken";
   return (
@@ -37,6 +39,11 @@ export default function TerminalView({ session }: SessionProps) {
           <IconButton icon={Power} label={t.end} onClick={() => shell.end()} />
         )}
       </div>
+      {warnings.length > 0 && (
+        <div role="status" tabIndex={0} className="max-h-1/4 shrink-0 overflow-y-auto px-3 pt-3">
+          <Warnings warnings={warnings} />
+        </div>
+      )}
       {isOver && (
         <div role="status" className="px-3 pt-3">
           {state.is === "broken" ? (

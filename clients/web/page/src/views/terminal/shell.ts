@@ -11,6 +11,7 @@ export type ShellState =
   { is: "starting" | "open" } | { is: "ended"; status: number | null } | { is: "broken"; error: Error };
 
 interface Notice {
+  warning?: { message: string };
   exit?: { status: number | null };
   problem?: unknown;
 }
@@ -30,6 +31,8 @@ const THEMES = {
 /** A session's terminal. It lives outside React, so that a look at another view does not end the shell. */
 export class Shell {
   readonly state = new Cell<ShellState>({ is: "starting" });
+  /** Gaps in the sandbox, and protected files that were put back. */
+  readonly warnings = new Cell<readonly string[]>([]);
   readonly #session: string;
   readonly #box = document.createElement("div");
   readonly #fit = new FitAddon();
@@ -82,13 +85,15 @@ export class Shell {
     this.#screen.reset();
     this.#screen.focus();
     this.state.set({ is: "starting" });
+    this.warnings.set([]);
     socket.onopen = () => {
       this.#tellSize();
       this.state.set({ is: "open" });
     };
     socket.onmessage = ({ data }: MessageEvent<ArrayBuffer | string>) => {
       if (typeof data !== "string") return this.#draw(new Uint8Array(data));
-      const { exit, problem } = JSON.parse(data) as Notice;
+      const { warning, exit, problem } = JSON.parse(data) as Notice;
+      if (warning) this.warnings.set([...new Set([...this.warnings.get(), warning.message])]);
       if (exit) this.#finish({ is: "ended", status: exit.status });
       if (problem) this.#finish({ is: "broken", error: new Problem(problem) });
     };
