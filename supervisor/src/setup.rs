@@ -54,8 +54,8 @@ pub(crate) struct Setup {
     /// Those of `.mcp.json` and its kin.
     declared_servers: Vec<stell_mcp::ServerSettings>,
     /// All of the client's, with its secrets.
+    clients_variables: Variables,
     variables: Variables,
-    own_variables: Variables,
     /// What that leaves out of the client's PATH.
     agents_path: String,
     /// The MCP servers that the client has brought, as JSON by name.
@@ -146,8 +146,8 @@ impl Setup {
             finder,
             instructions: OnceLock::new(),
             declared_servers,
-            variables,
-            own_variables,
+            clients_variables: variables,
+            variables: own_variables,
             agents_path,
             clients_servers,
         })

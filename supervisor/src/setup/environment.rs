@@ -44,12 +44,12 @@ pub(super) fn split_path(path: &str, writable: &[PathBuf]) -> (String, String) {
 impl Setup {
     /// For the supervisor's own use: all of them, with a PATH that leads to no program of an agent's.
     pub(crate) fn variables(&self) -> &Variables {
-        &self.own_variables
+        &self.variables
     }
 
     /// For a call that may do more than the agent: the user approves `git`, not `.venv/bin/git`.
     pub(crate) fn prefer_safe_path(&self, variables: &mut Variables) {
-        let folders = self.own_variables.get("PATH").into_iter().chain([&self.agents_path]);
+        let folders = self.variables.get("PATH").into_iter().chain([&self.agents_path]);
         let folders: Vec<_> = folders.filter(|folders| !folders.is_empty()).cloned().collect();
         variables.entry("PATH".to_owned()).and_modify(|path| *path = folders.join(":"));
     }
@@ -64,7 +64,7 @@ impl Setup {
     pub(crate) fn stored_environment(&self) -> Environment {
         let keys = self.key_variables();
         let (secrets, variables): (Variables, _) =
-            self.variables.clone().into_iter().partition(|(name, value)| {
+            self.clients_variables.clone().into_iter().partition(|(name, value)| {
                 keys.contains(name) || stell_sandbox::is_secret_variable(name) || holds_login(value)
             });
         Environment { variables, withheld: secrets.into_keys().collect() }
@@ -73,15 +73,15 @@ impl Setup {
     /// For confined commands: no secrets, but for those that the settings pass on.
     pub(crate) fn confined_variables(&self) -> Variables {
         let allowed = self.settings.sandbox.allow_env.iter();
-        let allowed =
-            allowed.filter_map(|name| Some((name.clone(), self.variables.get(name)?.clone())));
+        let allowed = allowed
+            .filter_map(|name| Some((name.clone(), self.clients_variables.get(name)?.clone())));
         self.stored_environment().variables.into_iter().chain(allowed).collect()
     }
 
     /// For a command that the user has let out of the sandbox: all but the models' keys.
     pub(crate) fn escalated_variables(&self) -> Variables {
         let keys = self.key_variables();
-        let mut variables = self.variables.clone();
+        let mut variables = self.clients_variables.clone();
         variables.retain(|name, _| !keys.contains(name));
         variables
     }
