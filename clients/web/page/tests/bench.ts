@@ -48,20 +48,26 @@ async function longSession(world: World): Promise<[string, number]> {
 async function opening(world: World): Promise<void> {
   const [session, length] = await longSession(world);
   const page = await world.open();
+  const tools = await page.context().newCDPSession(page);
+  await tools.send("Performance.enable", { timeDomain: "threadTicks" });
   const times: number[] = [];
+  const busy: number[] = [];
   for (let run = 0; run < OPENINGS; run++) {
     await page.goto(`/sessions/${session}`, { waitUntil: "commit" });
     const shown = await page.waitForFunction(
       () => document.body?.textContent.includes("The very end") && performance.now(),
     );
     times.push(Number(await shown.jsonValue()));
+    const { metrics } = await tools.send("Performance.getMetrics");
+    busy.push(1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN));
   }
-  const median = times.toSorted((a, b) => a - b)[Math.floor(OPENINGS / 2)] ?? NaN;
+  const median = (all: number[]) => all.toSorted((a, b) => a - b)[Math.floor(OPENINGS / 2)] ?? NaN;
   report(
     `${length} events, from navigation to the last reply, median of ${times.map(Math.round).join(" ")}`,
-    median,
+    median(times),
     LIMITS.openingMs,
   );
+  report("Of that, CPU time on the page's own thread", median(busy), LIMITS.openingMs);
 }
 
 /** The gaps between frames, for so long. It runs in the page. */

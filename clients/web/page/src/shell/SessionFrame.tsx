@@ -75,9 +75,7 @@ function Troubles({ store }: { store: TreeStore }) {
   );
 }
 
-function Open({ session, view }: { session: Session; view: string }) {
-  const store = useMemo(() => new TreeStore(session.id), [session.id]);
-  useEffect(() => store.follow(), [store]);
+function Open({ session, view, store }: { session: Session; view: string; store: TreeStore }) {
   const ready = useSyncExternalStore(store.tree.subscribe, () => store.tree.get().ready);
   const View = SESSION_VIEWS.find(({ id }) => id === view)?.View;
   if (!View) return <Redirect replace to={sessionPath(session.id)} />;
@@ -124,5 +122,13 @@ function Unknown({ id, view }: { id: string; view: string }) {
 
 export function SessionFrame({ id, view = "transcript" }: { id: string; view?: string }) {
   const session = useSession(id);
-  return session ? <Open key={id} session={session} view={view} /> : <Unknown id={id} view={view} />;
+  const store = useMemo(() => new TreeStore(id), [id]);
+  // The log is read while the list of sessions is still on its way.
+  const mayExist = useSyncExternalStore(sessions.subscribe, () => sessions.get()?.has(id) ?? true);
+  useEffect(() => (mayExist ? store.follow() : undefined), [store, mayExist]);
+  return session ? (
+    <Open key={id} store={store} session={session} view={view} />
+  ) : (
+    <Unknown id={id} view={view} />
+  );
 }

@@ -7,6 +7,7 @@ import { type Entry, keyOf } from "./entries";
 import { EntryRow, Reasoning, Reply } from "./EntryRow";
 import { fold } from "./fold";
 import { useTail } from "./scrolling";
+import { cutAtSeams } from "./seams";
 import { t } from "./strings";
 
 interface Props {
@@ -27,7 +28,7 @@ function Streaming({ session }: { session: string }) {
   return (
     <>
       {reasoning && <Reasoning text={reasoning} open={!text} />}
-      {text && <Reply text={text} />}
+      {text && cutAtSeams(text).map((piece, index) => <Reply key={index} text={piece} />)}
     </>
   );
 }
