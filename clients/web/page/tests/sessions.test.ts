@@ -52,6 +52,22 @@ test("a session is found by what was said in it, forked, renamed and deleted", a
   expect(await titles()).toEqual(["About pears", "About apples"]);
 });
 
+test("a new session takes the model, the check and the worktree that were chosen", async () => {
+  world.script["plums"] = [{ calls: [["write_file", { path: "plums", content: "" }]] }, { text: "Made." }];
+  const page = await world.open();
+  await button(page, "local/coder").click();
+  await page.getByRole("dialog").getByLabel("Model").fill("local/quick");
+  await page.getByRole("dialog").getByLabel("Check").fill("test -e plums");
+  await button(page, "Apply").click();
+  await page.getByLabel("In a worktree").check();
+  await say(page, "Make plums");
+  await sees(page, "PASS");
+  await sees(page, /committed on stell/);
+  expect(world.requests.at(-1)).toContain('"model":"quick"');
+  expect(await world.git("status", "--short")).toBe("");
+  await button(page, "local/quick").waitFor();
+});
+
 test("a folder that does not exist is named, and the message is kept", async () => {
   const page = await world.open();
   await page.getByLabel("Folder").fill(`${world.project}/absent`);
@@ -109,4 +125,18 @@ test("the language follows the browser, and a chosen language and theme are kept
   await button(page, "English").click();
   await page.getByRole("heading", { name: "What should we work on?" }).waitFor();
   expect(await brightness()).toBeLessThan(40);
+});
+
+test("an open page leaves a stopped supervisor stopped, until it is told to start one", async () => {
+  const page = await world.open(`/sessions/${apples}`);
+  await sees(page, "They are crisp.");
+  await page.clock.install();
+  await world.stell("stop");
+  await page.getByRole("alert").getByText("has been stopped").waitFor();
+  await page.clock.runFor(10_000);
+  const status = async () => JSON.parse(await world.stell("status", "--json")) as unknown;
+  expect(await status()).toMatchObject({ running: false });
+  await Promise.all([page.waitForEvent("load"), button(page, "Start it").click()]);
+  await sees(page, "They are crisp.");
+  expect(await status()).toMatchObject({ running: true });
 });

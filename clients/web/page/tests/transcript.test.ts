@@ -74,6 +74,33 @@ test("a reload in mid-stream loses and repeats nothing", async () => {
   expect(await composer(page).inputValue()).toBe("not sent yet");
 });
 
+test("a tab that was hidden catches up, and marks what it missed of a reply", async () => {
+  const [begin, rest, end] = [gate(), gate(), gate()];
+  world.script["Linger"] = [{ text: [begin, "Before", rest, "after", end] }];
+  const session = await world.start("Linger on");
+  const page = await world.open(`/sessions/${session}`);
+  // A browser without a screen hides no tab.
+  const hide = (value: boolean) =>
+    page.evaluate(
+      (value) =>
+        Object.defineProperty(document, "hidden", { value, configurable: true }).dispatchEvent(
+          new Event("visibilitychange"),
+        ),
+      value,
+    );
+  await sees(page, "Thinking");
+  begin.open();
+  await sees(page, "Before");
+  await hide(true);
+  await world.stell("exec", "--detach", "--session", session, "Sent meanwhile");
+  await hide(false);
+  await sees(page, "Sent meanwhile");
+  rest.open();
+  await sees(page, "Before … after");
+  expect((await conversation(page).innerText()).match(/Linger on|Sent meanwhile/g)).toHaveLength(2);
+  await world.stell("cancel", session);
+});
+
 test("a turn that is stopped shows its command's output until then, and can go on", async () => {
   const begin = gate();
   world.script["Serve"] = [

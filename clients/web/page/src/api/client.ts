@@ -10,13 +10,16 @@ const t = strings(
 
 /** What the server says when a request fails. */
 export class Problem extends Error {
+  /** As in gRPC, such as `not_found`. */
+  readonly code: string;
   readonly hint: string;
   /** The HTTP status, or zero if there was none. */
   readonly status: number;
 
   constructor(body: unknown, status = 0) {
-    const { message, hint } = (body ?? {}) as { message?: string; hint?: string };
+    const { code, message, hint } = (body ?? {}) as { code?: string; message?: string; hint?: string };
     super(message ?? (typeof body === "string" && body ? body : `HTTP ${status}`));
+    this.code = code ?? "";
     this.hint = hint ?? "";
     this.status = status;
   }

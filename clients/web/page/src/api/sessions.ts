@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from "react";
 import { Cell, throttled, useCell } from "../cell";
-import { api, call, queries } from "./client";
+import { api, call, Problem, queries } from "./client";
 import type { Question, Session, WatchSessionsResponse } from "./schema";
 
 /** Every session, subagents included, by its id. Unset until the list has come. */
@@ -9,6 +9,11 @@ export const sessions = new Cell<ReadonlyMap<string, Session> | undefined>(undef
 export const questions = new Cell<readonly Question[] | undefined>(undefined);
 /** Why the two are out of date, while they are. */
 export const outage = new Cell<Error | undefined>(undefined);
+
+function isStopped(): boolean {
+  const error = outage.get();
+  return error instanceof Problem && error.code === "aborted";
+}
 
 const REDRAW_MS = 250;
 const RETRY_MS = 2000;
@@ -85,7 +90,14 @@ function listen(signal: AbortSignal): void {
       retry();
     });
   };
-  for (const end of ["error", "problem", "end", "reconnected"]) source.addEventListener(end, retry);
+  source.addEventListener("problem", ({ data }: MessageEvent<string>) => {
+    const problem = new Problem(JSON.parse(data));
+    if (problem.code !== "aborted") return retry();
+    // The user has stopped the supervisor, and any request would start it again.
+    stop();
+    outage.set(problem);
+  });
+  for (const end of ["error", "end", "reconnected"]) source.addEventListener(end, retry);
   signal.addEventListener("abort", stop);
 }
 
@@ -99,8 +111,8 @@ export function followSessions(): void {
     return released;
   };
   // A browser has six connections for all tabs. One hidden tab is enough to notify the user.
-  if (document.hidden) navigator.locks.request("stell.sessions", { signal }, hold).catch(() => released);
-  else listen(signal);
+  if (!document.hidden) listen(signal);
+  else if (!isStopped()) navigator.locks.request("stell.sessions", { signal }, hold).catch(() => released);
   const again = () => {
     until.abort();
     followSessions();

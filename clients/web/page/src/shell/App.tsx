@@ -1,7 +1,7 @@
 import { WifiOff } from "lucide-react";
 import { useEffect } from "react";
 import { Route, Switch, useLocation, useRoute } from "wouter";
-import { Problem } from "../api/client";
+import type { Problem } from "../api/client";
 import { outage, useQuestions, useSession } from "../api/sessions";
 import { useCell } from "../cell";
 import { explain } from "../ui/States";
@@ -50,10 +50,18 @@ function Surroundings() {
 function Outage() {
   const error = useCell(outage);
   if (!error) return null;
+  const { status, code }: Partial<Problem> = error;
   return (
     <p role="alert" className="flex shrink-0 gap-2 bg-bad-soft px-4 py-2 text-bad wrap-anywhere">
       <WifiOff className="mt-0.5" />
-      {error instanceof Problem && error.status === 401 ? t.signedOut : explain(error)}
+      <span className="flex-1">
+        {status === 401 ? t.signedOut : code === "aborted" ? t.stopped : explain(error)}
+      </span>
+      {code === "aborted" && (
+        <button type="button" onClick={() => location.reload()} className="shrink-0 font-medium underline">
+          {t.start}
+        </button>
+      )}
     </p>
   );
 }

@@ -63,7 +63,9 @@ function Header({ session, view }: { session: Session; view: string }) {
 }
 
 function Troubles({ store }: { store: TreeStore }) {
-  const { notices, problem } = useCell(store.tree);
+  const { notices, problem: ended } = useCell(store.tree);
+  // A stopped supervisor is announced above every view.
+  const problem = ended?.code === "aborted" ? undefined : ended;
   if (notices.length === 0 && !problem) return null;
   return (
     <div className="flex flex-col gap-2 px-4 pt-3">

@@ -39,7 +39,8 @@ export const t = strings(
     noSession: "There is no such session",
     noSessionAbout: "It may have been deleted.",
     signedOut: "stell web has been started again. Open the address that it printed.",
-    retrying: "Trying again…",
+    stopped: "The supervisor has been stopped.",
+    start: "Start it",
   },
   {
     skip: "跳到正文",
@@ -79,6 +80,7 @@ export const t = strings(
     noSession: "会话不存在",
     noSessionAbout: "它可能已被删除。",
     signedOut: "stell web 已重新启动，请打开它输出的地址。",
-    retrying: "正在重试…",
+    stopped: "监管进程已停止。",
+    start: "启动",
   },
 );

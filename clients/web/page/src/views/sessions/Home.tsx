@@ -1,15 +1,13 @@
-import { useQuery } from "@tanstack/react-query";
 import { Folder } from "lucide-react";
 import { useId, useState } from "react";
-import { api, call } from "../../api/client";
 import { Composer } from "../composer/Composer";
+import { useClient } from "../parts/Project";
 import { useFamilies } from "./families";
 import { SessionList } from "./SessionList";
 import { t } from "./strings";
 
 export function Home() {
-  const started = useQuery({ queryKey: ["started in"], queryFn: () => call(api.GET("/api/client")) }).data
-    ?.directory;
+  const { directory: started, home } = useClient() ?? {};
   const [chosen, choose] = useState("");
   const [worktree, setWorktree] = useState(false);
   const list = useId();
@@ -34,9 +32,11 @@ export function Home() {
             />
           </label>
           <datalist id={list}>
-            {[...folders].map((folder) => (
-              <option key={folder} value={folder} />
-            ))}
+            {[...folders]
+              .filter((folder) => !folder.startsWith(`${home}/`))
+              .map((folder) => (
+                <option key={folder} value={folder} />
+              ))}
           </datalist>
           <label title={t.worktreeAbout} className="flex h-7 shrink-0 cursor-pointer items-center gap-1.5">
             <input

@@ -23,7 +23,7 @@ export const t = strings(
     from: { agent: "From another agent", stell: "From stell" },
     shell: "You ran",
     check: "Check",
-    proposal: "Plan",
+
     plan: "Plan",
     steps: { unspecified: "To do", pending: "To do", in_progress: "In progress", completed: "Done" },
     tasks: (n: number) => plural(n, "task"),
@@ -132,7 +132,7 @@ export const t = strings(
     from: { agent: "来自其他智能体", stell: "来自 stell" },
     shell: "你运行了",
     check: "检查",
-    proposal: "计划",
+
     plan: "计划",
     steps: { unspecified: "待办", pending: "待办", in_progress: "进行中", completed: "已完成" },
     tasks: (n) => `${n} 个任务`,
