@@ -19,7 +19,7 @@ export function ScopeList({ scopes, chosen, onChoose }: Props) {
     <>
       <select
         aria-label={t.scopes}
-        className="field mx-3 mt-3 lg:hidden"
+        className="field mx-3 mt-3 mb-1 lg:hidden"
         value={keyOf(chosen)}
         onChange={({ target }) => onChoose(scopes[target.selectedIndex] ?? chosen)}
       >

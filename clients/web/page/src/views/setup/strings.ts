@@ -17,7 +17,7 @@ export const t = strings(
     },
     none: {
       skills: "No skills",
-      agents: "No agents",
+      agents: "No agents of your own",
       hooks: "No hooks",
       workflows: "No workflows",
       plugins: "No plugins",
@@ -25,7 +25,8 @@ export const t = strings(
     },
     how: {
       skills: "A skill is a file .stell/skills/NAME/SKILL.md, which an agent loads when it needs it.",
-      agents: "An agent is declared in .stell/agents/NAME.md.",
+      agents:
+        "Beside the built-in roles, a task can go to an agent that is declared in .stell/agents/NAME.md.",
       hooks: "A hook is a command that runs at a point of a turn, such as before each tool call.",
       workflows: "A workflow is a graph of tasks in .stell/workflows/NAME.toml.",
       plugins: "A plugin is a folder that bundles skills, agents, commands, hooks and MCP servers.",
@@ -91,7 +92,7 @@ export const t = strings(
     },
     none: {
       skills: "没有技能",
-      agents: "没有智能体",
+      agents: "没有自定义智能体",
       hooks: "没有钩子",
       workflows: "没有工作流",
       plugins: "没有插件",
@@ -99,7 +100,7 @@ export const t = strings(
     },
     how: {
       skills: "技能是文件 .stell/skills/NAME/SKILL.md，智能体在需要时加载它。",
-      agents: "智能体在 .stell/agents/NAME.md 中声明。",
+      agents: "除内置角色外，任务还可以交给在 .stell/agents/NAME.md 中声明的智能体。",
       hooks: "钩子是在一轮的某个时刻运行的命令，例如在每次工具调用之前。",
       workflows: "工作流是保存在 .stell/workflows/NAME.toml 中的任务图。",
       plugins: "插件是一个文件夹，打包了技能、智能体、命令、钩子和 MCP 服务器。",

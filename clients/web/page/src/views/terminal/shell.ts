@@ -17,7 +17,7 @@ interface Notice {
 }
 
 const FRAME_BYTES = 64 * 1024;
-const BACKLOG_BYTES = 2 * 1024 * 1024;
+const BACKLOG_BYTES = 1024 * 1024;
 const THEMES = {
   light: {
     background: "#ffffff",
