@@ -11,14 +11,19 @@ use prost_types::{DescriptorProto, FieldDescriptorProto};
 const PUBLIC: &[&str] = &[
     "stell/v1/checkpoints.proto",
     "stell/v1/commands.proto",
+    "stell/v1/extensions.proto",
+    "stell/v1/files.proto",
     "stell/v1/insight.proto",
     "stell/v1/jobs.proto",
     "stell/v1/mcp.proto",
     "stell/v1/memory.proto",
     "stell/v1/plugins.proto",
     "stell/v1/providers.proto",
+    "stell/v1/records.proto",
+    "stell/v1/scenarios.proto",
     "stell/v1/sessions.proto",
     "stell/v1/supervisor.proto",
+    "stell/v1/terminals.proto",
     "stell/v1/worktrees.proto",
 ];
 const PRIVATE: [&str; 1] = ["stell/worker/v1/worker.proto"];

@@ -27,6 +27,7 @@ mod process;
 pub mod seatbelt;
 mod settings;
 mod spool;
+mod terminal;
 mod tripwire;
 mod wire;
 
@@ -44,4 +45,5 @@ pub use probe::{Finding, Status, apparmor_profile, probe};
 pub use process::{Launch, Process, Program};
 pub use settings::Settings;
 pub use spool::{Excerpt, Spool};
+pub use terminal::{Screen, Terminal, TerminalLaunch};
 pub use tripwire::Tripwire;

@@ -44,8 +44,12 @@ pub struct Process {
 
 impl Process {
     pub(crate) async fn started(leash: Line) -> Result<Self, Error> {
-        let (pid, _) = await_start(&leash).await?;
-        Ok(Self { pid, leash, status: OnceCell::new() })
+        Ok(Self::with_keyboard(leash).await?.0)
+    }
+
+    pub(crate) async fn with_keyboard(leash: Line) -> Result<(Self, Option<OwnedFd>), Error> {
+        let (pid, keyboard) = await_start(&leash).await?;
+        Ok((Self { pid, leash, status: OnceCell::new() }, keyboard))
     }
 
     /// The process id outside the pen.

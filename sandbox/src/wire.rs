@@ -110,6 +110,7 @@ pub(crate) enum Role {
     Worker,
     Command(Vec<OsString>),
     Job(Vec<OsString>, Input),
+    Terminal(Vec<OsString>, crate::Screen),
     Probe(Attempt),
 }
 
@@ -120,7 +121,7 @@ pub(crate) enum Report {
     Born {
         pid: u32,
     },
-    /// A job's keyboard comes with this.
+    /// A job's keyboard, or the far end of a terminal, comes with this.
     Confined,
     Failed(String),
     /// It and all that it started are gone. The status is as `waitpid` gives it.

@@ -20,6 +20,7 @@ use tonic::Code;
 use self::desk::Desk;
 pub(crate) use self::judge::{Bid, Ruling};
 use self::slot::Slot;
+pub(crate) use self::spill::folder as results_folder;
 use crate::hooks;
 use crate::run::{Models, Run};
 use crate::sentry::Sentry;
@@ -81,7 +82,7 @@ impl Agent {
             Sentry::new(&supervisor.store.folder(&session.id), run.setup.project.quarantine());
         let origins = supervisor.sessions.origins(session).unwrap_or_default();
         let results = origins.iter().map(|(origin, _)| origin).chain([session]);
-        site.results = results.map(|session| spill::folder(supervisor, &session.id)).collect();
+        site.results = results.map(|session| results_folder(supervisor, &session.id)).collect();
         // The kernel can grant only what exists when a worker starts.
         site.results.iter().try_for_each(std::fs::create_dir_all).map_err(Problem::failed)?;
         Ok(Arc::new(Self {

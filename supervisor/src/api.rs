@@ -2,15 +2,20 @@
 
 mod checkpoints;
 mod commands;
+mod extensions;
+mod files;
 mod insight;
 mod jobs;
 mod mcp;
 mod memory;
+mod overview;
 mod plugins;
 mod providers;
 mod questions;
+mod records;
 mod sessions;
 mod supervisor;
+mod terminals;
 mod watch;
 mod worktrees;
 
@@ -85,12 +90,16 @@ async fn route(
     let mut routes = RoutesBuilder::default();
     let services = [
         commands::add,
+        extensions::add,
+        files::add,
         insight::add,
         jobs::add,
         mcp::add,
         memory::add,
         plugins::add,
         providers::add,
+        records::add,
+        terminals::add,
         worktrees::add,
     ];
     for add in services {
@@ -133,6 +142,12 @@ impl Api {
 
 fn required(caller: Option<Caller>) -> Result<Caller, Problem> {
     caller.ok_or_else(|| Problem::invalid("the request has no `caller`"))
+}
+
+/// As much as one response takes, from `offset` on.
+fn piece(whole: &[u8], offset: u64) -> Vec<u8> {
+    let rest = whole.get(offset as usize..).unwrap_or_default();
+    rest[..rest.len().min(2 << 20)].to_vec()
 }
 
 pub(crate) fn stopped(session: &SessionId) -> Problem {

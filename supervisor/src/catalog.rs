@@ -1,5 +1,7 @@
 //! Keeping the index of sessions current without ever making a run wait for it.
 
+mod changes;
+
 use std::collections::HashMap;
 use std::mem;
 use std::path::PathBuf;
@@ -10,6 +12,7 @@ use stell_proto::{Home, SessionId};
 use stell_store::{Error, Index, Store, Summary};
 use tokio::task::block_in_place;
 
+use self::changes::Changes;
 use crate::lock;
 
 pub(crate) const MAX_PAGE: u32 = 1000;
@@ -24,17 +27,32 @@ pub(crate) struct Catalog {
     index: Mutex<Option<Index>>,
     /// The file of the index of words, which is locked during a search.
     words: Mutex<PathBuf>,
+    pub(crate) changes: Changes,
 }
 
 impl Catalog {
     pub(crate) fn new(home: &Home, store: Store) -> Self {
         let path = home.path().join("index.db");
         let words = Mutex::new(home.path().join("search.db"));
-        Self { path, store, news: Mutex::default(), index: Mutex::default(), words }
+        Self {
+            path,
+            store,
+            news: Mutex::default(),
+            index: Mutex::default(),
+            words,
+            changes: Changes::default(),
+        }
     }
 
     pub(crate) fn note(&self, id: &SessionId, summary: &Summary, length: u64) {
         lock(&self.news).insert(id.clone(), (summary.clone(), length));
+        self.changes.tell(id, Some(&summary.session));
+    }
+
+    /// For sessions that the store no longer lists. The index drops them when it catches up.
+    pub(crate) fn forget<'a>(&self, ids: impl Iterator<Item = &'a SessionId>) {
+        block_in_place(|| *lock(&self.index) = None);
+        ids.for_each(|id| self.changes.tell(id, None));
     }
 
     /// Asks an index that knows of every event so far.

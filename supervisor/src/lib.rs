@@ -7,7 +7,9 @@
 
 mod agent;
 mod api;
+mod booth;
 mod briefing;
+mod browse;
 mod catalog;
 mod commands;
 mod confined;
@@ -15,6 +17,7 @@ mod daemon;
 mod doctor;
 mod garbage;
 mod gate;
+mod git_status;
 mod hooks;
 mod idle;
 mod insight;
@@ -22,6 +25,8 @@ mod jobs;
 mod mcp;
 mod memory;
 mod pen;
+mod records;
+mod removal;
 mod restore;
 mod run;
 mod sentry;
@@ -32,8 +37,10 @@ mod site;
 mod skills;
 mod supervisor;
 mod tasks;
+mod terminals;
 mod tools;
 mod turns;
+mod visit;
 mod worker;
 mod worktrees;
 

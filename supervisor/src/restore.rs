@@ -15,7 +15,7 @@ use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
 use self::plan::known;
-pub(crate) use self::plan::{Plan, Scan};
+pub(crate) use self::plan::{Plan, Scan, kept};
 pub(crate) use self::timeline::Step;
 use self::timeline::{Target, Timeline};
 use crate::agent::Agent;

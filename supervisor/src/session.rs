@@ -108,6 +108,9 @@ impl Session {
     ) -> Result<bool, Problem> {
         block_in_place(|| {
             let (log, state) = &mut *lock(&self.journal);
+            if state.is_deleted {
+                return Err(Problem::unknown_session(self.id.as_str()));
+            }
             let batch = decide(state);
             if batch.is_empty() {
                 return Ok(false);
@@ -118,6 +121,12 @@ impl Session {
             self.tell(News::Grew { session: self.id.clone(), length: log.length() });
             Ok(true)
         })
+    }
+
+    /// For one that is deleted: it takes no more events, and its watchers are sent away.
+    pub(crate) fn seal(&self) {
+        lock(&self.journal).1.is_deleted = true;
+        self.tell(News::Stalled(Problem::unknown_session(self.id.as_str())));
     }
 
     /// Logs a warning, unless this turn has had the same one.

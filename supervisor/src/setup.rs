@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use stell_extensions::{Instructions, Library};
+use stell_extensions::{Instructions, Library, Privilege};
 use stell_gateway::Route;
 use stell_permissions::Mode;
 use stell_proto::v1::{Caller, Overrides, SessionCreated};
@@ -69,6 +69,32 @@ impl Setup {
         caller: Caller,
         flags: &Overrides,
     ) -> Result<Self, Problem> {
+        Self::where_caller_stands(home, caller, flags)?.guarded()
+    }
+
+    /// The caller's library as if the project were trusted, and what of it is withheld since it is
+    /// not. It works even where a broken file keeps agents from running.
+    pub(crate) fn survey(
+        home: &Home,
+        caller: Caller,
+    ) -> Result<(Library, Vec<Privilege>), Problem> {
+        let setup = Self::where_caller_stands(home, caller, &Overrides::default())?;
+        let found = setup.finder.load();
+        let mut withheld = if setup.is_trusted { Vec::new() } else { found.needs_trust() };
+        let running: Vec<_> = setup.library.hooks().iter().map(Privilege::from).collect();
+        withheld.retain(|privilege| !running.contains(privilege));
+        Ok((found.screened(true), withheld))
+    }
+
+    fn guarded(self) -> Result<Self, Problem> {
+        extensions::require_guards(&self.library).map(|()| self)
+    }
+
+    fn where_caller_stands(
+        home: &Home,
+        caller: Caller,
+        flags: &Overrides,
+    ) -> Result<Self, Problem> {
         let directory = real_directory(&caller.directory)?;
         let location = Location::find(&directory, &environment::home_in(&caller.environment));
         Self::new(home, location, directory, caller, flags)
@@ -84,7 +110,8 @@ impl Setup {
         let SessionCreated { workspace, directory, checkout, .. } = created;
         let root = Path::new(if checkout.is_empty() { workspace } else { checkout });
         let inner = Path::new(directory).strip_prefix(workspace).unwrap_or(Path::new(""));
-        Self::new(home, Location::at(root), root.iter().chain(inner).collect(), caller, flags)
+        Self::new(home, Location::at(root), root.iter().chain(inner).collect(), caller, flags)?
+            .guarded()
     }
 
     fn new(
@@ -116,7 +143,6 @@ impl Setup {
 
         let mut settings = stack.resolve::<Settings>()?;
         let library = found.screened_keeping(is_trusted, |hook| review.was_trusted(hook));
-        extensions::require_guards(&library)?;
         let (declared_servers, mut warnings) = extensions::adopt(&library, &mut settings);
         let root = &project.location.root;
         let granted = settings

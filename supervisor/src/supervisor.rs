@@ -20,6 +20,7 @@ use crate::jobs::Jobs;
 use crate::mcp::Servers;
 use crate::memory::Memories;
 use crate::session::Sessions;
+use crate::terminals::Terminals;
 
 #[derive(Debug)]
 pub(crate) struct Supervisor {
@@ -33,6 +34,7 @@ pub(crate) struct Supervisor {
     pub(crate) executable: File,
     pub(crate) workers: Mutex<BTreeMap<SessionId, Worker>>,
     pub(crate) jobs: Jobs,
+    pub(crate) terminals: Terminals,
     pub(crate) mcp: Servers,
     pub(crate) memories: Memories,
     pub(crate) stopping: CancellationToken,
@@ -62,6 +64,7 @@ impl Supervisor {
             executable: open_executable()?,
             workers: Mutex::default(),
             jobs: Jobs::default(),
+            terminals: Terminals::default(),
             mcp: Servers::default(),
             memories: Memories::default(),
             stopping: CancellationToken::new(),

@@ -17,7 +17,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("toolbox", &[]),
     ("caches", &[]),
     ("worker", &["caches", "proto", "sandbox", "toolbox"]),
-    ("supervisor", &["caches", "proto", "sandbox", "toolbox", "supervisor/*"]),
+    ("supervisor", &["caches", "proto", "sandbox", "toolbox", "worker", "supervisor/*"]),
     ("supervisor/web", &["proto"]),
     ("supervisor/extensions", &["proto"]),
     ("supervisor/gateway", &["proto"]),

@@ -3,5 +3,11 @@
 mod api;
 mod catalog;
 pub(crate) mod client;
+mod extensions;
+mod files;
+mod keeping;
 mod lifetime;
+mod overview;
+mod records;
+mod terminals;
 mod watching;

@@ -10,6 +10,7 @@ mod conversation;
 mod files;
 mod git;
 mod habits;
+mod rebuild;
 mod service;
 mod system;
 mod tokens;
@@ -26,6 +27,7 @@ use stell_proto::worker::v1::kernel_client::KernelClient;
 use stell_proto::worker::v1::worker_server::WorkerServer;
 use tonic::transport::{Channel, Server};
 
+pub use crate::rebuild::Rebuilder;
 use crate::service::Service;
 
 type Kernel = KernelClient<Channel>;

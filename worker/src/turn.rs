@@ -152,6 +152,7 @@ impl<'a> Turn<'a> {
             system: new.unwrap_or_default(),
             messages: request.messages.len() as u32,
             size: Some(self.measure(&request.system, conversation, inbox)),
+            tools: String::new(),
         };
         GenerateRequest { context: Some(context), request: Some(request) }
     }

@@ -28,7 +28,9 @@ impl Inmate {
     pub(super) fn run(mut self, worker: fn() -> ExitCode) -> io::Result<ExitCode> {
         let error = match (self.settle(), self.assignment.role) {
             (Err(error), _) => error,
-            (Ok(()), Role::Command(words) | Role::Job(words, _)) => execute(&words),
+            (Ok(()), Role::Command(words) | Role::Job(words, _) | Role::Terminal(words, _)) => {
+                execute(&words)
+            }
             (Ok(()), Role::Worker) => {
                 drop(self.warden);
                 return Ok(worker());
@@ -72,7 +74,7 @@ impl Inmate {
     fn take_stdio(&mut self) -> io::Result<()> {
         let stdio = <[OwnedFd; 3]>::try_from(std::mem::take(&mut self.stdio));
         let stdio = stdio.map_err(|_| io::Error::other("its stdio did not arrive"))?;
-        if let Role::Job(_, Input::Terminal) = self.assignment.role {
+        if let Role::Job(_, Input::Terminal) | Role::Terminal(..) = self.assignment.role {
             setsid()?;
             // SAFETY: TIOCSCTTY takes only a number.
             Errno::result(unsafe { libc::ioctl(stdio[0].as_raw_fd(), libc::TIOCSCTTY as _, 0) })?;

@@ -37,10 +37,10 @@ impl Warden {
         let fork = || unsafe { fork() }.doing("fork");
         let prepared = self.build(&assignment).and_then(|walls| {
             let recorder = self.record(&assignment.role)?;
-            Ok((walls, recorder, fork()?))
+            Ok((walls, recorder, self.open_terminal(&assignment.role)?, fork()?))
         });
         let last_word = match prepared {
-            Ok((walls, _, ForkResult::Child)) => {
+            Ok((walls, _, _, ForkResult::Child)) => {
                 self.leash.send(&Report::Born { pid: std::process::id() }, &[])?;
                 let (stdio, warden) = (self.descriptors, Channel::new(to_warden));
                 return Ok(Some(Inmate {
@@ -51,11 +51,12 @@ impl Warden {
                     warden,
                 }));
             }
-            Ok((walls, mut recorder, ForkResult::Parent { child })) => {
+            Ok((walls, mut recorder, master, ForkResult::Parent { child })) => {
                 drop((to_warden, std::mem::take(&mut self.descriptors)));
                 let worker = matches!(assignment.role, Role::Worker).then_some(child);
                 let referee = |listener| Referee::new(listener, walls, worker);
-                let watched = self.watch(child, Channel::new(from_inmate), &mut recorder, referee);
+                let watched =
+                    self.watch(child, Channel::new(from_inmate), &mut recorder, master, referee);
                 // Where there is no subreaper, the group is all that can be found.
                 let _ = killpg(child, Signal::SIGKILL);
                 platform::kill_descendants(&[]);
@@ -91,18 +92,28 @@ impl Warden {
         Ok(Some(recorder))
     }
 
+    /// For a terminal, makes the stdio, and gives its far end.
+    fn open_terminal(&mut self, role: &Role) -> io::Result<Option<OwnedFd>> {
+        let Role::Terminal(_, screen) = role else { return Ok(None) };
+        let master;
+        (master, self.descriptors) = screen.open().doing("open a terminal")?;
+        Ok(Some(master))
+    }
+
     /// Stays with `inmate` until it ends or has to, and gives its status.
     fn watch(
         &self,
         inmate: Pid,
         from_inmate: Channel,
         recorder: &mut Option<Recorder>,
+        master: Option<OwnedFd>,
         referee: impl FnOnce(OwnedFd) -> Option<Referee>,
     ) -> io::Result<i32> {
         // Out of the keeper's group, one signal cannot kill both.
         setsid()?;
         let referee = await_confinement(from_inmate)?.and_then(referee);
-        let keyboard = recorder.as_ref().and_then(Recorder::keyboard);
+        let keyboard =
+            recorder.as_ref().and_then(Recorder::keyboard).or(master.as_ref().map(AsFd::as_fd));
         self.leash.send(&Report::Confined, keyboard.as_slice())?;
         loop {
             while let Ok(Some((child, status))) = reap() {

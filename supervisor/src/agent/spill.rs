@@ -23,7 +23,7 @@ const WEB_MARK: &str = "\n<web-data-";
 /// How the name of a file with such a result begins.
 const WEB_FILE: &str = "untrusted-web-data-";
 
-pub(super) fn folder(supervisor: &Supervisor, session: &SessionId) -> PathBuf {
+pub(crate) fn folder(supervisor: &Supervisor, session: &SessionId) -> PathBuf {
     supervisor.store.folder(session).join("results")
 }
 

@@ -6,17 +6,22 @@ use stell_proto::v1::session_service_server::SessionService;
 use stell_proto::v1::{
     AnswerRequest, AnswerResponse, CancelRequest, CancelResponse, CloseSessionRequest,
     CloseSessionResponse, CompactRequest, CompactResponse, CompactionRequested,
-    CreateSessionRequest, CreateSessionResponse, ForkRequest, ForkResponse, GetSessionRequest,
-    GetSessionResponse, ListSessionsRequest, ListSessionsResponse, Overrides, PromptRequest,
-    PromptResponse, RespondRequest, RespondResponse, ResumeRequest, ResumeResponse, SessionCreated,
-    SetModeRequest, SetModeResponse, WatchRequest, WatchResponse,
+    CreateSessionRequest, CreateSessionResponse, DeleteSessionRequest, DeleteSessionResponse,
+    ForkRequest, ForkResponse, GetSessionRequest, GetSessionResponse, ListQuestionsRequest,
+    ListQuestionsResponse, ListSessionsRequest, ListSessionsResponse, Overrides, PromptRequest,
+    PromptResponse, RenameSessionRequest, RenameSessionResponse, RespondRequest, RespondResponse,
+    ResumeRequest, ResumeResponse, SessionCreated, SessionRenamed, SetModeRequest, SetModeResponse,
+    WatchRequest, WatchResponse, WatchSessionsRequest, WatchSessionsResponse,
 };
 use stell_proto::{Problem, VERSION};
 use tonic::{Request, Response, Status};
 
-use super::{Api, Reply, questions, required, watch};
+use super::{Api, Reply, overview, questions, required, watch};
 use crate::catalog::MAX_PAGE;
+use crate::removal;
 use crate::turns::{self, Order};
+
+const MAX_TITLE_CHARS: usize = 200;
 
 #[tonic::async_trait]
 impl SessionService for Api {
@@ -85,6 +90,7 @@ impl SessionService for Api {
             forked_from,
             forked_seq,
             version,
+            title: origin.summary().title,
             ..origin.created()
         })])?;
         Ok(ForkResponse { session: Some(fork.summary()) }.into())
@@ -154,5 +160,47 @@ impl SessionService for Api {
     async fn get_session(&self, request: Request<GetSessionRequest>) -> Reply<GetSessionResponse> {
         let session = self.0.sessions.find(&request.into_inner().session)?;
         Ok(GetSessionResponse { session: Some(session.summary()) }.into())
+    }
+
+    async fn rename_session(
+        &self,
+        request: Request<RenameSessionRequest>,
+    ) -> Reply<RenameSessionResponse> {
+        let RenameSessionRequest { session, title } = request.into_inner();
+        let (session, title) = (self.0.sessions.find(&session)?, title.trim().to_owned());
+        if title.contains(char::is_control)
+            || !(1..=MAX_TITLE_CHARS).contains(&title.chars().count())
+        {
+            let rule = format!("a title is one line of 1 to {MAX_TITLE_CHARS} characters");
+            return Err(Problem::invalid(rule).into());
+        }
+        session.append([Data::SessionRenamed(SessionRenamed { title })])?;
+        Ok(RenameSessionResponse { session: Some(session.summary()) }.into())
+    }
+
+    async fn delete_session(
+        &self,
+        request: Request<DeleteSessionRequest>,
+    ) -> Reply<DeleteSessionResponse> {
+        self.refuse_if_stopping()?;
+        let session = self.0.sessions.find(&request.into_inner().session)?;
+        Ok(self.finish(removal::delete(self.0.clone(), session)).await?.into())
+    }
+
+    type WatchSessionsStream = BoxStream<'static, Result<WatchSessionsResponse, Status>>;
+
+    async fn watch_sessions(
+        &self,
+        _: Request<WatchSessionsRequest>,
+    ) -> Reply<Self::WatchSessionsStream> {
+        Ok(Response::new(overview::changes(&self.0)))
+    }
+
+    async fn list_questions(
+        &self,
+        request: Request<ListQuestionsRequest>,
+    ) -> Reply<ListQuestionsResponse> {
+        let questions = overview::questions(&self.0, &request.into_inner().session)?;
+        Ok(ListQuestionsResponse { questions }.into())
     }
 }

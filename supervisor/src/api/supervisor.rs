@@ -29,7 +29,9 @@ impl SupervisorService for Api {
     }
 
     async fn stop(&self, request: Request<StopRequest>) -> Reply<StopResponse> {
-        let is_idle = self.0.sessions.occupied() == 0 && self.0.jobs.is_empty();
+        let is_idle = self.0.sessions.occupied() == 0
+            && self.0.jobs.is_empty()
+            && self.0.terminals.is_empty();
         let stopping = is_idle || !request.get_ref().only_if_idle;
         if stopping {
             self.0.stopping.cancel();

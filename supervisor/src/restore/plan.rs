@@ -57,11 +57,10 @@ impl Plan {
 }
 
 pub(super) fn known(trees: &Trees, steps: &[Step]) -> Result<Vec<(TreeId, TreeId)>, Problem> {
-    let find = |tree: &String| {
-        let found = tree.parse().ok().filter(|tree| trees.has(*tree));
-        found.ok_or_else(|| {
-            Problem::failed("those checkpoints are gone: `stell gc` removes old ones")
-        })
-    };
-    steps.iter().map(|(from, to)| Ok((find(from)?, find(to)?))).collect()
+    steps.iter().map(|(from, to)| Ok((kept(trees, from)?, kept(trees, to)?))).collect()
+}
+
+pub(crate) fn kept(trees: &Trees, tree: &str) -> Result<TreeId, Problem> {
+    let found = tree.parse().ok().filter(|tree| trees.has(*tree));
+    found.ok_or_else(|| Problem::failed("those checkpoints are gone: `stell gc` removes old ones"))
 }

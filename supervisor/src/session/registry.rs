@@ -38,7 +38,7 @@ impl Sessions {
     /// The session with this id, or the only one whose id starts so.
     pub(crate) fn find(&self, prefix: &str) -> Result<Arc<Session>, Problem> {
         let id: SessionId = prefix.parse()?;
-        if self.store.length(&id) > 0 {
+        if self.store.length(&id) > 0 && !self.store.is_hidden(&id) {
             return self.open(&id, None);
         }
         let mut ids = self.store.ids()?;
@@ -105,11 +105,28 @@ impl Sessions {
             .collect()
     }
 
+    /// A session and, depth first, all that were ever started under it.
+    pub(crate) fn descendants(&self, session: &Arc<Session>) -> Vec<Arc<Session>> {
+        let children = session.read(|state| state.children.clone());
+        let children = children.iter().filter_map(|(child, _)| self.find(child).ok());
+        std::iter::once(session.clone())
+            .chain(children.flat_map(|child| self.descendants(&child)))
+            .collect()
+    }
+
+    /// As `find`, and also one that was deleted and is kept for its forks.
+    fn find_origin(&self, id: &str) -> Result<Arc<Session>, Problem> {
+        match id.parse()? {
+            exact if self.store.length(&exact) > 0 => self.open(&exact, None),
+            _ => Err(Problem::unknown_session(id)),
+        }
+    }
+
     /// The sessions that this one is a fork of, oldest first, each with its last event that counts.
     pub(crate) fn origins(&self, session: &Session) -> Result<Vec<(Arc<Session>, u64)>, Problem> {
         let (mut origins, mut created) = (Vec::new(), session.created());
         while !created.forked_from.is_empty() {
-            let origin = self.find(&created.forked_from).map_err(|problem| {
+            let origin = self.find_origin(&created.forked_from).map_err(|problem| {
                 Problem::failed(format!(
                     "session {} is a fork, and {}",
                     session.id, problem.message

@@ -38,6 +38,9 @@ pub(crate) struct State {
     pub(crate) jobs: jobs::Ledger,
     pub(crate) mcp: mcp::Ledger,
     pub(crate) memory: memory::Ledger,
+    /// Every subagent that it has ever started, with the id of its task.
+    pub(crate) children: Vec<(String, String)>,
+    pub(super) is_deleted: bool,
     /// At which event the conversation was taken to which earlier one.
     rewinds: Vec<(u64, u64)>,
 }
@@ -85,6 +88,9 @@ impl State {
             Data::SessionCompacted(_) => self.wants_compaction = false,
             Data::ContextBuilt(context) => self.context = context.size,
             Data::PermissionResolved(verdict) => self.grants.extend_from_slice(&verdict.granted),
+            Data::TaskStarted(it) if it.after_seq == 0 => {
+                self.children.push((it.child.clone(), it.id.clone()))
+            }
             Data::MergeStarted(it) => self.begin(&it.from_tree, &it.to_tree, Change::Merge),
             Data::RebaseStarted(it) => self.begin(&it.from_tree, &it.to_tree, Change::Rebase),
             Data::RestoreStarted(restore) => {

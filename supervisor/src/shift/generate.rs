@@ -16,8 +16,8 @@ use stell_proto::worker::v1::{GenerateRequest, Summary};
 
 use self::reply::Streaming;
 use super::Shift;
-use crate::hooks;
 use crate::run::Request;
+use crate::{hooks, records};
 
 /// Below this, no window is too small, so the provider need not be asked for its own.
 const SMALLEST_WINDOW: u64 = 3000;
@@ -35,10 +35,11 @@ impl Shift {
             return Ok(false);
         }
         let (gateway, sent) = (&self.agent.supervisor().gateway, self.begin_request().await?);
-        let context = request.context.unwrap_or_default();
+        let mut context = request.context.unwrap_or_default();
         let mut request = request.request.unwrap_or_default();
         request.max_output_tokens = self.raised_output_limit(context.size.unwrap_or_default());
         self.load_images(&mut request);
+        context.tools = records::keep_tools(self.agent.supervisor(), &request.tools)?;
 
         let model = session.read(|state| state.turn.started.model.clone());
         session.append([

@@ -45,7 +45,7 @@ impl Store {
         self.sessions.join(id.as_str())
     }
 
-    fn log_file(&self, id: &SessionId) -> PathBuf {
+    pub(crate) fn log_file(&self, id: &SessionId) -> PathBuf {
         self.folder(id).join("events.jsonl")
     }
 
@@ -55,6 +55,10 @@ impl Store {
     }
 
     pub fn ids(&self) -> Result<Vec<SessionId>, Error> {
+        Ok(self.folders()?.into_iter().filter(|id| !self.is_hidden(id)).collect())
+    }
+
+    pub(crate) fn folders(&self) -> Result<Vec<SessionId>, Error> {
         let entries = match fs::read_dir(&self.sessions) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.map_err(Error::io("list", &self.sessions))?,

@@ -6,6 +6,7 @@ mod folder;
 mod index;
 mod log;
 mod reader;
+mod removal;
 mod search;
 mod summary;
 

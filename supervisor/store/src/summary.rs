@@ -38,6 +38,7 @@ impl Summary {
                 (session.checkout, session.name) = (created.checkout.clone(), created.name.clone());
                 session.parent = Some(created.parent.clone()).filter(|id| !id.is_empty());
             }
+            Some(Data::SessionRenamed(renamed)) => session.title.clone_from(&renamed.title),
             Some(Data::TurnStarted(turn)) => {
                 (session.turn_seq, session.model) = (event.seq, turn.model.clone());
                 session.set_state(SessionState::Running);

@@ -2,6 +2,7 @@
 //!
 //! Nothing here touches an agent's files. Workers report them and write them, inside the sandbox.
 
+mod browse;
 mod conflict;
 mod error;
 mod location;

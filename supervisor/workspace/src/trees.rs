@@ -24,7 +24,7 @@ const FILE: i32 = 0o100000;
 pub struct Trees {
     pub(crate) own: Repository,
     /// Never an alternate of `own`: a write would skip an object that the user may later prune.
-    borrowed: Odb<'static>,
+    pub(crate) borrowed: Odb<'static>,
     /// Where that lies.
     users: Option<PathBuf>,
 }
@@ -76,7 +76,7 @@ impl Entry {
         Self { mode: if self.mode & !0o777 == FILE { usual.into() } else { self.mode }, ..self }
     }
 
-    fn is_folder(self) -> bool {
+    pub(crate) fn is_folder(self) -> bool {
         self.mode == i32::from(FileMode::Tree)
     }
 }
@@ -213,7 +213,7 @@ impl Trees {
         (!folder.is_empty()).then(|| self.write(folder)).transpose()
     }
 
-    fn list(&self, folder: Option<Oid>) -> Result<Folder, Error> {
+    pub(crate) fn list(&self, folder: Option<Oid>) -> Result<Folder, Error> {
         let tree = folder.map(|id| self.own.find_tree(id)).transpose()?;
         Ok(tree
             .iter()

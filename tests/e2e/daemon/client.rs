@@ -43,14 +43,29 @@ pub(crate) fn with_token<T>(token: &str, message: T) -> Request<T> {
     request
 }
 
-/// A new session in the world's project, with a first turn.
-pub(crate) fn creation(world: &World, prompt: &str) -> CreateSessionRequest {
-    let variables = [("HOME", world.home.to_str().unwrap()), (KEY_VARIABLE, KEY)];
-    let caller = Caller {
+/// A client that stands in the world's project.
+pub(crate) fn caller(world: &World) -> Option<Caller> {
+    let home = world.home.to_str().unwrap();
+    let variables = [("HOME", home), ("PATH", "/usr/bin:/bin"), (KEY_VARIABLE, KEY)];
+    Some(Caller {
         directory: world.project.to_str().unwrap().into(),
         environment: variables.map(|(name, value)| (name.into(), value.into())).into(),
         ..Caller::default()
+    })
+}
+
+/// Makes one call, as in `rpc!(client, FileServiceClient.read_file(request))`, and gives its message.
+macro_rules! rpc {
+    ($client:expr, $service:ident.$method:ident($request:expr)) => {
+        $client
+            .wait($service::new($client.channel.clone()).$method($client.signed($request)))
+            .map(tonic::Response::into_inner)
     };
+}
+pub(crate) use rpc;
+
+/// A new session in the world's project, with a first turn.
+pub(crate) fn creation(world: &World, prompt: &str) -> CreateSessionRequest {
     let prompt = Prompt { text: prompt.into(), ..Prompt::default() };
-    CreateSessionRequest { caller: Some(caller), prompt: Some(prompt), worktree: false }
+    CreateSessionRequest { caller: caller(world), prompt: Some(prompt), worktree: false }
 }

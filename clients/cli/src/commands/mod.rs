@@ -8,6 +8,7 @@ mod cancel;
 mod checkpoints;
 mod compact;
 mod config;
+mod delete;
 mod demo;
 mod deny;
 mod diff;
@@ -26,6 +27,7 @@ mod models;
 mod plugin;
 mod ps;
 mod redo;
+mod rename;
 mod resume;
 mod run;
 mod sandbox;
@@ -80,6 +82,8 @@ commands! {
     fork::Fork,
     compact::Compact,
     sessions::Sessions,
+    rename::Rename,
+    delete::Delete,
     ps::Ps,
     tasks::Tasks,
     trace::Trace,

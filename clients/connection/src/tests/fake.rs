@@ -140,6 +140,7 @@ service! {
 
 service! {
     SessionService {
+        type WatchSessionsStream = BoxStream<'static, Result<WatchSessionsResponse, Status>>;
         type WatchStream = BoxStream<'static, Result<WatchResponse, Status>>;
 
         async fn watch(&self, request: Request<WatchRequest>) -> Answer<Self::WatchStream> {
@@ -167,4 +168,8 @@ service! {
     close_session(CloseSessionRequest) -> CloseSessionResponse;
     list_sessions(ListSessionsRequest) -> ListSessionsResponse;
     get_session(GetSessionRequest) -> GetSessionResponse;
+    rename_session(RenameSessionRequest) -> RenameSessionResponse;
+    delete_session(DeleteSessionRequest) -> DeleteSessionResponse;
+    watch_sessions(WatchSessionsRequest) -> Self::WatchSessionsStream;
+    list_questions(ListQuestionsRequest) -> ListQuestionsResponse;
 }

@@ -1,0 +1,60 @@
+//! A user's look into an agent's workspace: the same walls, in a pen of its own, while it may work.
+
+use std::sync::Arc;
+
+use stell_proto::Problem;
+use stell_proto::v1::{Caller, Overrides};
+use stell_sandbox::Level;
+
+use crate::garbage::remove_tree;
+use crate::session::Session;
+use crate::setup::Setup;
+use crate::site::{Kind, Site};
+use crate::supervisor::Supervisor;
+
+#[derive(Debug)]
+pub(crate) struct Visit {
+    pub(crate) site: Site,
+    pub(crate) level: Level,
+}
+
+impl Visit {
+    /// Of `flags` only the sandbox counts, which is otherwise that of the session's last turn.
+    pub(crate) fn to(
+        supervisor: &Supervisor,
+        session: &Arc<Session>,
+        caller: Caller,
+        flags: &Overrides,
+    ) -> Result<Self, Problem> {
+        let (top, last) = (session.top().created(), session.read(|it| it.turn.started.sandbox));
+        let sandbox = if flags.sandbox == 0 { last } else { flags.sandbox };
+        let flags = Overrides { sandbox, ..Default::default() };
+        let setup = Arc::new(Setup::of_session(&supervisor.home, &top, caller, &flags)?);
+        setup.require_workspace()?;
+
+        // No session's id has a `_` in it.
+        let temp = supervisor.temp_folders().join(format!("_{:016x}", rand::random::<u64>()));
+        let mut level = setup.settings.sandbox.level;
+        let (mut site, mut owner) =
+            (Site::of_top(setup, top.workspace.as_ref(), temp.clone())?, session.top());
+        for below in session.lineage().collect::<Vec<_>>().into_iter().rev().skip(1) {
+            let inner = site.below(below.created().workspace.into(), temp.clone())?;
+            match inner.kind {
+                Kind::Shared => level = Level::ReadOnly,
+                _ => (site, owner) = (inner, below),
+            }
+        }
+        let is_filled = owner.read(|state| state.work.worktree.is_some());
+        if site.kind == Kind::Worktree && !(is_filled && site.workspace.is_dir()) {
+            return Err(Problem::failed(format!("session {} has no worktree now", owner.id))
+                .hint(format!("`stell diff {}` shows what it has changed", owner.id)));
+        }
+        Ok(Self { site, level })
+    }
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        remove_tree(&self.site.temp);
+    }
+}
