@@ -61,7 +61,10 @@ impl Terminal {
         let leash =
             pen.launch(Order::Launch, &Assignment { environment, ..assignment }, &[]).await?;
         let (process, master) = Process::with_keyboard(leash).await?;
-        Ok(Self { process, master: AsyncFd::new(master.ok_or_else(keeper_gone)?)? })
+        let master = master.ok_or_else(keeper_gone)?;
+        // SAFETY: an `OwnedFd` is open, and the same, for as long as it is owned.
+        let master = unsafe { AsyncFd::register(master) }.map_err(io::Error::from)?;
+        Ok(Self { process, master })
     }
 
     /// Waits for output. Zero means that no process has the terminal open any more.

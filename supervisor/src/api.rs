@@ -13,6 +13,7 @@ mod plugins;
 mod providers;
 mod questions;
 mod records;
+mod scenarios;
 mod sessions;
 mod supervisor;
 mod terminals;
@@ -99,6 +100,7 @@ async fn route(
         plugins::add,
         providers::add,
         records::add,
+        scenarios::add,
         terminals::add,
         worktrees::add,
     ];

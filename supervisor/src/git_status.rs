@@ -97,7 +97,8 @@ fn parse(output: &str) -> GetGitStatusResponse {
             _ => 0,
         };
         let letters = if kind == "?" { ".?" } else { rest };
-        let letter = |at| letters.get(at..=at).filter(|it| *it != ".").unwrap_or_default().into();
+        let letter =
+            |at: usize| letters.get(at..=at).filter(|it| *it != ".").unwrap_or_default().into();
         status.changes.push(GitChange {
             path: rest.splitn(fields_before_path + 1, ' ').last().unwrap_or_default().into(),
             staged: letter(0),

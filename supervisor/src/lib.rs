@@ -29,6 +29,7 @@ mod records;
 mod removal;
 mod restore;
 mod run;
+mod scenarios;
 mod sentry;
 mod session;
 mod setup;

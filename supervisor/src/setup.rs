@@ -4,6 +4,7 @@
 mod environment;
 mod extensions;
 pub(crate) mod keys;
+mod playback;
 mod project;
 mod save;
 mod settings;
@@ -12,7 +13,7 @@ mod wire;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use stell_extensions::{Instructions, Library, Privilege};
 use stell_gateway::Route;
@@ -29,6 +30,7 @@ pub(crate) use self::save::{edit_settings, save_setting};
 use self::settings::Settings;
 pub(crate) use self::trust::Review;
 pub(crate) use self::wire::Wire;
+use crate::scenarios::{self, Playback};
 use crate::some_of;
 
 const SYSTEM_FILE: &str = "/etc/stell/config.toml";
@@ -49,6 +51,8 @@ pub(crate) struct Setup {
     pub(crate) library: Library,
     pub(crate) review: Review,
     pub(crate) is_trusted: bool,
+    /// Set while a scenario is played.
+    pub(crate) playback: Option<Arc<Playback>>,
     finder: Finder,
     instructions: OnceLock<Instructions>,
     /// Those of `.mcp.json` and its kin.
@@ -169,6 +173,7 @@ impl Setup {
             library,
             review,
             is_trusted,
+            playback: None,
             finder,
             instructions: OnceLock::new(),
             declared_servers,
@@ -199,6 +204,7 @@ impl Setup {
     }
 
     pub(crate) fn routes_of(&self, model: &str) -> Result<Vec<Route>, Problem> {
+        let model = if self.playback.is_some() { scenarios::MODEL } else { model };
         let Settings { model: usual, fallback_models, providers, .. } = &self.settings;
         let is_usual = usual.as_ref().is_some_and(|usual| usual.as_str() == model);
         let names = [(model, if is_usual { "model" } else { "" })].into_iter();

@@ -86,10 +86,11 @@ impl Site {
         let (sandbox, home) = (&setup.settings.sandbox, &setup.user_home);
         let patterns = |list, root| PathSet::new(list, root, home).map_err(Problem::invalid);
         let other_home = ACCOUNT_HOME.as_deref().filter(|other| other != home);
+        let users = setup.playback.as_ref().map_or(&setup.project.location.root, |it| &it.project);
         let secrets = stell_sandbox::secrets(home)
             .union(&other_home.map(stell_sandbox::secrets).unwrap_or_default())
             .without(setup.project.home.path())
-            .union(&patterns(&sandbox.hide, &setup.project.location.root)?)
+            .union(&patterns(&sandbox.hide, users)?)
             .union(&patterns(&sandbox.hide, &workspace)?);
         let protected = stell_sandbox::protected(&workspace, home)
             .union(&patterns(&sandbox.protect, &workspace)?);

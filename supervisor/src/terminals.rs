@@ -83,6 +83,8 @@ async fn serve(
     let site = &visit.site;
     let scratch = tempfile::tempdir_in(supervisor.home.path()).map_err(Problem::failed)?;
     let booth = Booth::open(supervisor, site, visit.level, scratch.path()).await?;
+    // One may be recorded meanwhile, and none can widen a permission.
+    booth.sentry.spare(&[site.workspace.join(crate::scenarios::FOLDER)])?;
     let mut environment = booth.environment.clone();
     environment.insert("TERM".to_owned(), "xterm-256color".to_owned());
     environment.retain(|name, _| !matches!(name.as_str(), "COLUMNS" | "LINES"));

@@ -162,6 +162,19 @@ async fn prompt_directly(
     start.go(supervisor, session, None, (cancel, occupation))
 }
 
+/// Starts a turn of a top session that has none open, with a setup that is ready.
+pub(crate) async fn start_with(
+    supervisor: &Arc<Supervisor>,
+    session: &Arc<Session>,
+    setup: Setup,
+    order: Order,
+) -> Result<(), Problem> {
+    let cancel = CancellationToken::new();
+    let occupation = restore::between_turns(session, &cancel).await?;
+    let start = session.read(|state| Start::plan(setup, order, state))?;
+    start.go(supervisor, session, None, (cancel, occupation))
+}
+
 /// Changes the mode of the open turn, and of all under it. Says whether there is one.
 pub(crate) fn set_mode(
     supervisor: &Supervisor,
@@ -225,6 +238,12 @@ pub(crate) fn recover(
     if !session.read(State::is_active) {
         let agent = Agent::top(Run::new(supervisor, session, setup), session, cancel)?;
         restore::finish_later(agent, occupation);
+        return Ok(());
+    }
+    // A scenario's run ends with the supervisor that played it.
+    if session.read(|state| state.turn.started.model == crate::scenarios::MODEL) {
+        cancel.cancel();
+        Agent::top(Run::new(supervisor, session, setup), session, cancel)?.spawn(occupation);
         return Ok(());
     }
     let routes = setup.routes()?;

@@ -21,6 +21,7 @@ mod memory;
 mod permissions;
 mod providers;
 mod recovery;
+mod scenarios;
 mod settings;
 mod subagents;
 mod teamwork;

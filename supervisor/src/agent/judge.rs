@@ -1,6 +1,7 @@
 //! Putting a call to the permission engine and, where that says so, to the user.
 
 mod limits;
+mod playback;
 
 use std::path::Path;
 
@@ -124,7 +125,15 @@ impl Agent {
             None if bid.hook.asks && decision.verdict == Verdict::Allow => {
                 (Verdict::Ask, bid.hook.reason.clone())
             }
-            None => return decision,
+            None => match &self.run.setup.playback {
+                Some(playback)
+                    if decision.verdict == Verdict::Allow
+                        && !self.is_cleared(bid, &decision, tier) =>
+                {
+                    (Verdict::Deny, playback.refuse(&subject(bid.tool, bid.effect)))
+                }
+                _ => return decision,
+            },
         };
         Decision { verdict, reason, rules: Vec::new(), ..decision }
     }
@@ -141,9 +150,10 @@ impl Agent {
     }
 
     pub(crate) async fn weigh(&self, bid: Bid<'_>, tier: Tier) -> Result<Ruling, Problem> {
-        let (decision, Bid { call_id, tool, effect, .. }) = (self.decide(&bid, tier), bid);
+        let (decision, &Bid { call_id, tool, effect, .. }) = (self.decide(&bid, tier), &bid);
         if decision.verdict == Verdict::Ask {
-            let outcome = self.ask(call_id, tool, effect, &decision).await?;
+            let is_cleared = self.is_cleared(&bid, &decision, tier);
+            let outcome = self.ask(call_id, tool, effect, &decision, is_cleared).await?;
             return Ok(Ruling { unlogged: None, outcome: outcome.map(|()| decision.reach) });
         }
         let allowed = decision.verdict == Verdict::Allow;
@@ -177,20 +187,24 @@ impl Agent {
                         .find(|call| call.started.is_some())
                         .map(|call| call.request.call_id.clone())
                 });
-                self.ask(&running.unwrap_or_default(), TOOL, &effect, &decision).await
+                self.ask(&running.unwrap_or_default(), TOOL, &effect, &decision, false).await
             }
         }
     }
 
     /// Asks, or rejoins the same question if it has been asked, and waits for the answer.
+    /// `is_cleared` matters only in a scenario, where nobody is asked.
     async fn ask(
         &self,
         call_id: &str,
         tool: &str,
         effect: &Effect,
         decision: &Decision,
+        is_cleared: bool,
     ) -> Result<Result<(), String>, Problem> {
         let subject = subject(tool, effect);
+        let playback = self.run.setup.playback.as_ref();
+        let played = playback.map(|it| it.verdict(&self.session, (call_id, &subject), is_cleared));
         let find = |state: &State| {
             let mut questions = state.turn.questions.iter();
             let same = questions.find(|q| q.asked.call_id == call_id && q.asked.subject == subject);
@@ -211,13 +225,17 @@ impl Agent {
                 }));
             }
             let is_open = !events.is_empty() || matches!(known, Some((_, None)));
-            if is_open && state.turn.started.unattended {
+            let nobodys = state.turn.started.unattended.then(|| PermissionResolved {
+                decided_by: Decider::Nobody.into(),
+                reason: NOBODY.to_owned(),
+                ..Default::default()
+            });
+            if let Some(verdict) = played.or(nobodys).filter(|_| is_open) {
+                let call_id = call_id.to_owned();
                 events.push(Data::PermissionResolved(PermissionResolved {
                     question,
-                    call_id: call_id.to_owned(),
-                    decided_by: Decider::Nobody.into(),
-                    reason: NOBODY.to_owned(),
-                    ..Default::default()
+                    call_id,
+                    ..verdict
                 }));
             }
             events

@@ -11,6 +11,8 @@ use stell_proto::v1::{
 
 #[derive(Debug, Default)]
 pub(crate) struct Turn {
+    /// Counts from 1 in each session.
+    pub(crate) number: u32,
     pub(crate) started: TurnStarted,
     pub(crate) mode: Mode,
     /// The first line of its prompt.
@@ -90,7 +92,7 @@ pub(crate) struct Question {
 impl Turn {
     pub(super) fn followed_by(&self, started: &TurnStarted) -> Self {
         let mut next = Self { started: started.clone(), mode: started.mode(), ..Self::default() };
-        next.is_interlude = self.is_unanswered();
+        (next.number, next.is_interlude) = (self.number + 1, self.is_unanswered());
         // A teammate has several turns in one of the top session's, and they all count.
         if started.top_turn_seq != 0 && started.top_turn_seq == self.started.top_turn_seq {
             (next.spent, next.admitted) = (self.spent, self.admitted);

@@ -48,9 +48,11 @@ impl Shift {
         ])?;
         let (began, streaming) = (Instant::now(), Streaming::new(session));
         self.scan_ahead();
-        let Some(reply) =
-            self.ask(models.routes()?, request, &|progress| streaming.show(progress)).await?
-        else {
+        let reply = match &self.agent.run.setup.playback {
+            Some(playback) => Some(playback.reply(session).await?),
+            None => self.ask(models.routes()?, request, &|it| streaming.show(it)).await?,
+        };
+        let Some(reply) = reply else {
             models.discover_window(gateway).await;
             return Ok(true);
         };
@@ -67,6 +69,10 @@ impl Shift {
     pub(super) async fn summarise(&self, request: ModelRequest) -> Result<Summary, Problem> {
         let (session, models) = (&self.agent.session, &self.agent.models);
         hooks::before_compaction(self).await?;
+        if self.agent.run.setup.playback.is_some() {
+            // No model will read it, so the worker's own outline will do.
+            return Ok(Summary::default());
+        }
         let sent = self.begin_request().await?;
         let wait = |reason: String, delay_ms| {
             session.append([Data::ModelWaiting(ModelWaiting { reason, delay_ms })])

@@ -11,7 +11,7 @@ use crate::{Entry, Error, TreeId, Trees};
 impl Trees {
     /// What is at a path, of which the empty one is the tree itself.
     pub fn find(&self, tree: TreeId, path: &Path) -> Result<Option<Entry>, Error> {
-        let mut found = Entry { mode: git2::FileMode::Tree.into(), id: tree.0 };
+        let mut found = Entry::of_tree(tree);
         for name in path {
             let Some(inner) = self.entries(found)?.into_iter().find(|(it, _)| it == name) else {
                 return Ok(None);

@@ -10,6 +10,7 @@ mod merge;
 mod patch;
 mod sweep;
 mod trees;
+mod unpack;
 
 pub use error::Error;
 pub use location::{GitDirs, Location};

@@ -65,6 +65,10 @@ impl Entry {
         Self { mode: found.filemode_raw(), id: found.id() }
     }
 
+    pub(crate) fn of_tree(tree: TreeId) -> Self {
+        Self { mode: FileMode::Tree.into(), id: tree.0 }
+    }
+
     pub fn kind(self) -> FileKind {
         let known = MODES.into_iter().find(|(_, mode)| i32::from(*mode) == self.as_in_git().mode);
         known.map_or(FileKind::Unspecified, |(kind, _)| kind)

@@ -102,3 +102,19 @@ fn what_a_worktree_still_holds_is_put_on_its_branch_or_else_the_session_stays() 
     assert_eq!(world.sh("git for-each-ref refs/stell"), "");
     assert!(!world.exists(workspace));
 }
+
+#[test]
+fn what_the_user_has_left_in_the_worktree_of_a_resting_teammate_is_kept() {
+    let world = World::new();
+    let team = call("team_create", json!({ "teammates": [{ "name": "ann", "prompt": "<ann>" }] }));
+    world.model.script("work", [team, say("Waiting."), say("Done.")]);
+    world.model.script("<ann>", [write_file("merged", "")]);
+    world.exec("work").success();
+    let ann = world.session("<ann>");
+    world.write(format!("{}/later", ann.only("session.created").text("workspace")), "user\n");
+
+    delete(&world, &world.session("work").id).success();
+
+    assert_eq!(world.sh(format!("git show stell/{}:later", ann.id)), "user\n");
+    assert_eq!(world.sh("git for-each-ref refs/stell; ls $STELL_HOME/worktrees"), "");
+}

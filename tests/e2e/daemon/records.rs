@@ -93,6 +93,6 @@ fn an_image_and_all_of_a_long_result_can_be_read_and_nothing_else() {
     assert_lacks(done.text("output"), "\n1500\n");
     assert_contains(String::from_utf8_lossy(&whole.data), &world.sh("seq 3000"));
     assert_eq!(result(done.seq.unwrap(), 10).unwrap().data, whole.data[10..]);
-    assert_eq!(result(done.seq.unwrap(), u64::MAX).unwrap().data, []);
+    assert_eq!(result(done.seq.unwrap(), u64::MAX).unwrap().data.len(), 0);
     assert_eq!(result(1, 0).unwrap_err().code(), Code::NotFound);
 }

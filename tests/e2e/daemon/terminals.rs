@@ -102,3 +102,19 @@ fn a_shell_in_a_worktree_holds_its_session_and_ends_with_all_it_started_on_hangi
     wait_until("the shell's end", || delete().code == Some(0));
     assert_eq!(world.processes().len(), 1);
 }
+
+#[test]
+fn a_scenario_that_is_recorded_while_a_terminal_is_open_stays() {
+    let world = World::new();
+    world.model.script("work", [shell("true")]);
+    world.exec("work").success();
+    let session = world.session("work");
+    let mut shell = Shell::open(&world, &session);
+
+    world.stell(["scenario", "record", &session.id]).run().success();
+    shell.press("exit\n").unwrap();
+
+    let last = std::iter::repeat_with(|| shell.next()).find(|it| it.end.is_some()).unwrap();
+    assert_eq!(last.warnings, Vec::<String>::new());
+    assert!(world.exists(".stell/scenarios/work/scenario.json"));
+}

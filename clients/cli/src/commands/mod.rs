@@ -31,6 +31,7 @@ mod rename;
 mod resume;
 mod run;
 mod sandbox;
+mod scenario;
 mod serve;
 mod sessions;
 mod stats;
@@ -96,6 +97,7 @@ commands! {
     redo::Redo,
     merge::Merge,
     worktrees::Worktrees,
+    scenario::Scenario,
     login::Login,
     models::Models,
     test::Test,
