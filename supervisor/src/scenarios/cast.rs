@@ -9,7 +9,7 @@ use regex::{Captures, Regex};
 use stell_proto::SessionId;
 
 use crate::session::Session;
-use crate::setup::Setup;
+use crate::setup::Project;
 use crate::worker::text;
 
 static ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)[0-9a-f]{12}(?-u:\b)"));
@@ -43,13 +43,12 @@ pub(super) struct Cast {
 }
 
 impl Cast {
-    pub(super) fn new(setup: &Setup, workspace: &Path) -> Self {
-        let project = &setup.project;
+    pub(super) fn new(project: &Project, user_home: &Path, workspace: &Path) -> Self {
         let folders = [
             (workspace, "workspace"),
             (project.location.root.as_path(), "workspace"),
             (project.home.path(), "home"),
-            (setup.user_home.as_path(), "user"),
+            (user_home, "user"),
         ];
         let folders = folders.into_iter().filter(|(folder, _)| folder.parent().is_some());
         let folders = folders.map(|(folder, mark)| (text(folder), mark)).collect();

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 
 use stell_proto::Problem;
 use stell_proto::v1::ScenarioRun;
+use stell_workspace::Location;
 
 use super::shelf::{Name, cannot};
 use crate::setup::Project;
 
 const MAX_RUNS: usize = 50;
+const OWNER: &str = "project.v1";
 
 #[derive(Debug)]
 pub(super) struct History(PathBuf);
@@ -22,6 +24,21 @@ impl History {
     /// Holds the workspace of the last run.
     pub(super) fn stage(&self) -> PathBuf {
         self.0.join("stage")
+    }
+
+    /// Notes whose scenario it is, for [`Self::owner`].
+    pub(super) fn sign(&self, project: &Project) -> Result<(), Problem> {
+        let root = project.location.root.as_os_str().as_encoded_bytes();
+        Ok(stell_store::replace_file(&self.0.join(OWNER), root)?)
+    }
+
+    /// The project whose scenario is played in this workspace, or else the workspace's own.
+    pub(super) fn owner(of: &Project) -> Project {
+        let Project { home, location, .. } = of;
+        let history = location.root.ancestors().nth(2);
+        let history = history.filter(|it| it.ancestors().nth(4) == Some(home.path()));
+        let root = history.and_then(|history| fs::read_to_string(history.join(OWNER)).ok());
+        Project::new(home, root.map_or_else(|| location.clone(), |it| Location::at(it.as_ref())))
     }
 
     /// The sole right to run the scenario, for as long as the file is open.

@@ -58,10 +58,12 @@ pub(crate) async fn play(
     let mut recording = block_in_place(|| Shelf::of(&own.project).load(&name))?;
     let history = History::of(&own.project, &name);
     let (_claim, number) = (history.claim()?, history.next_number());
+    history.sign(&own.project)?;
 
     let (manifest, cues) = (&recording.manifest, std::mem::take(&mut recording.cues));
     let workspace = history.stage().join(&manifest.workspace);
-    let (root, cast) = (own.project.location.root.clone(), Cast::new(&own, &workspace));
+    let (root, cast) =
+        (own.project.location.root.clone(), Cast::new(&own.project, &own.user_home, &workspace));
     let mut player = Player {
         session: supervisor.sessions.open(&supervisor.sessions.new_id(), None)?,
         playback: Arc::new(Playback::new(own.settings.mode, root, manifest.window, cast, cues)),

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::cast::{Cast, name_of};
 use super::files::Course;
 use super::format::{Cue, CueKind, Manifest, Recording, VERSION};
+use super::history::History;
 use super::shelf::{Name, Shelf};
 use super::tape::Tape;
 use super::{describe, facts};
@@ -45,14 +46,15 @@ pub(crate) async fn record(
     let agent = worktrees::agent(&supervisor, &top, stored_setup(&supervisor, &top, None)?.0)?;
     let (setup, project) = (&agent.run.setup, &agent.run.setup.project);
     setup.require_workspace()?;
-    let folder = Shelf::of(project).folder(&name)?;
+    let owner = &History::owner(project);
+    let folder = Shelf::of(owner).folder(&name)?;
     if folder.exists() && !replace {
         return Err(Problem::failed(format!("{} exists already", folder.display()))
             .hint("give another name, or replace it"));
     }
 
     let family = supervisor.sessions.descendants(&top);
-    let mut cast = Cast::new(setup, workspace.as_ref());
+    let mut cast = Cast::new(owner, &setup.user_home, workspace.as_ref());
     family.iter().for_each(|session| cast.add(session));
     let (mut tapes, mut facts) = (Vec::new(), Vec::new());
     for session in &family {
@@ -91,8 +93,8 @@ pub(crate) async fn record(
     };
     let recording = Recording { manifest, cues, facts, given, made };
     block_in_place(|| {
-        Shelf::of(project).save(&name, &recording)?;
-        let scenario = Some(describe(project, &name, &recording.manifest)?);
+        Shelf::of(owner).save(&name, &recording)?;
+        let scenario = Some(describe(owner, &name, &recording.manifest)?);
         Ok(RecordScenarioResponse { scenario, warnings })
     })
 }

@@ -40,18 +40,18 @@ fn a_session_goes_with_the_subagents_of_all_its_turns_and_leaves_their_branches(
     let world = World::new();
     world.model.script("work", [task("child"), say("Once."), say("Twice.")]);
     world.model.script("child", [shell("echo half > unmerged"), error(400)]);
-    world.model.script("other", [say("Done.")]);
+    world.model.script("bystander", [say("Done.")]);
     world.exec("work").success();
     let (top, child) = (world.session("work"), world.session("child"));
     world.stell(["exec", "--session", &top.id, "again"]).run().success();
-    world.exec("other").success();
+    world.exec("bystander").success();
     assert_contains(delete(&world, &child.id).exits(2).stderr, &top.id);
 
     let printed = delete(&world, &top.id).success().stdout;
 
     assert_eq!(printed, format!("Kept the branch stell/{}\nDeleted 2 sessions.\n", child.id));
     assert_eq!(world.sh(format!("git show stell/{}:unmerged", child.id)), "half\n");
-    assert_eq!((titles(&world), world.sessions().len()), (vec!["other".to_owned()], 1));
+    assert_eq!((titles(&world), world.sessions().len()), (vec!["bystander".to_owned()], 1));
     assert_contains(delete(&world, &top.id).exits(1).stderr, "there is no session");
     assert_lacks(world.stell(["gc"]).run().success().stdout, "Kept");
 }

@@ -53,6 +53,11 @@ fn a_run_says_which_events_and_files_differ_and_the_history_keeps_that() {
     let first = played(&world).all("tool.completed").remove(0);
     assert_eq!(history[0]["differences"][0]["seq"].as_u64(), first.seq);
     assert_contains(world.stell(["scenario", "list"]).run().success().stdout, "2 differences");
+
+    let accept = ["scenario", "record", &played(&world).id, "--name", "work", "--replace"];
+    world.stell(accept).run().success();
+    assert_contains(world.read(".stell/scenarios/work/end.jsonl"), r"c\na");
+    run(&world).success();
 }
 
 #[test]
