@@ -31,6 +31,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("clients/cli", &["proto", "clients/*"]),
     ("clients/acp", &["proto", "clients/connection"]),
     ("clients/tui", &["proto", "clients/connection"]),
+    ("clients/web", &["proto", "clients/connection"]),
     ("clients/connection", &["proto"]),
 ];
 

@@ -29,5 +29,6 @@ mod tui;
 mod turn;
 mod undo;
 mod web;
+mod web_client;
 mod workflows;
 mod worktrees;

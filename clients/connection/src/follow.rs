@@ -6,11 +6,10 @@ use std::time::Duration;
 
 use futures::stream::{self, BoxStream, StreamExt};
 use stell_proto::Problem;
-use stell_proto::v1::event::Data;
 use stell_proto::v1::{Caller, Event, WatchRequest, WatchResponse};
 use tonic::{Code, Streaming};
 
-use crate::Connection;
+use crate::{Connection, Cursor};
 
 /// Breaks in a row, with no new numbered event between them, after which a follower gives up.
 pub(crate) const MAX_BREAKS: u32 = 5;
@@ -56,11 +55,20 @@ pub enum Update {
 impl Connection {
     /// Streams a session's events. The stream ends after its first error.
     pub fn follow(&self, watch: Watch) -> BoxStream<'static, Result<Update, Problem>> {
+        self.follow_from(watch, BTreeMap::new())
+    }
+
+    /// Goes on where another follower stopped, whose [`Cursor`] had these `subagents`.
+    pub fn follow_from(
+        &self,
+        watch: Watch,
+        subagents: BTreeMap<String, u64>,
+    ) -> BoxStream<'static, Result<Update, Problem>> {
         let follower = Follower {
             connection: self.clone(),
             link: Link::Unopened,
+            cursor: Cursor { seq: watch.after_seq, subagents },
             watch,
-            subagents: BTreeMap::new(),
             breaks: 0,
         };
         let step = |mut follower: Follower| async move {
@@ -73,10 +81,9 @@ impl Connection {
 struct Follower {
     connection: Connection,
     link: Link,
-    /// What is left to follow: `after_seq` and `extent` move on.
+    /// What is left to follow: its `extent` moves on.
     watch: Watch,
-    /// The last `seq` of each subagent that is still at work.
-    subagents: BTreeMap<String, u64>,
+    cursor: Cursor,
     breaks: u32,
 }
 
@@ -107,7 +114,10 @@ impl Follower {
                 Link::Open(stream) => match stream.message().await? {
                     None => return self.reach_end(),
                     Some(WatchResponse { event: Some(event), .. }) => {
-                        if self.advance(&event) {
+                        if self.cursor.advance(&self.watch.session, &event) {
+                            if event.seq > 0 {
+                                self.breaks = 0;
+                            }
                             return Ok(Some(Update::Event(Box::new(event))));
                         }
                     }
@@ -121,42 +131,12 @@ impl Follower {
     fn request(&self) -> WatchRequest {
         WatchRequest {
             session: self.watch.session.clone(),
-            after_seq: self.watch.after_seq,
+            after_seq: self.cursor.seq,
             follow: self.watch.extent == Extent::Live,
             descendants: self.watch.descendants,
-            descendants_after_seq: self.subagents.clone(),
+            descendants_after_seq: self.cursor.subagents.clone(),
             caller: self.watch.caller.clone(),
         }
-    }
-
-    /// Moves past an event. False if it was seen before.
-    fn advance(&mut self, event: &Event) -> bool {
-        if event.seq == 0 {
-            return true;
-        }
-        let last = if event.session == self.watch.session {
-            &mut self.watch.after_seq
-        } else {
-            self.subagents.entry(event.session.clone()).or_default()
-        };
-        if event.seq <= *last {
-            return false;
-        }
-        *last = event.seq;
-        self.breaks = 0;
-        match &event.data {
-            Some(Data::TaskStarted(task)) if self.watch.descendants => {
-                self.subagents.entry(task.child.clone()).or_default();
-            }
-            // Events of a teammate's next turn can come before the end of its last.
-            Some(Data::TaskEnded(task))
-                if self.subagents.get(&task.child) <= Some(&task.last_seq) =>
-            {
-                self.subagents.remove(&task.child);
-            }
-            _ => {}
-        }
-        true
     }
 
     fn reach_end(&mut self) -> Result<Option<Update>, Problem> {

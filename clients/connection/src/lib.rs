@@ -4,6 +4,7 @@
 mod caller;
 mod connection;
 mod connector;
+mod cursor;
 mod follow;
 mod images;
 mod launch;
@@ -13,5 +14,6 @@ mod tests;
 pub use caller::caller;
 pub use connection::{Authorized, Connection, Token, When};
 pub use connector::Connector;
+pub use cursor::Cursor;
 pub use follow::{Extent, Update, Watch};
 pub use images::read_images;

@@ -28,6 +28,7 @@ mod plugin;
 mod ps;
 mod redo;
 mod rename;
+mod replay;
 mod resume;
 mod run;
 mod sandbox;
@@ -43,6 +44,7 @@ mod trace;
 mod trust;
 mod tui;
 mod undo;
+mod web;
 mod worktrees;
 
 use stell_connection::{Connection, Connector};
@@ -91,6 +93,7 @@ commands! {
     stats::Stats,
     jobs::Jobs,
     log::Log,
+    replay::Replay,
     diff::Diff,
     checkpoints::Checkpoints,
     undo::Undo,
@@ -113,6 +116,7 @@ commands! {
     status::Status,
     serve::Serve,
     stop::Stop,
+    web::Web,
     acp::Acp,
     demo::Demo,
 }

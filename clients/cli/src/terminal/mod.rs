@@ -1,5 +1,6 @@
 //! All that is written to the user or read from them.
 
+pub(crate) mod browser;
 pub(crate) mod keyboard;
 pub(crate) mod output;
 pub(crate) mod secret;

@@ -19,7 +19,7 @@ pub(super) enum Answer {
 }
 
 /// All that the user needs to decide.
-pub(super) fn describe(Question { agent, request, .. }: &Question) -> String {
+pub(crate) fn describe(Question { agent, request, .. }: &Question) -> String {
     let who = agent.as_ref().map_or("The agent".to_owned(), |name| format!("Subagent {name}"));
     let opening = format!("{} {who} asks", aside('?').yellow().bold());
     let lines = match request {

@@ -11,7 +11,7 @@ use crate::terminal::output::tell_raw;
 
 const MAX_TREE_HEIGHT: usize = 16;
 /// Where a line is cut when no terminal says.
-const PLAIN_WIDTH: usize = 240;
+pub(crate) const PLAIN_WIDTH: usize = 240;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Look {
