@@ -33,9 +33,11 @@ impl Cursor {
             Some(Data::TaskStarted(task)) => {
                 self.subagents.entry(task.child.clone()).or_default();
             }
-            // Events of a teammate's next turn can come before the end of its last.
+            // Events of a teammate's next turn can come before the end of its last. Older logs do
+            // not say where that is.
             Some(Data::TaskEnded(task))
-                if self.subagents.get(&task.child) <= Some(&task.last_seq) =>
+                if task.last_seq == 0
+                    || self.subagents.get(&task.child) <= Some(&task.last_seq) =>
             {
                 self.subagents.remove(&task.child);
             }
