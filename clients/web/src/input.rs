@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use axum::body::{self, Body, Bytes, HttpBody};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::http::Uri;
+use futures::TryStreamExt;
 use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 use serde_json::{Map, Value};
 use stell_proto::Problem;
@@ -27,14 +28,18 @@ pub(crate) fn query(uri: &Uri) -> impl Iterator<Item = (Cow<'_, str>, Cow<'_, st
 
 /// An empty body has no fields.
 pub(crate) async fn read_body(body: Body) -> Result<Fields, Problem> {
-    let too_large = || {
-        let message = format!("a request may have at most {} MiB", MAX_MESSAGE_BYTES >> 20);
-        Problem::new(Code::OutOfRange, message)
-    };
-    if body.size_hint().lower() > MAX_MESSAGE_BYTES as u64 {
-        return Err(too_large());
+    let broken = |error| Problem::invalid(format!("cannot read the body: {error}"));
+    let (mut bytes, mut pieces) = (Vec::new(), body.into_data_stream());
+    loop {
+        // What is announced counts before it has come.
+        let announced = HttpBody::size_hint(&pieces).lower();
+        if announced.saturating_add(bytes.len() as u64) > MAX_MESSAGE_BYTES as u64 {
+            let message = format!("a request may have at most {} MiB", MAX_MESSAGE_BYTES >> 20);
+            return Err(Problem::new(Code::OutOfRange, message));
+        }
+        let Some(piece) = pieces.try_next().await.map_err(broken)? else { break };
+        bytes.extend_from_slice(&piece);
     }
-    let bytes = body::to_bytes(body, MAX_MESSAGE_BYTES).await.map_err(|_| too_large())?;
     match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii() {
         [] => Ok(Fields::new()),
         json => serde_json::from_slice(json)
@@ -155,6 +160,16 @@ mod tests {
         };
         assert_eq!(request.overrides, Some(expected));
         assert_eq!(request.caller.unwrap().directory, "/dev");
+    }
+
+    #[tokio::test]
+    async fn a_body_of_no_stated_length_is_refused_once_it_is_past_the_limit() {
+        let blanks = |mebibytes| {
+            let piece = Ok::<_, Problem>(Bytes::from(vec![b' '; 1 << 20]));
+            Body::from_stream(futures::stream::iter(std::iter::repeat_n(piece, mebibytes)))
+        };
+        assert_eq!(read_body(blanks(2)).await, Ok(Fields::new()));
+        assert_eq!(read_body(blanks(usize::MAX)).await.unwrap_err().code, Code::OutOfRange);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! A terminal as a WebSocket: its bytes in binary frames, and all else as JSON in text frames.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
@@ -15,12 +16,15 @@ use stell_proto::v1::{
     OpenTerminalRequest, OpenTerminalResponse, ResizeTerminalRequest, WriteTerminalRequest,
 };
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 use tonic::{Code, Streaming};
 
 use crate::Adapter;
 use crate::refusal::Refusal;
 
 const MAX_FRAME_BYTES: usize = 1 << 20;
+/// While a shell takes no keys the socket is not read, so only a write shows that the page has left.
+const PING_AFTER: Duration = Duration::from_secs(5);
 
 type Screen = SplitSink<WebSocket, Message>;
 
@@ -69,7 +73,12 @@ async fn show(
     named: oneshot::Sender<String>,
 ) -> Result<(), Problem> {
     let mut named = Some(named);
-    while let Some(response) = responses.message().await? {
+    loop {
+        let Ok(response) = timeout(PING_AFTER, responses.message()).await else {
+            screen.send(Message::Ping(Default::default())).await.map_err(Problem::failed)?;
+            continue;
+        };
+        let Some(response) = response? else { return Ok(()) };
         let OpenTerminalResponse { terminal, output, end, warnings } = response;
         named.take().map(|named| named.send(terminal));
         let output = (!output.is_empty()).then(|| Message::binary(output));
@@ -79,7 +88,6 @@ async fn show(
             screen.send(frame).await.map_err(Problem::failed)?;
         }
     }
-    Ok(())
 }
 
 async fn pass_keys(

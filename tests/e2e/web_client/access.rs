@@ -5,22 +5,16 @@ use std::net::TcpListener;
 use super::http::Web;
 use crate::harness::*;
 
-/// A server whose page is two files of the test's own.
-fn with_page(world: &World) -> Web {
-    world.write("../page/index.html", "<!doctype html>");
-    world.write("../page/static/page-1.js", "export {}");
-    let mut command = world.stell(["web", "--no-open", "--port", "0"]);
-    Web::of(command.env("STELL_WEB_PAGE", world.home.join("page")).start())
-}
+const INDEX: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/clients/web/page/dist/index.html");
 
 #[test]
 fn nothing_is_served_without_the_token() {
     let world = World::new();
-    let web = with_page(&world);
+    let web = Web::start(&world);
     let supervisors = format!("Authorization: Bearer {}", world.read("../.stell/token"));
     let as_cookie = format!("Cookie: stell-{}={}", web.port, web.token);
 
-    for path in ["/", "/static/page-1.js", "/api/sessions", "/api/openapi.json"] {
+    for path in ["/", "/static/index.js", "/api/sessions", "/api/openapi.json"] {
         let line = format!("GET {path}");
         for wrong in
             ["Accept: */*", "Authorization: Bearer ", "Cookie: a=", &supervisors, &as_cookie]
@@ -37,7 +31,7 @@ fn nothing_is_served_without_the_token() {
 #[test]
 fn the_token_is_exchanged_for_a_cookie_that_scripts_and_other_sites_cannot_use() {
     let world = World::new();
-    let web = with_page(&world);
+    let web = Web::start(&world);
 
     let welcome = web.send(&format!("GET /?token={}", web.token), &[], "");
 
@@ -59,7 +53,7 @@ fn the_token_is_exchanged_for_a_cookie_that_scripts_and_other_sites_cannot_use()
 #[test]
 fn a_foreign_host_or_origin_is_refused_even_with_the_token() {
     let world = World::new();
-    let web = with_page(&world);
+    let web = Web::start(&world);
     let (port, bearer) = (web.port, web.bearer());
     let foreign = [
         format!("Host: stell.invalid:{port}"),
@@ -90,20 +84,20 @@ fn a_foreign_host_or_origin_is_refused_even_with_the_token() {
 #[test]
 fn the_page_comes_with_its_policy_and_no_path_leads_out_of_it() {
     let world = World::new();
-    let web = with_page(&world);
+    let web = Web::start(&world);
 
-    for path in ["/", "/sessions/abc", "/../.stell/token", "/%2e%2e/.stell/token"] {
+    for path in ["/", "/sessions/abc", "/../package.json", "/%2e%2e/package.json"] {
         let page = web.get(path);
         let policy = page.header("content-security-policy");
         assert_contains(policy, "default-src 'none'; script-src 'self'; ");
         assert_contains(policy, "img-src 'self' data: blob:; ");
         assert_eq!(page.header("x-content-type-options"), "nosniff");
         assert_eq!(page.header("cache-control"), "no-store");
-        assert_eq!(page.text(200), "<!doctype html>");
+        assert_eq!(page.text(200), world.read(INDEX));
     }
-    assert_eq!(web.get("/static/page-1.js").header("content-type"), "text/javascript");
-    web.get("/static/page-0.js").text(404);
-    web.get("/static/../../.stell/token").text(404);
+    assert_eq!(web.get("/static/index.js").header("content-type"), "text/javascript");
+    web.get("/static/missing.js").text(404);
+    web.get("/static/../../package.json").text(404);
 }
 
 #[test]

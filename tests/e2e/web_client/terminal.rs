@@ -66,13 +66,14 @@ fn a_shell_takes_keys_and_sizes_and_says_how_it_ended() {
 }
 
 #[test]
-fn closing_the_socket_ends_what_the_shell_runs() {
+fn closing_the_socket_ends_what_the_shell_runs_even_with_keys_that_nothing_reads() {
     let world = World::new();
     let web = Web::start(&world);
     let mut socket = shell_in(&web, &new_session(&web));
     let is_running = || world.processes().iter().any(|it| it.command == "sleep 4321");
-    socket.send(Message::binary("sleep 4321\n")).unwrap();
+    socket.send(Message::binary("stty raw -echo; sleep 4321\n")).unwrap();
     wait_until("the command", is_running);
+    socket.send(Message::binary(vec![b'x'; 200_000])).unwrap();
 
     drop(socket);
 
