@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use axum::extract::{Request, State};
 use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, COOKIE, HOST, ORIGIN, SET_COOKIE};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use stell_proto::Problem;
@@ -105,7 +105,9 @@ impl Guard {
         let is_known = self.knows(headers);
         let token = query(request.uri()).find(|(name, _)| name == "token");
         match token.filter(|_| !is_api && request.method() == Method::GET) {
-            Some((_, token)) if self.accepts(&token) || is_known => Some(self.welcome(path)),
+            Some((_, token)) if self.accepts(&token) || is_known => {
+                Some(self.welcome(request.uri()))
+            }
             _ if is_known => None,
             _ => {
                 let problem =
@@ -136,13 +138,16 @@ impl Guard {
     }
 
     /// Sets the cookie, and takes the token out of the address bar.
-    fn welcome(&self, path: &str) -> Response {
+    fn welcome(&self, uri: &Uri) -> Response {
         // Cookies ignore ports, so the name keeps two servers from replacing each other's.
         let cookie =
             format!("stell-{}={}; HttpOnly; SameSite=Strict; Path=/", self.port, self.cookie.0);
         // After two slashes a browser would read the name of a host.
-        let path = format!("/{}", path.trim_start_matches(['/', '\\']));
-        ([(SET_COOKIE, cookie)], Redirect::to(&path)).into_response()
+        let path = uri.path().trim_start_matches(['/', '\\']);
+        let rest = query(uri).filter(|(name, _)| name != "token");
+        let rest = form_urlencoded::Serializer::new(String::new()).extend_pairs(rest).finish();
+        let address = format!("/{path}{}{rest}", if rest.is_empty() { "" } else { "?" });
+        ([(SET_COOKIE, cookie)], Redirect::to(&address)).into_response()
     }
 }
 

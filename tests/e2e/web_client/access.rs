@@ -46,8 +46,8 @@ fn the_token_is_exchanged_for_a_cookie_that_scripts_and_other_sites_cannot_use()
             assert_lacks(&text, secret);
         }
     }
-    let odd = web.send(&format!("GET //stell.invalid/a?token={}", web.token), &[], "");
-    assert_eq!(odd.header("location"), "/stell.invalid/a");
+    let odd = web.send(&format!("GET //stell.invalid/a?tab=%0A&token={}", web.token), &[], "");
+    assert_eq!(odd.header("location"), "/stell.invalid/a?tab=%0A");
 }
 
 #[test]
