@@ -2108,6 +2108,8 @@ export interface components {
             to_tree: string;
             /** @description The subagent's own files. */
             child_tree: string;
+            /** @description The checks that this work has passed, and that later merges must not break. */
+            checks: string[];
         };
         /** @description One side's contribution. The results of an assistant message's calls open the next user message. */
         Message: {
@@ -2335,9 +2337,10 @@ export interface components {
          *     - `report`: A task in the background has ended.
          *     - `go_on`: A hook has kept the agent from stopping.
          *     - `shell`: A command that the user ran, with its output.
+         *     - `erasure`: A subagent has thrown away uncommitted changes of its parent's.
          * @enum {string}
          */
-        Purpose: "unspecified" | "repair" | "conflict" | "report" | "mail" | "go_on" | "shell";
+        Purpose: "unspecified" | "repair" | "conflict" | "report" | "mail" | "go_on" | "shell" | "erasure";
         /** @description Something that waits for the user. Either `permission` or `asked` is set. */
         Question: {
             /** @description The session that asks, and so the one to answer. */
@@ -3060,6 +3063,8 @@ export interface components {
         VerifyStarted: {
             command: string;
             tree: string;
+            /** @description Set where `tree` is the parent's files alone: the agent's own, which come back afterwards. */
+            own_tree: string;
         };
         WatchSessionsResponse: {
             /** @description Those that are new or have new events, as they are now. One with an open question is WAITING; those above it need not be. */
@@ -3138,6 +3143,8 @@ export interface components {
             tree: string;
             /** @description The parent's files, from which that differs by what the set-up command did. */
             parent_tree: string;
+            /** @description For a subagent: the files of HEAD, from which `parent_tree` differs by what is uncommitted. */
+            head_tree: string;
         };
         /** @description A top session's worktree is gone. Its next turn makes one from its branch. */
         WorktreeRemoved: Record<string, never>;
