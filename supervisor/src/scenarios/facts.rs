@@ -19,12 +19,14 @@ use crate::supervisor::Supervisor;
 const EXCERPT_BYTES: usize = 8 << 10;
 
 /// What differs from one run to the next for no reason.
-static VOLATILE: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
+static VOLATILE: LazyLock<[(Regex, &str); 5]> = LazyLock::new(|| {
     [
         (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z| ?[+-]\d\d:?\d\d)?", "<time>"),
         (r"\b\d\d:\d\d:\d\d([.,]\d+)?\b", "<time>"),
         (r"\b(\d+m ?)?\d+(\.\d+)? ?(ns|µs|us|ms|s|secs?|seconds?)\b", "<duration>"),
         (r"(?i)\b(pid|process)[ :=]+\d+\b", "<pid>"),
+        // A call that starts a task in the background does not wait until that has a session.
+        (r"(?m)^(- \w+ \S+)( \(session <stell:[^>]+>\))? is (starting|running)", "$1 is at work"),
     ]
     .map(|(text, mask)| (pattern(text), mask))
 });
@@ -182,6 +184,9 @@ mod tests {
     fn times_hashes_and_pids_are_masked_and_results_are_not() {
         let noisy = "2026-12-25T10:00:00.120Z [main 3fa9c01] pid 41: 3 passed in 0.52s at 09:15:02";
         assert_eq!(mask(noisy), "<time> [main <hash>] <pid>: 3 passed in <duration> at <time>");
+        let started =
+            ["- Task a is starting (x)", "- Task a (session <stell:main/a>) is running (x)"];
+        assert_eq!(started.map(mask), ["- Task a is at work (x)"; 2]);
         let plain = "12345678 rows defaced, 5 sums, exit status 2";
         assert_eq!(mask(plain), plain);
     }
