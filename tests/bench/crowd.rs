@@ -9,7 +9,7 @@ const AGENTS: usize = 100;
 const STEPS: usize = 10;
 const SAMPLE_EVERY: Duration = Duration::from_millis(250);
 
-pub fn run() {
+pub(crate) fn run() {
     let (world, all_have_started) = (World::new(), Gate::new());
     world.set("agents.max_parallel", AGENTS);
     let prompts: Vec<_> = (0..AGENTS).map(|agent| format!("<{agent}>")).collect();

@@ -39,7 +39,7 @@ for request in map(json.loads, sys.stdin):
 /// Gives a part of the first request that shows it to be in use.
 type Addition = fn(&World) -> &'static str;
 
-pub fn run() {
+pub(crate) fn run() {
     println!("\n| Set-up | Warm start | Added | First request |\n|---|---|---|---|");
     let (bare, bytes) = measure(&[]);
     println!("| None | {bare:.1?} | | {bytes} bytes |");

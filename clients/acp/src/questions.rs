@@ -99,10 +99,13 @@ async fn explain(mut call: ToolCall, request: &PermissionRequested) -> ToolCallU
         ToolKind::SwitchMode => request.subject.clone(),
         _ => block(&exact(&request.subject)),
     };
-    let mut why = format!("Why you are asked: {}", span(&exact(&request.reason)));
+    let mut why = format!("Why you are asked: {}", span(&exact(&request.reason.replace('`', ""))));
     if !request.rules.is_empty() {
         why += "\n\nFor this session or always, you would allow:\n";
         why += &block(&exact(&request.rules.join("\n")));
+    }
+    if call.raw_input.as_ref().is_some_and(|arguments| arguments["replace_all"] == true) {
+        call.content.push("This change is made wherever that text occurs.".into());
     }
     call.content.insert(0, subject.into());
     call.content.push(why.into());
@@ -118,13 +121,12 @@ async fn present_text(path: &Path) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// A choice goes by its number, as the supervisor takes it.
 fn form(asked: &UserAsked) -> ElicitationSchema {
     let field = |title: &str| StringPropertySchema::new().title(title);
     if asked.choices.is_empty() {
         return ElicitationSchema::new().property("answer", field("Your answer"), true);
     }
-    let choices = (1..).zip(&asked.choices).map(|(n, it)| EnumOption::new(format!("{n}"), it));
+    let choices = asked.choices.iter().map(|it| EnumOption::new(it, it));
     ElicitationSchema::new()
         .property("choice", field("Pick one").one_of(Vec::from_iter(choices)), false)
         .property("answer", field("An answer in your own words"), false)

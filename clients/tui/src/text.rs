@@ -17,10 +17,8 @@ pub enum Shape {
 /// `text` with nothing left in it that a terminal would obey.
 pub fn clean(text: &str, shape: Shape) -> String {
     match shape {
-        Shape::Block => anstream::adapter::strip_str(text)
-            .flat_map(str::chars)
-            .filter(|&c| !c.is_control() || matches!(c, '\n' | '\t'))
-            .collect(),
+        // Line by line, so that a sequence with no end swallows no more than its own.
+        Shape::Block => Vec::from_iter(text.split('\n').map(strip)).join("\n"),
         Shape::Line => {
             let block = clean(text, Shape::Block).replace(is_invisible, "");
             block.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -34,6 +32,11 @@ pub fn clean(text: &str, shape: Shape) -> String {
             shown
         }),
     }
+}
+
+fn strip(line: &str) -> String {
+    let characters = anstream::adapter::strip_str(line).flat_map(str::chars);
+    characters.filter(|&c| !c.is_control() || c == '\t').collect()
 }
 
 /// Characters that reorder the text around them, or that carry content and take no room.
@@ -67,6 +70,7 @@ mod tests {
         let hostile = "\x1b[2Ja\x1b]52;c;ZXZpbA==\x07b\r\x08\u{9b}\x1bPq\x1b\\c\n\t日本";
         assert_eq!(clean(hostile, Shape::Block), "abc\n\t日本");
         assert_eq!(clean(hostile, Shape::Line), "abc 日本");
+        assert_eq!(clean("a\x1b]0;no end\nb\n", Shape::Block), "a\nb\n");
     }
 
     #[test]

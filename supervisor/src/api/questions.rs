@@ -90,11 +90,14 @@ pub(super) fn respond(
     let (session, call) = open.min_by_key(|(_, call)| call.started).ok_or_else(nothing_open)?;
     let question = call.asked.unwrap_or_default();
 
+    // Where the choices are numbers themselves, one of them is meant and not a place in the list.
+    let is_a_choice = question.choices.iter().any(|choice| choice.trim() == request.text.trim());
     let chosen = request
         .text
         .trim()
         .parse::<usize>()
         .ok()
+        .filter(|_| !is_a_choice)
         .and_then(|number| question.choices.get(number.checked_sub(1)?));
     let text = chosen.map_or(request.text.trim(), String::as_str).to_owned();
     if text.is_empty() {

@@ -89,7 +89,7 @@ impl Board {
             Data::TurnStarted(_) => self.is_summed_up = false,
             Data::TaskCreated(terms) => {
                 // A line that damage has taken from the log must not shift the numbers.
-                let stage = Stage::Ended { end: TaskEnded::default(), is_told: true };
+                let stage = Stage::Ended { end: Box::default(), is_told: true };
                 let lost = Task { stage, ..Task::default() };
                 self.tasks.resize((terms.task as usize).saturating_sub(1), lost);
                 self.tasks.push(Task { terms: terms.clone(), created_seq: seq, ..Task::default() });

@@ -16,7 +16,7 @@ fn a_merge_is_three_way_spares_git_and_can_be_repeated_and_undone() {
         "session": child.session.id, "title": "child", "state": "failed", "outcome": "failed",
         "verdict": "unspecified", "branches": [child.branch], "path": "",
     });
-    assert_eq!(listed(&world), [row.clone()]);
+    assert_eq!(listed(&world), std::slice::from_ref(&row));
     assert_contains(world.stell(["worktrees"]).run().success().stdout, &child.branch);
 
     let planned = child.run("merge --dry-run").success().stdout;

@@ -1,15 +1,14 @@
 //! `stell exec`: one turn, in a new session or an old one.
 
-use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
-use stell_connection::Connection;
+use stell_connection::{Connection, read_images};
 use stell_proto::Problem;
 use stell_proto::v1::command_service_client::CommandServiceClient;
 use stell_proto::v1::{
-    Caller, CommandKind, CreateSessionRequest, Image, ListCommandsRequest, Prompt, PromptRequest,
+    Caller, CommandKind, CreateSessionRequest, ListCommandsRequest, Prompt, PromptRequest,
     RunCommandRequest,
 };
 
@@ -21,8 +20,6 @@ use crate::terminal::output;
 use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
 
 const MAX_PROMPT_BYTES: u64 = 4 << 20;
-/// The supervisor takes a request of 8 MiB.
-const MAX_IMAGE_BYTES: u64 = 7 << 20;
 
 /// Give the agent a task, and print its answer
 ///
@@ -145,24 +142,6 @@ fn read_prompt(stdin: impl Read) -> Result<String, Problem> {
             .hint("put the text in a file, and name that in the prompt"));
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-/// What kind of file each is, the supervisor tells from its bytes.
-fn read_images(directory: &Path, paths: &[PathBuf]) -> Result<Vec<Image>, Problem> {
-    let mut room = MAX_IMAGE_BYTES;
-    let read = |path: &PathBuf| {
-        let unfit =
-            |why: String| Problem::invalid(format!("cannot attach {}: {why}", path.display()));
-        let mut data = Vec::new();
-        let length = File::open(directory.join(path))
-            .and_then(|file| file.take(room + 1).read_to_end(&mut data))
-            .map_err(|error| unfit(error.to_string()))?;
-        room = room.checked_sub(length as u64).ok_or_else(|| {
-            unfit("the images come to over 7 MiB".to_owned()).hint("attach smaller copies")
-        })?;
-        Ok(Image { data, ..Default::default() })
-    };
-    paths.iter().map(read).collect()
 }
 
 #[cfg(test)]

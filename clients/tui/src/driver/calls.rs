@@ -106,7 +106,7 @@ impl Calls {
                     .session))
             }
             Job::Send { session, words, running } => {
-                self.send(session, words, running).await?;
+                self.send(session, words, running.map(|it| *it)).await?;
                 Heard::Sent
             }
             Job::Tell { session, words } => nothing(self.send(session, words, None).await?),

@@ -68,7 +68,14 @@ impl Asking {
         let place = match typed {
             _ if self.stage != Stage::Armed => None,
             "" => Some(self.selected),
-            number => number.parse::<usize>().ok().and_then(|number| number.checked_sub(1)),
+            typed => {
+                // A choice that is itself a number comes before the one in that place.
+                let number = typed.parse::<usize>().ok()?;
+                self.choices()
+                    .iter()
+                    .position(|it| it.label.trim() == typed)
+                    .or(number.checked_sub(1))
+            }
         };
         place.filter(|&place| place < self.choices().len())
     }
@@ -119,6 +126,14 @@ impl App {
             && units::between(since.max(self.last_key), self.now) >= STILLNESS
         {
             asking.stage = Stage::Armed;
+            self.disarm_if_out_of_sight();
+        }
+    }
+
+    pub(super) fn disarm_if_out_of_sight(&mut self) {
+        let fits = self.asking.as_ref().is_none_or(|asking| view::question::fits(self, asking));
+        if let Some(asking) = self.asking.as_mut().filter(|_| !fits) {
+            asking.stage = Stage::Unarmed(self.now);
         }
     }
 
@@ -133,6 +148,9 @@ impl App {
         }
         let Some(asking) = &mut self.asking else { return false };
         let (typed, choices) = (self.composer.editor.text(), asking.choices());
+        let name = typed.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
+        let is_a_command = typed.starts_with('!')
+            || self.sources.commands.iter().any(|it| Some(&*it.name) == name);
         match (key, asking.chosen(typed)) {
             (Key::Up | Key::Down, Some(chosen)) => {
                 asking.selected = key.moves(chosen, choices.len(), 1).unwrap_or(chosen);
@@ -142,13 +160,15 @@ impl App {
                 self.composer.set("");
                 match (choices[chosen].reply, &asking.question.request) {
                     (Some(reply), Request::Words(_)) => {
-                        self.answer(reply, (chosen + 1).to_string())
+                        self.answer(reply, choices[chosen].label.clone());
                     }
                     (Some(reply), _) => self.answer(reply, String::new()),
                     (None, _) => asking.stage = Stage::Explaining,
                 }
             }
-            (Key::Enter, None) if asking.takes_words() && !typed.trim().is_empty() => {
+            (Key::Enter, None)
+                if asking.takes_words() && !typed.trim().is_empty() && !is_a_command =>
+            {
                 let text = self.composer.take();
                 self.answer(Reply::Deny, text);
             }

@@ -92,7 +92,7 @@ pub(crate) enum Job {
     Send {
         session: String,
         words: Words,
-        running: Option<Overrides>,
+        running: Option<Box<Overrides>>,
     },
     /// Words for a subagent.
     Tell {

@@ -25,7 +25,7 @@ pub(crate) struct Menu {
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Kind {
-    /// Nothing is typed.
+    /// A number selects, and any other text closes it.
     Choice,
     /// What is typed narrows the list, or is itself a model's name.
     Models,
@@ -79,7 +79,7 @@ impl Menu {
     }
 
     pub(crate) fn shown(&self) -> Vec<Row> {
-        let typed = self.editor.text().trim();
+        let typed = if self.kind == Kind::Choice { "" } else { self.editor.text().trim() };
         let mut rows: Vec<_> = fuzzy(typed, &self.rows).into_iter().cloned().collect();
         let more = match &self.kind {
             Kind::Models if typed.split_once('/').is_some_and(|(_, name)| !name.is_empty()) => {
@@ -123,9 +123,18 @@ impl App {
                     self.act(row.action);
                 }
             }
-            (Key::Char(digit), Kind::Choice) => {
-                let place = digit.to_digit(10).and_then(|number| (number as usize).checked_sub(1));
-                menu.selected = place.filter(|&place| place < rows.len()).unwrap_or(menu.selected);
+            (Key::Char(_), Kind::Choice) if menu.waiting.is_some() => {}
+            (Key::Char(letter), Kind::Choice) => {
+                menu.editor.key(key);
+                let place = letter.to_digit(10).and_then(|number| (number as usize).checked_sub(1));
+                match place.filter(|&place| place < rows.len() && self.composer.is_empty()) {
+                    Some(place) => menu.selected = place,
+                    // These are words for the agent, and their Enter must choose nothing.
+                    None => {
+                        self.composer.paste(menu.editor.text());
+                        self.menu = None;
+                    }
+                }
             }
             (Key::Newline, _) => {}
             _ => self.edit_menu(|editor| editor.key(key)),
@@ -133,6 +142,9 @@ impl App {
     }
 
     pub(super) fn paste_into_menu(&mut self, text: &str) {
+        if self.menu.take_if(|menu| menu.kind == Kind::Choice && menu.waiting.is_none()).is_some() {
+            return self.composer.paste(text);
+        }
         self.edit_menu(|editor| editor.insert(&clean(text, Shape::Line)));
     }
 

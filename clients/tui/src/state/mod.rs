@@ -58,6 +58,10 @@ pub(crate) struct App {
     /// The user's home, which paths are shown from.
     pub(crate) home: String,
     in_worktree: bool,
+    /// Those of the command line.
+    flags: Overrides,
+    /// The session that is being read is one that the user has come back to.
+    is_returning: bool,
     sources: Sources,
     focus: Focus,
     last_key: SystemTime,
@@ -82,6 +86,8 @@ impl App {
         let mut app = Self {
             now,
             size,
+            flags: overrides.clone(),
+            is_returning: false,
             overrides,
             setup: Setup::default(),
             branch: String::new(),
@@ -124,7 +130,10 @@ impl App {
                 self.paste(&text);
                 self.last_key = now;
             }
-            Input::Resize(size) => self.size = size,
+            Input::Resize(size) => {
+                self.size = size;
+                self.disarm_if_out_of_sight();
+            }
             Input::Focus(focus) => self.focus = focus,
             Input::Tick => self.arm(),
             Input::Update(update) => self.follow(update),

@@ -74,7 +74,7 @@ impl App {
                 },
                 (Link::Live(session), None) => {
                     let running = self.tree.top().turn.overrides.clone().unwrap_or_default();
-                    Job::Send { session, words, running: self.is_running().then_some(running) }
+                    Job::Send { session, words, running: self.is_running().then(|| running.into()) }
                 }
                 (Link::Live(session), Some(command)) => {
                     self.outbox.messages.pop_front();

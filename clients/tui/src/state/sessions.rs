@@ -1,10 +1,11 @@
 //! Opening, following and choosing sessions.
 
+use std::mem;
 use std::path::Path;
 
 use stell_connection::Update;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Event, Session, TurnFailure};
+use stell_proto::v1::{Event, Overrides, Session, TurnFailure};
 
 use super::App;
 use super::conversation::{Entry, Tree};
@@ -51,6 +52,7 @@ impl App {
         self.finish_items();
         (self.tree, self.printed, self.link) = (Tree::new(), 0, Link::None);
         self.pages.clear();
+        self.is_returning = session.is_some();
         match session {
             Some(session) => self.attach(session),
             None => self.greet(),
@@ -124,6 +126,9 @@ impl App {
         let Link::Loading(session) = self.link.clone() else { return };
         self.link = Link::Live(session);
         self.tree.catch_up();
+        if mem::take(&mut self.is_returning) {
+            self.adopt_choices();
+        }
         self.read_branch();
         let items = &self.tree.top().transcript.items;
         let left_out = (items.len() - self.printed).saturating_sub(REPLAYED_ITEMS);
@@ -137,6 +142,22 @@ impl App {
         }
         self.finished.append(&mut preface.transcript().items);
         self.printed += left_out;
+    }
+
+    /// What the user chose for the last turn holds on, or coming back would lift a restriction.
+    fn adopt_choices(&mut self) {
+        let top = self.tree.top();
+        let Overrides { model, mode, sandbox, .. } = top.turn.overrides.clone().unwrap_or_default();
+        let has_chosen_mode = mode != 0 || top.mode != top.turn.mode();
+        if has_chosen_mode && self.flags.mode == 0 {
+            self.overrides.set_mode(top.mode);
+        }
+        if sandbox != 0 && self.flags.sandbox == 0 {
+            self.overrides.sandbox = sandbox;
+        }
+        if !model.is_empty() && self.flags.model.is_empty() {
+            self.overrides.model = model;
+        }
     }
 
     pub(super) fn choose_session(&mut self, query: &str) {

@@ -85,3 +85,16 @@ fn messages_that_cannot_be_sent_come_back() {
     assert_eq!(scene.app.composer.text(), "one\ntwo\nthree");
     assert!(scene.screen().contains("the disk is full"));
 }
+
+#[test]
+fn a_pastes_label_is_cut_whole_and_cannot_be_typed_into() {
+    let (mut scene, pasted) = (Scene::new(), "line\n".repeat(30));
+    scene.feed(Input::Paste(pasted.clone()));
+
+    scene.press(&[Key::Left, Key::Char('x')]);
+    assert_eq!(scene.app.composer.text(), pasted.clone() + "x");
+    scene.press(&[Key::Ctrl('w')]);
+    assert!(scene.app.composer.is_empty());
+    scene.press(&[Key::Ctrl('y')]);
+    assert_eq!(scene.app.composer.text(), pasted + "x");
+}

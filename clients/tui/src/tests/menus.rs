@@ -3,13 +3,16 @@
 use std::time::Duration;
 
 use insta::assert_snapshot;
+use serde_json::json;
+use stell_connection::Update;
 use stell_proto::v1::{
-    ListModelsResponse, Model, Restoration, ReviewTrustResponse, Session, SessionState,
+    ListModelsResponse, Mode, Model, Overrides, Restoration, ReviewTrustResponse, SandboxLevel,
+    Session, SessionState,
 };
 
-use super::scene::{Scene, setting};
+use super::scene::{Scene, TOP, setting};
 use crate::Opening;
-use crate::state::exchange::{Heard, Job};
+use crate::state::exchange::{Heard, Input, Job};
 use crate::state::input::Key;
 
 #[test]
@@ -98,4 +101,34 @@ fn the_manual_names_every_command_and_key_of_the_help() {
     for name in keys.chain(commands) {
         assert!(manual.contains(&format!("`{name}")), "{name}");
     }
+}
+
+#[test]
+fn words_typed_at_a_list_of_choices_are_a_message_and_choose_nothing() {
+    for message in ["fix the 2 failing tests", "2 tests fail"] {
+        let mut scene = Scene::starting(Opening::New);
+        let settings = vec![setting("sandbox.level", "full-access")];
+        scene.survey("local/coder", ReviewTrustResponse { settings, ..Default::default() });
+        scene.jobs();
+
+        scene.write(&format!("{message}\r"));
+
+        let jobs = scene.jobs();
+        let [Job::Create { words: Some(words), .. }] = &jobs[..] else { panic!("{jobs:?}") };
+        assert_eq!(words.text, message);
+    }
+}
+
+#[test]
+fn coming_back_keeps_the_mode_and_the_sandbox_that_were_chosen() {
+    let mut scene = Scene::starting(Opening::Existing(TOP.into()));
+    scene.survey("local/coder", Default::default());
+    let overrides = json!({ "mode": "ask", "sandbox": "read_only" });
+    scene.top("turn.started", json!({ "mode": "ask", "overrides": overrides }));
+    scene.top("turn.completed", json!({}));
+
+    scene.feed(Input::Update(Ok(Update::CaughtUp)));
+
+    let Overrides { mode, sandbox, .. } = scene.app.overrides;
+    assert_eq!((mode, sandbox), (Mode::Ask.into(), SandboxLevel::ReadOnly.into()));
 }

@@ -123,3 +123,39 @@ fn a_question_behind_a_page_takes_no_key_as_the_page_closes() {
     scene.press(&[Key::Enter]);
     assert_eq!(answers(&mut scene), []);
 }
+
+#[test]
+fn a_question_is_answered_only_with_its_subject_in_sight() {
+    for (height, is_answered) in [(12, true), (6, false)] {
+        let mut scene = two_askers();
+        scene.resize(80, height);
+        scene.wait(500);
+        let live =
+            Vec::from_iter(crate::view::frame(&scene.app).lines.iter().map(ToString::to_string));
+
+        scene.write("\r");
+
+        assert_eq!(!answers(&mut scene).is_empty(), is_answered);
+        assert!(
+            !is_answered
+                || live.concat().contains("Subagent money") && live.concat().contains("left-pad")
+        );
+    }
+}
+
+#[test]
+fn a_number_that_is_a_choice_is_that_choice_and_a_command_is_no_answer() {
+    let mut scene = Scene::running();
+    scene.top(
+        "user.asked",
+        json!({ "call_id": "c", "text": "How many?", "choices": ["4", "2", "1"] }),
+    );
+    scene.wait(500);
+
+    scene.write("/mode ask\r");
+    assert!(matches!(scene.jobs()[..], [Job::SetMode(..)]));
+    scene.write("1\r");
+
+    let jobs = scene.jobs();
+    assert!(matches!(&jobs[..], [Job::Answer(_, answer)] if answer.text == "1"), "{jobs:?}");
+}

@@ -104,7 +104,10 @@ fn whole_command(call: &Call, width: usize, detail: Detail) -> Lines {
 
 /// What a command or a call printed. In brief, that is its first line and its last few.
 pub(super) fn output(text: &str, style: Style, width: usize, detail: Detail) -> Lines {
-    let (text, room) = (block(text), width.saturating_sub(4));
+    // Of a line that was redrawn, such as a progress bar, the last state counts.
+    let drawn =
+        text.lines().map(|line| line.rsplit('\r').find(|it| !it.is_empty()).unwrap_or_default());
+    let (text, room) = (block(&Vec::from_iter(drawn).join("\n")), width.saturating_sub(4));
     let lines = Vec::from_iter(text.trim_matches('\n').lines());
     let cut = |line: &&str| fit(vec![span(*line, style)], room);
     let shown = match (detail, lines.len()) {

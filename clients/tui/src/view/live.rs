@@ -33,6 +33,10 @@ pub(super) fn frame(app: &App) -> Frame {
         return frame;
     }
     frame.add(app.asking.iter().flat_map(|asking| question::panel(app, asking)));
+    if question::is_cramped(app) {
+        frame.stack(composer::frame(app));
+        return frame;
+    }
     frame.add([rule(app.size.width, DIM)]);
     frame.stack(composer::frame(app));
     frame.add([rule(app.size.width, DIM)]);

@@ -13,7 +13,19 @@ use stell_proto::v1::PermissionRequested;
 const OTHER_LINES: usize = 9;
 /// A reason and rules that are longer are paged with the subject.
 const PINNED_LINES: usize = 5;
-const MIN_BODY_LINES: usize = 3;
+/// The composer's two rules and the status line, which a low window does without.
+const TRIMMINGS: usize = 3;
+const LOW_WINDOW: usize = 20;
+
+/// Whether all but the question gives way.
+pub(super) fn is_cramped(app: &App) -> bool {
+    app.asking.is_some() && app.size.height < LOW_WINDOW
+}
+
+/// Whether there is room for who asks and for some of the subject.
+pub(crate) fn fits(app: &App, asking: &Asking) -> bool {
+    taken(app, asking) < app.size.height
+}
 
 pub(super) fn panel(app: &App, asking: &Asking) -> Lines {
     let (width, body) = (app.size.width, body(app, asking));
@@ -25,7 +37,9 @@ pub(super) fn panel(app: &App, asking: &Asking) -> Lines {
         let shown = format!("  lines {} to {} of {}", first + 1, first + room, body.len());
         lines.push(span(shown + " · pgup and pgdn show the rest", ALERT).into());
     }
-    lines.extend(Some(grounds(app, asking)).filter(is_pinned).unwrap_or_default());
+    lines.extend(
+        Some(grounds(app, asking)).filter(|lines| is_pinned(app, lines)).unwrap_or_default(),
+    );
     lines.push(Line::default());
     lines.extend(choices(app, asking));
     lines.push(span(format!("  {}", directions(app, asking)), DIM).into());
@@ -39,9 +53,15 @@ pub(crate) fn paging(app: &App, asking: &Asking) -> (usize, usize) {
 }
 
 fn room(app: &App, asking: &Asking) -> usize {
-    let pinned = Some(grounds(app, asking)).filter(is_pinned).map_or(0, |lines| lines.len());
-    let taken = OTHER_LINES + pinned + choices(app, asking).len();
-    app.size.height.saturating_sub(taken).max(MIN_BODY_LINES)
+    app.size.height.saturating_sub(taken(app, asking)).max(1)
+}
+
+fn taken(app: &App, asking: &Asking) -> usize {
+    let pinned = Some(grounds(app, asking))
+        .filter(|lines| is_pinned(app, lines))
+        .map_or(0, |lines| lines.len());
+    let spared = if is_cramped(app) { TRIMMINGS } else { 0 };
+    OTHER_LINES - spared + pinned + choices(app, asking).len()
 }
 
 /// Why a permission is asked for, and what a lasting yes would allow.
@@ -55,8 +75,8 @@ fn grounds(app: &App, asking: &Asking) -> Lines {
         .collect()
 }
 
-fn is_pinned(grounds: &Lines) -> bool {
-    grounds.len() <= PINNED_LINES
+fn is_pinned(app: &App, grounds: &Lines) -> bool {
+    !is_cramped(app) && grounds.len() <= PINNED_LINES
 }
 
 fn heading(app: &App, asking: &Asking) -> Line {
@@ -89,7 +109,7 @@ fn body(app: &App, asking: &Asking) -> Lines {
         Request::Plan(_) => Vec::new(),
         Request::Words(asked) => quoted(markdown::render(&asked.text, room)),
         Request::Permission(request) => {
-            let paged = Some(grounds(app, asking)).filter(|lines| !is_pinned(lines));
+            let paged = Some(grounds(app, asking)).filter(|lines| !is_pinned(app, lines));
             [quoted(subject(app, asking.question.agent, request)), paged.unwrap_or_default()]
                 .concat()
         }
@@ -117,7 +137,7 @@ fn subject(app: &App, id: AgentId, request: &PermissionRequested) -> Lines {
 
 fn choices(app: &App, asking: &Asking) -> Lines {
     let (chosen, choices) = (asking.chosen(app.composer.editor.text()), asking.choices());
-    let room = (app.size.height / 3).max(5);
+    let room = if is_cramped(app) { (app.size.height / 4).max(1) } else { app.size.height / 3 };
     let first = window(chosen.unwrap_or_default(), choices.len(), room);
     let rest = if asking.stage == Stage::Armed { PLAIN } else { DIM };
     let shown = choices.iter().enumerate().skip(first).take(room);
@@ -134,6 +154,7 @@ fn directions(app: &App, asking: &Asking) -> &'static str {
     let (is_typed, is_chosen) =
         (!app.composer.is_empty(), asking.chosen(app.composer.editor.text()));
     match asking.stage {
+        Stage::Unarmed(_) if !fits(app, asking) => "Enlarge the window to answer",
         Stage::Unarmed(_) if is_typed => "Send or clear your message, and then answer",
         Stage::Unarmed(_) => "",
         Stage::Explaining => "enter refuses with your words · esc goes back",

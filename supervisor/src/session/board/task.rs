@@ -36,7 +36,7 @@ pub(crate) enum Stage {
     Running,
     /// For a teammate, until the next mail.
     Ended {
-        end: TaskEnded,
+        end: Box<TaskEnded>,
         is_told: bool,
     },
 }
@@ -99,7 +99,7 @@ impl Task {
             TaskKind::Posted => self.stage != Stage::Pending,
             TaskKind::Unspecified | TaskKind::Attempt => true,
         };
-        self.stage = Stage::Ended { end: end.clone(), is_told };
+        self.stage = Stage::Ended { end: end.clone().into(), is_told };
         match self.has_landed() {
             Some(true) => self.claimed_checks.clear(),
             _ => self.offer = None,

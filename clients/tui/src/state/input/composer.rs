@@ -68,22 +68,21 @@ impl Composer {
         }
         let label = format!("[Paste {}: {}]", self.pastes.len() + 1, units::counted(lines, "line"));
         self.editor.insert(&label);
+        self.editor.atoms.push(label.clone());
         self.pastes.push((label, text));
     }
 
     /// Says whether the message is to be sent.
     pub(crate) fn key(&mut self, key: Key, width: usize, sources: &Sources) -> bool {
-        if let Some(is_sent) = self.choose(key) {
+        if let Some(is_sent) = self.choose(key, sources) {
             return is_sent;
         }
         let before = self.editor.before_cursor();
-        let label = self.pastes.iter().find(|(label, _)| before.ends_with(label));
-        match (key, label) {
-            (Key::Enter, _) if before.ends_with('\\') => self.editor.replace_last(1, "\n"),
-            (Key::Enter, _) => return true,
-            (Key::Backspace, Some((label, _))) => self.editor.replace_last(label.len(), ""),
-            (Key::Ctrl('r'), _) => self.completion = Some(Completion::of_history(Vec::new())),
-            (Key::Up | Key::Down, _) => {
+        match key {
+            Key::Enter if before.ends_with('\\') => self.editor.replace_last(1, "\n"),
+            Key::Enter => return true,
+            Key::Ctrl('r') => self.completion = Some(Completion::of_history(Vec::new())),
+            Key::Up | Key::Down => {
                 self.step(key, width);
                 return false;
             }
@@ -115,7 +114,7 @@ impl Composer {
     }
 
     /// Unset if the key is not for the list. Otherwise says whether the message is to be sent.
-    fn choose(&mut self, key: Key) -> Option<bool> {
+    fn choose(&mut self, key: Key, sources: &Sources) -> Option<bool> {
         let open = self.completion.as_mut()?;
         let key = if key == Key::Ctrl('r') && open.is_search() { Key::Down } else { key };
         if let Some(selected) = key.moves(open.selected, open.offers.len(), PAGE) {
@@ -126,6 +125,11 @@ impl Composer {
         let (subject, length) = (open.subject, open.length);
         match (key, offer) {
             (Key::Enter | Key::Tab, Some(offer)) if subject == Subject::History => self.set(&offer),
+            (Key::Tab, Some(folder)) if folder.ends_with('/') => {
+                self.editor.replace_last(length, &clean(&folder, Shape::Exact));
+                self.complete(sources);
+                return Some(false);
+            }
             (Key::Enter | Key::Tab, Some(offer)) => {
                 self.editor.replace_last(length, &(clean(&offer, Shape::Exact) + " "));
             }

@@ -16,6 +16,8 @@ pub(crate) struct Editor {
     text: String,
     cursor: usize,
     killed: String,
+    /// Pieces of text that are removed whole, and that nothing is typed into.
+    pub(super) atoms: Vec<String>,
     earlier: VecDeque<(String, usize)>,
 }
 
@@ -41,7 +43,21 @@ impl Editor {
         self.replace(self.cursor - length..self.cursor, text);
     }
 
+    fn around_atoms(&self, range: Range<usize>) -> Range<usize> {
+        let places = self.atoms.iter().flat_map(|atom| self.text.match_indices(atom));
+        places.map(|(start, atom)| start..start + atom.len()).fold(range, |range, atom| match range
+            .start
+            < atom.end
+            && atom.start < range.end
+        {
+            true if range.is_empty() => atom.end..atom.end,
+            true => range.start.min(atom.start)..range.end.max(atom.end),
+            false => range,
+        })
+    }
+
     fn replace(&mut self, range: Range<usize>, text: &str) {
+        let range = self.around_atoms(range);
         // A word that is typed is undone as one.
         let goes_on = range.is_empty()
             && text.chars().count() == 1
@@ -56,6 +72,7 @@ impl Editor {
 
     fn kill(&mut self, range: Range<usize>) {
         if !range.is_empty() {
+            let range = self.around_atoms(range);
             self.killed = self.text[range.clone()].to_owned();
             self.replace(range, "");
         }
