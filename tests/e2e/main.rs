@@ -15,6 +15,7 @@ mod daemon;
 mod extensions;
 mod git_tools;
 mod insight;
+mod install;
 mod jobs;
 mod mcp;
 mod memory;

@@ -7,6 +7,7 @@ mod attach;
 mod cancel;
 mod checkpoints;
 mod compact;
+mod completions;
 mod config;
 mod delete;
 mod demo;
@@ -20,6 +21,7 @@ mod init;
 mod jobs;
 mod log;
 mod login;
+mod man;
 mod mcp;
 mod memory;
 mod merge;
@@ -34,6 +36,7 @@ mod run;
 mod sandbox;
 mod scenario;
 mod serve;
+mod service;
 mod sessions;
 mod stats;
 mod status;
@@ -117,6 +120,9 @@ commands! {
     serve::Serve,
     stop::Stop,
     web::Web,
+    service::Service,
+    completions::Completions,
+    man::Man,
     acp::Acp,
     demo::Demo,
 }
