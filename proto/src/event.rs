@@ -120,7 +120,7 @@ mod tests {
         let stop = Stop::Truncated.into();
         let reply = ModelCompleted { parts, stop, ..Default::default() };
         let event = event(7, Data::ModelCompleted(reply));
-        let json = r#"{"v":1,"seq":7,"time":"2026-12-25T10:00:00.120Z","session":"abc","type":"model.completed","data":{"model":"","parts":[{"text":"Hi"}],"stop":"truncated","duration_ms":0}}"#;
+        let json = r#"{"v":1,"seq":7,"time":"2026-12-25T10:00:00.120Z","session":"abc","type":"model.completed","data":{"model":"","parts":[{"text":"Hi"}],"stop":"truncated","duration_ms":0,"cost":null}}"#;
         assert_eq!(event.to_json(), json);
         assert_eq!(serde_json::from_str::<Event>(json).unwrap(), event);
     }
