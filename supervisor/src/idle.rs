@@ -43,6 +43,7 @@ async fn occupy(
         }
     };
     let setup = Setup::of_session(&supervisor.home, &session.created(), caller, flags)?;
+    crate::scenarios::refuse_a_stage(&setup.project)?;
     Ok(Some((Agent::top(Run::new(supervisor, session, setup), session, cancel)?, occupation)))
 }
 

@@ -37,7 +37,8 @@ pub(crate) async fn delete(
         return Err(Problem::failed(format!("session {} has a job that is running", it.id))
             .hint("`stell jobs` lists jobs, and ends them"));
     } else if let Some(it) = family.iter().find(|it| supervisor.terminals.has(&it.id)) {
-        return Err(Problem::failed(format!("session {} has a terminal open", it.id)));
+        return Err(Problem::failed(format!("session {} has a terminal open", it.id))
+            .hint("exit its shell, or reload the page that has it"));
     }
     let branches = save_work(&supervisor, &family).await?;
 

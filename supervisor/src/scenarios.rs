@@ -58,3 +58,12 @@ fn describe(project: &Project, name: &Name, manifest: &Manifest) -> Result<Scena
         last_run: last.map(|run| ScenarioRun { differences: Vec::new(), ..run }),
     })
 }
+
+/// The files of a run are its author's, and go with the next run, so nothing but the run works on them.
+pub(crate) fn refuse_a_stage(project: &Project) -> Result<(), Problem> {
+    if History::owner(project).location.root == project.location.root {
+        return Ok(());
+    }
+    Err(Problem::failed("this session is a scenario's run, and can only be looked at")
+        .hint("start a session in the project itself"))
+}

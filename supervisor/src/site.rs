@@ -141,11 +141,20 @@ impl Site {
         }
     }
 
+    /// What this workspace is a copy of, or borrows from.
+    pub(crate) fn originals(&self) -> impl Iterator<Item = &PathBuf> {
+        let played = self.setup.playback.iter().map(|playback| &playback.project);
+        played.chain(&self.above).filter(|it| **it != self.workspace)
+    }
+
     /// What rules keep `read_file` from, and so a search of a folder above it too.
     pub(crate) fn unsearchable(&self) -> Result<PathSet, Problem> {
         let rules = &self.setup.settings.permissions;
         let globs = rules.deny.iter().filter_map(Rule::read_glob);
-        PathSet::new(globs, &self.workspace, &self.setup.user_home).map_err(Problem::invalid)
+        self.originals().chain([&self.workspace]).try_fold(PathSet::default(), |all, root| {
+            let more = PathSet::new(globs.clone(), root, &self.setup.user_home);
+            Ok(all.union(&more.map_err(Problem::invalid)?))
+        })
     }
 
     fn granted(&self, paths: &[PathBuf]) -> Vec<PathBuf> {

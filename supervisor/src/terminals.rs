@@ -62,6 +62,7 @@ pub(crate) fn open(
     (visit, screen): (Visit, Screen),
     out: Outlet,
 ) -> Result<(), Problem> {
+    crate::scenarios::refuse_a_stage(&visit.site.setup.project)?;
     let (name, busy) = (supervisor.terminals.reserve(&session.id)?, supervisor.busy());
     tokio::spawn(async move {
         let last = serve(&supervisor, &session, &name, (&visit, screen), &out).await;

@@ -157,6 +157,7 @@ async fn prompt_directly(
         .hint(format!("go on with the session above it, {}", parent.top().id)));
     }
     let setup = Setup::of_session(&supervisor.home, &session.created(), caller, &order.overrides)?;
+    crate::scenarios::refuse_a_stage(&setup.project)?;
     setup.require_workspace()?;
     let start = session.read(|state| Start::plan(setup, order, state))?;
     start.go(supervisor, session, None, (cancel, occupation))

@@ -91,12 +91,23 @@ impl Agent {
         grants: &[Rule],
         tier: Tier,
     ) -> Decision {
+        self.consult_from(&self.site.workspace, bid, (mode, rules, grants), tier)
+    }
+
+    /// Relative rules start at `workspace`.
+    fn consult_from(
+        &self,
+        workspace: &Path,
+        bid: &Bid<'_>,
+        (mode, rules, grants): (Mode, &Settings, &[Rule]),
+        tier: Tier,
+    ) -> Decision {
         let level = self.level();
         let scope = Scope {
             mode,
             rules,
             grants,
-            workspace: &self.site.workspace,
+            workspace,
             directory: &self.site.directory,
             home: &self.run.setup.user_home,
             places: &View { site: &self.site, tier },
@@ -105,6 +116,19 @@ impl Agent {
         };
         let call = Call { tool: bid.tool, effect: bid.effect.clone(), source: bid.source };
         tokio::task::block_in_place(|| decide(&call, &scope))
+    }
+
+    /// An agent in a copy of the files can read the originals, of which a deny rule speaks just as much.
+    fn denied_in_original(&self, bid: &Bid<'_>, tier: Tier) -> Option<String> {
+        let deny = &self.run.setup.settings.permissions.deny;
+        let mut originals = self.site.originals().filter(|_| !deny.is_empty());
+        originals.find_map(|original| {
+            let [with, without] = [deny.clone(), Vec::new()].map(|deny| {
+                let rules = Settings { deny, ..Settings::default() };
+                self.consult_from(original, bid, (Mode::Auto, &rules, &[]), tier)
+            });
+            (with.verdict == Verdict::Deny && with != without).then_some(with.reason)
+        })
     }
 
     fn decide(&self, bid: &Bid<'_>, tier: Tier) -> Decision {
@@ -120,21 +144,22 @@ impl Agent {
             grants.extend(bid.tool.parse().ok().filter(|_| crate::mcp::is_tool(bid.tool)));
         }
         let decision = self.consult(bid, mode, &self.run.setup.settings.permissions, &grants, tier);
-        let (verdict, reason) = match self.beyond_role(bid, tier) {
-            Some(reason) => (Verdict::Deny, reason),
-            None if bid.hook.asks && decision.verdict == Verdict::Allow => {
-                (Verdict::Ask, bid.hook.reason.clone())
-            }
-            None => match &self.run.setup.playback {
-                Some(playback)
-                    if decision.verdict == Verdict::Allow
-                        && !self.is_cleared(bid, &decision, tier) =>
-                {
-                    (Verdict::Deny, playback.refuse(&subject(bid.tool, bid.effect)))
+        let (verdict, reason) =
+            match self.beyond_role(bid, tier).or_else(|| self.denied_in_original(bid, tier)) {
+                Some(reason) => (Verdict::Deny, reason),
+                None if bid.hook.asks && decision.verdict == Verdict::Allow => {
+                    (Verdict::Ask, bid.hook.reason.clone())
                 }
-                _ => return decision,
-            },
-        };
+                None => match &self.run.setup.playback {
+                    Some(playback)
+                        if decision.verdict == Verdict::Allow
+                            && !self.is_cleared(bid, &decision, tier) =>
+                    {
+                        (Verdict::Deny, playback.refuse(&subject(bid.tool, bid.effect)))
+                    }
+                    _ => return decision,
+                },
+            };
         Decision { verdict, reason, rules: Vec::new(), ..decision }
     }
 

@@ -107,9 +107,7 @@ pub(crate) async fn play(
         warnings: player.warnings,
     };
     for old in block_in_place(|| history.add(&run))? {
-        // One that the user has gone on with is the user's.
         if let Ok(old) = supervisor.sessions.find(&old)
-            && old.summary().model == MODEL
             && let Err(problem) = removal::delete(supervisor.clone(), old).await
         {
             tracing::warn!(%problem, "the session of an old run stays");

@@ -259,3 +259,20 @@ fn a_search_passes_over_what_a_rule_keeps_from_being_read() {
 
     assert_eq!(world.model.told("go", 0).trim(), "src/plain:1:needle");
 }
+
+#[test]
+fn a_rule_on_reading_holds_for_the_checkout_that_a_subagent_has_a_copy_of() {
+    let world = World::new();
+    world.set("permissions.deny", ["read_file(notes/**)"]);
+    world.sh("mkdir notes; echo needle | tee notes/n >plain");
+    let read = |path| call("read_file", json!({ "path": world.project.join(path) }));
+    let search = call("grep", json!({ "pattern": "needle", "path": world.project }));
+    world.model.script("go", [task("child")]);
+    world.model.script("child", [read("plain"), read("notes/n"), search]);
+
+    world.exec("go").success();
+
+    assert_contains(world.model.told("child", 0), "needle");
+    assert_contains(world.model.told("child", 1), "Denied");
+    assert_eq!(world.model.told("child", 2).matches("needle").count(), 1);
+}

@@ -108,3 +108,23 @@ fn recording_replaces_only_when_told_to_and_writes_through_no_link() {
     assert_contains(again(&[]).exits(1).stderr, "is a link");
     assert_eq!(world.sh("ls -A ../elsewhere"), "");
 }
+
+#[test]
+fn a_run_is_held_to_the_projects_rules_in_the_project_too_and_cannot_be_continued() {
+    let world = World::new();
+    world.write("notes/n", "NOTE\n");
+    // With a dot in it, the path is not taken for the workspace's own.
+    let (folder, name) = (world.project.parent().unwrap(), world.project.file_name().unwrap());
+    let path = format!("{}/./{}/notes/n", folder.display(), name.display());
+    world.set("permissions.deny", ["read_file(notes/**)"]);
+    world.model.script("work", [call("read_file", json!({ "path": path }))]);
+    world.exec("work").success();
+    record(&world);
+
+    let _ = run(&world);
+
+    let session = played(&world);
+    assert_eq!(session.only("tool.failed").text("cause"), "denied");
+    let refusal = world.stell(["exec", "--session", &session.id, "more"]).run().exits(1).stderr;
+    assert_contains(refusal, "can only be looked at");
+}
