@@ -57,7 +57,8 @@ export const t = strings(
     renameTitle: "重命名会话",
     name: "标题",
     deleteTitle: "删除此会话？",
-    deleteAbout: "它及其子智能体的日志，以及其工作树中被 git 忽略的文件，将被永久删除。你的文件、它的分叉和分支会保留。",
+    deleteAbout:
+      "它及其子智能体的日志，以及其工作树中被 git 忽略的文件，将被永久删除。你的文件、它的分叉和分支会保留。",
     branchesStay: (names) => `已删除。以下分支仍保留：${names}`,
   },
 );
