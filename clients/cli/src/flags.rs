@@ -56,15 +56,22 @@ pub(crate) struct Settings {
     #[arg(long, value_name = "AMOUNT", value_parser = amount)]
     max_cost: Option<f64>,
     /// Count the turn as done only once this command succeeds on its files
+    ///
+    /// The agent may repair its work `agents.repairs` times, once by default. If the command still
+    /// fails, so does the turn.
     #[arg(long, value_name = "COMMAND")]
     verify: Option<String>,
     /// Let the agent only delegate: it changes no file and runs no command
     #[arg(long)]
     coordinator: bool,
     /// Make N attempts apart, merge the best and keep the others on branches
+    ///
+    /// N is from 2 to `agents.max_count`. It goes with neither images nor a workflow.
     #[arg(long, value_name = "N", value_parser = attempts)]
     best_of: Option<u32>,
     /// The models of those attempts, taken in turn
+    ///
+    /// It needs --best-of, and names at most N models.
     #[arg(long, value_name = "MODEL,...", value_delimiter = ',', requires = "best_of")]
     across: Vec<String>,
 }

@@ -9,6 +9,8 @@ mod failure;
 mod flags;
 mod host;
 mod progress;
+#[cfg(test)]
+mod reference;
 mod restore;
 mod terminal;
 mod turn;
@@ -22,6 +24,8 @@ use crate::failure::Failure;
 pub use crate::host::{Host, Serve};
 
 /// A coding agent that runs many confined agents at once, and loses no work
+///
+/// With no command, it opens the terminal interface.
 #[derive(Debug, Parser)]
 #[command(name = "stell", version, max_term_width = 100, after_help = include_str!("help.txt"))]
 #[command(args_conflicts_with_subcommands = true)]
@@ -44,8 +48,6 @@ pub fn main(host: Host) -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     fn parse(line: &str) -> Result<String, i32> {
@@ -76,19 +78,6 @@ mod tests {
         ] {
             assert!(parse(right).is_ok(), "{right}");
             assert_eq!(parse(wrong), Err(2), "{wrong}");
-        }
-    }
-
-    #[test]
-    fn the_reference_names_every_command_and_flag() {
-        let reference = include_str!("../../../docs/cli.md");
-        for command in Cli::command().get_subcommands() {
-            let name = command.get_name();
-            assert!(reference.contains(&format!("`stell {name}")), "{name}");
-            let shown = command.get_arguments().filter(|argument| !argument.is_hide_set());
-            for flag in shown.filter_map(|argument| argument.get_long()) {
-                assert!(reference.contains(&format!("--{flag}")), "{name} --{flag}");
-            }
         }
     }
 }

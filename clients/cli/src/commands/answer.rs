@@ -11,13 +11,15 @@ use crate::turn::quote;
 
 /// Answer what a session, or one under it, has asked
 ///
-/// It answers the oldest open question, and prints what that was. A request for permission is
-/// answered with `stell approve` or `stell deny`.
+/// It answers the oldest question that an agent has asked in words, and prints what that was. A
+/// request for permission is answered with `stell approve` or `stell deny`.
 #[derive(Debug, Args)]
 pub(crate) struct Answer {
     /// The session
     id: String,
     /// Your answer, or the number of a choice
+    ///
+    /// A number picks the choice in that place, unless it is itself a choice.
     #[arg(allow_negative_numbers = true)]
     text: String,
 }

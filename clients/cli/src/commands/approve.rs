@@ -11,8 +11,8 @@ use crate::turn::quote;
 
 /// Allow what a session, or one under it, waits for
 ///
-/// It answers the oldest open question, and prints what that was. To see a question first, and the
-/// rules that a lasting yes would add, use `stell attach`.
+/// It answers the oldest open request for permission, and prints what that was. To see a request
+/// first, and the rules that a lasting yes would add, use `stell attach`.
 #[derive(Debug, Args)]
 pub(crate) struct Approve {
     /// The session

@@ -11,6 +11,7 @@ use crate::{Cli, Host};
 /// Print a script that completes stell's commands and flags
 #[derive(Debug, Args)]
 pub(crate) struct Completions {
+    /// The shell that is to read it
     shell: Shell,
 }
 

@@ -10,7 +10,10 @@ use crate::terminal::{output, units};
 
 /// Remove a session and its subagents for good
 ///
-/// Your files, its forks and the branches with its work all stay.
+/// It must be a top session with no turn or job running. Your files, its forks and the branches
+/// with its work all stay. What the worktrees still hold goes on branches first, but for files that
+/// git ignores. Its log stays on disk, unlisted, until its last fork is deleted, and its images
+/// stay in `blobs/`.
 #[derive(Debug, Args)]
 pub(crate) struct Delete {
     /// The session

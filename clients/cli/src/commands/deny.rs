@@ -8,7 +8,7 @@ use crate::failure::Outcome;
 
 /// Refuse what a session, or one under it, waits for
 ///
-/// It answers the oldest open question, and prints what that was. The turn goes on.
+/// It answers the oldest open request for permission, and prints what that was. The turn goes on.
 #[derive(Debug, Args)]
 pub(crate) struct Deny {
     /// The session

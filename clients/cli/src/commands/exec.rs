@@ -30,8 +30,13 @@ const MAX_PROMPT_BYTES: u64 = 4 << 20;
 #[command(short_flag = 'p')]
 pub(crate) struct Exec {
     /// What to do, or a slash command; `-` reads it from stdin
+    ///
+    /// Stdin may hold up to 4 MiB. A slash command that only reports, such as `/mcp`, is printed
+    /// and starts no turn.
     prompt: String,
     /// Show the model this PNG, JPEG, GIF or WebP file; it may be given several times
+    ///
+    /// Each may have up to 3.5 MB and 8,000 pixels a side, and all together up to 7 MiB.
     #[arg(long = "image", value_name = "FILE", value_hint = ValueHint::FilePath)]
     images: Vec<PathBuf>,
     #[command(flatten)]
@@ -44,6 +49,9 @@ pub(super) struct Launch {
     #[command(flatten)]
     pub(super) place: Place,
     /// Go on with this session, in its own directory
+    ///
+    /// If its turn is running, the prompt joins it, and settings flags that differ from that turn's
+    /// are an error.
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// Work in a worktree at HEAD, and end in a commit on the branch stell/ID

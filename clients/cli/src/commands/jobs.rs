@@ -25,6 +25,8 @@ enum Action {
     /// End a job and all that it started
     Kill(Named),
     /// Make a job's port reachable on this machine for as long as it runs, and print the address
+    ///
+    /// The address is `127.0.0.1:N`.
     Forward {
         #[command(flatten)]
         named: Named,

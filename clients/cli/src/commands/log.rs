@@ -21,6 +21,8 @@ const VALUE_WIDTH: usize = 80;
 const UNSHOWN: [&str; 6] = ["call_id", "question", "arguments", "parts", "system", "through_seq"];
 
 /// Print the events of one session
+///
+/// It prints those that have a number. Times are in UTC.
 #[derive(Debug, Args)]
 pub(crate) struct Log {
     /// The session

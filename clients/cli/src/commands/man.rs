@@ -13,7 +13,7 @@ use crate::{Cli, Host};
 /// Write a man page for each command
 #[derive(Debug, Args)]
 pub(crate) struct Man {
-    /// Such as ~/.local/share/man/man1
+    /// Where to write them, such as ~/.local/share/man/man1
     #[arg(value_hint = ValueHint::DirPath)]
     folder: PathBuf,
 }

@@ -48,6 +48,8 @@ enum Action {
     /// End a server, and start it again
     Restart(Named),
     /// Log in to a server with a browser
+    ///
+    /// It uses OAuth, and then tries the server.
     Login(Named),
     /// Forget a server's tokens
     Logout(Named),

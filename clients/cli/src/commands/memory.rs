@@ -21,6 +21,8 @@ use crate::flags::Place;
 use crate::terminal::output;
 
 /// Review, search and change what stell remembers of you and of this project
+///
+/// With no command, it lists the memories.
 #[derive(Debug, Args)]
 pub(crate) struct Memory {
     #[command(flatten)]
@@ -34,7 +36,7 @@ pub(crate) struct Memory {
 
 #[derive(Debug, Subcommand)]
 enum Action {
-    /// Show the proposed changes that wait for your review
+    /// Show the proposed changes that wait for your review, as diffs
     Candidates,
     /// Make candidates count
     Accept {
@@ -50,6 +52,7 @@ enum Action {
     List,
     /// List the memories that fit some words, best first
     Search {
+        /// The words to look for
         #[arg(required = true, value_name = "TEXT")]
         words: Vec<String>,
         /// List at most this many; 0 lists all
@@ -57,9 +60,13 @@ enum Action {
         limit: u32,
     },
     /// Print a memory in full
-    Show { id: String },
+    Show {
+        /// The memory
+        id: String,
+    },
     /// Remember your own words, without review
     Add {
+        /// What to remember
         text: String,
         /// What they are about
         #[arg(long, default_value = "project")]
@@ -67,13 +74,17 @@ enum Action {
     },
     /// Reword a memory in your editor
     Edit {
+        /// The memory
         id: String,
         /// The new text, in place of the editor
         #[arg(long)]
         text: Option<String>,
     },
     /// Remove a memory. The history keeps its text
-    Forget { id: String },
+    Forget {
+        /// The memory
+        id: String,
+    },
     /// Show the changes that were made, newest first
     History {
         /// Show at most this many; 0 shows all

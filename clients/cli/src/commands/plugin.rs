@@ -30,6 +30,8 @@ pub(crate) struct Plugin {
 #[derive(Debug, Subcommand)]
 enum Action {
     /// Show what a plugin brings, and copy it in, in place of any of its name
+    ///
+    /// It asks first, so without a terminal it needs --yes.
     Add {
         /// A folder or a git URL
         source: String,
@@ -47,7 +49,10 @@ enum Action {
         json: bool,
     },
     /// Remove a plugin
-    Remove { name: String },
+    Remove {
+        /// The plugin
+        name: String,
+    },
 }
 
 impl Client for Plugin {

@@ -10,7 +10,9 @@ use crate::restore::{Pass, Restore};
 
 /// Take back the last undo
 ///
-/// That works for as long as no turn has followed it.
+/// That works for as long as no turn has followed it. If later edits touch the same lines, it lists
+/// the files, changes nothing and exits with 1. On a terminal it shows what would change and asks
+/// first; without one it goes ahead.
 #[derive(Debug, Args)]
 pub(crate) struct Redo {
     /// The session

@@ -24,7 +24,7 @@ use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
 /// hold. A turn that is running or has its answer is only shown. Ctrl-C cancels the turn.
 #[derive(Debug, Args)]
 pub(crate) struct Resume {
-    /// The session [default: the newest one in this project that has had a turn]
+    /// The session [default: the newest top session of this project that has had a turn]
     id: Option<String>,
     #[command(flatten)]
     place: Place,

@@ -31,6 +31,8 @@ pub(crate) struct Scenario {
 #[derive(Debug, Subcommand)]
 enum Action {
     /// Save a session's starting files, prompts and replies in .stell/scenarios/NAME
+    ///
+    /// It prints the scenario's name.
     Record {
         /// The session
         id: String,
@@ -48,6 +50,8 @@ enum Action {
         json: bool,
     },
     /// Play scenarios in a scratch folder, and fail if events or files differ
+    ///
+    /// No model is asked. It exits with 1 if any differs or cannot be played.
     Run {
         /// The scenarios [default: all]
         names: Vec<String>,

@@ -11,6 +11,8 @@ use crate::failure::Outcome;
 use crate::terminal::{output, table, units};
 
 /// List sessions, newest first
+///
+/// The cost is that of a session's own requests, without those of its subagents.
 #[derive(Debug, Args)]
 pub(crate) struct Sessions {
     /// List only those whose prompts and answers hold all of these words

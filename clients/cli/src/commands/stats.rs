@@ -15,6 +15,8 @@ use crate::failure::Outcome;
 use crate::terminal::{output, table, units};
 
 /// Sum up tokens, cost, latency, tools, permissions and errors, by day, model and project
+///
+/// It also shows the share of input tokens that were cache hits.
 #[derive(Debug, Args)]
 pub(crate) struct Stats {
     /// Only the last N days, today included; days are in UTC

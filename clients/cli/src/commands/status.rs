@@ -13,6 +13,8 @@ use crate::terminal::text::{Shape, clean};
 use crate::terminal::{output, units};
 
 /// Say whether the supervisor is running, without starting it
+///
+/// It exits with 0 either way.
 #[derive(Debug, Args)]
 pub(crate) struct Status {
     /// Print a JSON object

@@ -13,8 +13,8 @@ use crate::terminal::units::counted;
 
 /// Stop the supervisor, and wait until it has exited
 ///
-/// Background jobs end. Turns that are running go on when the next one starts; `stell cancel` ends
-/// a turn for good.
+/// Background jobs end, also those that a killed supervisor left. Turns that are running go on when
+/// the next one starts; `stell cancel` ends a turn for good.
 #[derive(Debug, Args)]
 pub(crate) struct Stop {}
 

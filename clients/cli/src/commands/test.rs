@@ -9,7 +9,7 @@ use crate::flags::Place;
 use crate::terminal::output;
 use crate::terminal::text::{Shape, clean};
 
-/// Try the connection to a model, the key, streaming and a tool call
+/// Try the connection to a model, the key, streaming, a tool call and its result
 ///
 /// It sends three small requests, and runs no tool. It stops at the first check that fails, says
 /// what to do, and exits with 1.

@@ -12,8 +12,9 @@ use crate::terminal::text::{Shape, clean};
 
 /// Let this project's own settings count in full
 ///
-/// Whatever in a project's files runs a program, names an endpoint or widens a permission is ignored
-/// until you trust it, and again once it changes. This shows those settings first.
+/// Whatever in a project's files runs a program, names an endpoint or widens a permission is
+/// ignored until you trust it, and again once it changes. This shows those settings first. On a
+/// terminal it then asks; without one it trusts them at once.
 #[derive(Debug, Args)]
 pub(crate) struct Trust {
     #[command(flatten)]

@@ -11,7 +11,8 @@ use crate::restore::{Pass, Restore};
 /// Take back the last turn: its changes to files, and its part of the conversation
 ///
 /// That covers what commands changed too, and spares your own later edits. If those touch the same
-/// lines, nothing is changed and the files are listed. `stell redo` takes an undo back.
+/// lines, it lists the files, changes nothing and exits with 1. On a terminal it shows what would
+/// change and asks first; without one it goes ahead. `stell redo` takes an undo back.
 #[derive(Debug, Args)]
 pub(crate) struct Undo {
     /// The session
