@@ -3,38 +3,53 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Level, Limits, Pattern, TierChoice};
 
-/// The `[sandbox]` table, as docs/sandbox.md describes it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The `[sandbox]` table. The comments on its fields go into docs/reference/settings.md.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// What the kernel allows; see the [levels](../sandbox.md#levels).
     pub level: Level,
+    /// The [means](../sandbox.md#tiers) that enforces it. `auto` is the strongest that works. A
+    /// named tier that cannot be applied is an error.
     pub tier: TierChoice,
-    /// Behave as on an older kernel.
+    /// Behave as on an older kernel; 4 or more.
     #[serde(deserialize_with = "abi", skip_serializing_if = "Option::is_none")]
     pub max_landlock_abi: Option<u8>,
-    /// Unreadable, on top of the built-in secrets.
+    /// [Patterns](../sandbox.md#settings) that cannot be read, on top of the
+    /// [built-in secrets](../sandbox.md#built-in-secrets).
+    #[schemars(with = "Vec<String>")]
     pub hide: Vec<Pattern>,
-    /// Changed only with approval, on top of the built-in paths.
+    /// Patterns that change only with approval, on top of the
+    /// [built-in ones](../sandbox.md#protected-paths).
+    #[schemars(with = "Vec<String>")]
     pub protect: Vec<Pattern>,
+    /// [Hosts](../permissions.md#hosts) that can be reached through the supervisor's HTTP proxy.
     pub allow_hosts: Vec<String>,
+    /// Files or folders that can be read although they are hidden or under `/tmp`.
     #[serde(deserialize_with = "paths")]
     pub allow_read: Vec<PathBuf>,
+    /// Files or folders that can be written.
     #[serde(deserialize_with = "paths")]
     pub allow_write: Vec<PathBuf>,
+    /// TCP [ports](../sandbox.md#ports) that can be used.
     #[serde(deserialize_with = "ports")]
     pub allow_ports: Vec<u16>,
     /// Variables that are passed on although their names look secret.
     #[serde(deserialize_with = "variables")]
     pub allow_env: Vec<String>,
+    /// The [limit](../sandbox.md#limits) on processes and threads: 16 or more, or 0 for none.
     #[serde(deserialize_with = "processes")]
     pub max_processes: u64,
+    /// The limit on memory: 64 or more, or 0 for none.
     #[serde(deserialize_with = "memory")]
     pub max_memory_mib: u64,
+    /// The limit on temp space, which caps each file and not their total; 0 for none.
     #[serde(deserialize_with = "temp")]
     pub max_temp_mib: u64,
 }

@@ -6,6 +6,8 @@ mod extensions;
 pub(crate) mod keys;
 mod playback;
 mod project;
+#[cfg(test)]
+mod reference;
 mod save;
 mod settings;
 mod trust;

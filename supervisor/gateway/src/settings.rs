@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use stell_proto::v1::Usage;
@@ -11,59 +12,74 @@ use stell_proto::v1::Usage;
 use crate::Api;
 
 /// The settings of one provider. All are optional, since a layer may give any one of them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// The comments on the fields go into docs/reference/settings.md.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProviderSettings {
+    /// The API that the server speaks. Required, unless the provider is
+    /// [well known](../models.md#setting-up-a-provider).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api: Option<Api>,
-    /// The address, up to and including the version segment.
+    /// The address, up to and including the version segment. For `ollama`, the server's root.
+    /// Required, but for a well-known provider or a script.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::base_url")]
     pub base_url: Option<String>,
-    /// The name of the variable that holds the key.
+    /// The name of the variable that holds the [key](../models.md#keys).
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::variable")]
     pub api_key_env: Option<String>,
     /// A shell command that prints the key.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::command")]
     pub api_key_command: Option<String>,
-    /// The replies of `api = "script"`.
+    /// The absolute path of the [replies](../models.md#scripts), for `api = "script"`.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::absolute_path")]
     pub script: Option<PathBuf>,
+    /// The model's window in tokens. Ollama is told to use it, and to fail a request that does not
+    /// fit instead of dropping messages. Default: the server's; `32768` for `ollama`.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::positive")]
     pub context_window: Option<u32>,
-    /// The limit of a request that brings none of its own.
+    /// The limit on a reply, where the request sets none. `anthropic` requires one, and gets 32000
+    /// or a quarter of `context_window`, whichever is less. Default: the server's.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::positive")]
     pub max_output_tokens: Option<u32>,
+    /// [How hard](../models.md#reasoning-effort) a model thinks. Default: the server's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning_effort: Option<Effort>,
-    /// Whether a model gets its earlier reasoning back.
+    /// Whether a model gets its earlier reasoning back. Default: `true`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay_reasoning: Option<bool>,
-    /// Whether a model is sent images.
+    /// With `false`, a note takes the place of each image. Default: `true`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub images: Option<bool>,
+    /// The longest wait for a reply to begin. Default: `600`.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::positive")]
     pub first_byte_timeout_s: Option<u32>,
+    /// The longest silence once it has begun. Default: `300`.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::positive")]
     pub idle_timeout_s: Option<u32>,
+    /// [Retries](../models.md#retries) of one request after passing failures. Default: `6`.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::count")]
     pub max_retries: Option<u32>,
+    /// Requests at once, over all agents. Default: no limit.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::positive")]
     pub max_concurrent_requests: Option<u32>,
-    /// Certificates in PEM form that are trusted as well as the system's.
+    /// The absolute path of PEM certificates to trust as well as the system's.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::absolute_path")]
     pub ca_file: Option<PathBuf>,
+    /// Headers for every request. They replace stell's own of the same name.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "checked::headers")]
     pub headers: Option<BTreeMap<String, String>>,
-    /// Fields that are merged into the body of each request.
+    /// Fields that are merged into the body of every request for a reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extra_body: Option<Map<String, Value>>,
-    /// By the model's name, without the provider's.
+    /// What a million tokens of one model [cost](../models.md#cost). `MODEL` is its name without
+    /// the provider's. Without prices, cost is unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(title = "MODEL")]
     pub prices: Option<BTreeMap<String, Prices>>,
 }
 
 /// How hard a model thinks before it answers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Effort {
     None,
@@ -76,15 +92,19 @@ pub enum Effort {
 }
 
 /// What a million tokens cost. Cached tokens cost as much as others unless they have a price.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Prices {
+    /// For tokens that are sent. Required.
     #[serde(deserialize_with = "checked::price")]
     pub input: f64,
+    /// For tokens of the reply. Required.
     #[serde(deserialize_with = "checked::price")]
     pub output: f64,
+    /// For tokens that are read from the provider's cache. Default: as `input`.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "checked::price")]
     pub cache_read: Option<f64>,
+    /// For tokens that are written to it. Default: as `input`.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "checked::price")]
     pub cache_write: Option<f64>,
 }

@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -13,67 +14,87 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(300);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(600);
 const LONGEST_NAME: usize = 100;
 
-/// One server, as docs/mcp.md describes it. Text keeps its `${VARIABLE}`s until the server starts,
-/// so that no secret is in what is shown, stored or trusted.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// One server. Text keeps its `${VARIABLE}`s until the server starts, so that no secret is in what
+/// is shown, stored or trusted. The comments on the fields go into docs/reference/settings.md.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(remote = "Self", default, deny_unknown_fields)]
 pub struct ServerSettings {
+    /// Required. The server's tools are `mcp__NAME__TOOL`. Spaces and punctuation other than `-`
+    /// become `_`.
     pub name: String,
+    /// Keeps it from starting. Default: `false`.
     #[serde(skip_serializing_if = "is_default")]
     pub disabled: bool,
-    /// Without it, that follows from `command` or `url`.
+    /// `http` is Streamable HTTP, and `sse` is HTTP with server-sent events. Default: `stdio` for a
+    /// command; for a URL, `http` and then `sse`.
     #[serde(skip_serializing_if = "is_default")]
     pub transport: Option<Transport>,
 
+    /// The program of a server on stdio.
     #[serde(skip_serializing_if = "is_default")]
     pub command: Option<String>,
+    /// The command's arguments.
     #[serde(skip_serializing_if = "is_default")]
     pub args: Vec<String>,
-    /// Where the command starts, if not at the top of the project.
+    /// Where the command starts. Default: the top of the project.
     #[serde(skip_serializing_if = "is_default")]
     pub cwd: Option<String>,
+    /// Variables that are set for the command.
     #[serde(skip_serializing_if = "is_default")]
     pub env: BTreeMap<String, String>,
 
+    /// The address of a server over HTTP.
     #[serde(skip_serializing_if = "is_default")]
     pub url: Option<String>,
+    /// Headers for each request to it.
     #[serde(skip_serializing_if = "is_default")]
     pub headers: BTreeMap<String, String>,
+    /// For [logging in](../mcp.md#logging-in) to the server above, where stell cannot simply
+    /// register itself.
     #[serde(skip_serializing_if = "is_default")]
     pub oauth: OAuthSettings,
 
-    /// Tools that the user vouches for, by the server's names for them.
+    /// Tools that run [without asking](../mcp.md#permission), in plan mode too, by the server's
+    /// names for them.
     #[serde(skip_serializing_if = "is_default")]
     pub readonly_tools: Vec<String>,
-    /// If given, the only tools that are offered.
+    /// The only tools that are offered. Default: all.
     #[serde(skip_serializing_if = "is_default")]
     pub enabled_tools: Option<Vec<String>>,
+    /// Tools that are not offered.
     #[serde(skip_serializing_if = "is_default")]
     pub disabled_tools: Vec<String>,
+    /// The longest wait for the server to [start](../mcp.md#starting-and-ending). Default: `60`.
     #[serde(skip_serializing_if = "is_default")]
     pub start_timeout_s: Option<NonZeroU32>,
+    /// How long a call may take. Default: `300`.
     #[serde(skip_serializing_if = "is_default")]
     pub call_timeout_s: Option<NonZeroU32>,
+    /// The server is ended when no turn has run for this long. Default: `600`.
     #[serde(skip_serializing_if = "is_default")]
     pub idle_timeout_s: Option<NonZeroU32>,
 
-    /// Without it, the level in the settings.
+    /// The command's own [sandbox](../mcp.md#the-sandbox) level. Default: as `sandbox.level`.
     #[serde(skip_serializing_if = "is_default")]
     pub sandbox: Option<Confinement>,
+    /// Files or folders that it can read, on top of `sandbox.allow_read`.
     #[serde(skip_serializing_if = "is_default")]
     pub allow_read: Vec<PathBuf>,
+    /// Files or folders that it can write, on top of `sandbox.allow_write`.
     #[serde(skip_serializing_if = "is_default")]
     pub allow_write: Vec<PathBuf>,
+    /// Hosts that it can reach, on top of `sandbox.allow_hosts`.
     #[serde(skip_serializing_if = "is_default")]
     pub allow_hosts: Vec<String>,
+    /// TCP ports that it can use, on top of `sandbox.allow_ports`.
     #[serde(skip_serializing_if = "is_default")]
     pub allow_ports: Vec<u16>,
-    /// Variables that are passed on although their names look secret.
+    /// Variables that it gets although their names look secret, on top of `sandbox.allow_env`.
     #[serde(skip_serializing_if = "is_default")]
     pub allow_env: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Transport {
     Stdio,
@@ -84,7 +105,7 @@ pub enum Transport {
 }
 
 /// The sandbox's levels, which this crate only carries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Confinement {
     ReadOnly,
@@ -94,19 +115,23 @@ pub enum Confinement {
 }
 
 /// For an authorization server where stell cannot simply register itself.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct OAuthSettings {
+    /// The id of a client that you have registered.
     #[serde(skip_serializing_if = "is_default")]
     pub client_id: Option<String>,
+    /// That client's secret, if it has one.
     #[serde(skip_serializing_if = "is_default")]
     pub client_secret: Option<String>,
-    /// The address of a client metadata document, which stands in for a registration.
+    /// The address of a client metadata document, which stands in for a registration where the
+    /// authorization server takes one.
     #[serde(skip_serializing_if = "is_default")]
     pub client_metadata_url: Option<String>,
+    /// The scopes to ask for. Default: those that the server names, and those granted before.
     #[serde(skip_serializing_if = "is_default")]
     pub scopes: Vec<String>,
-    /// The port of the redirect to this machine. Without it, any free one.
+    /// The port of the redirect to this machine. Default: any free one.
     #[serde(skip_serializing_if = "is_default")]
     pub callback_port: Option<u16>,
 }

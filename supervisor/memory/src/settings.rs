@@ -1,21 +1,25 @@
-//! The `[memory]` table.
+//! The `[memory]` table. The comments on its fields go into docs/reference/settings.md.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// Whether memories are brought into conversations.
+    /// Whether agents are [given memories](../memory.md#recall).
     pub recall: bool,
-    /// Whether a model looks through a finished turn for something to keep.
+    /// Whether a model looks through finished turns for something to
+    /// [propose](../memory.md#what-models-propose).
     pub extract: bool,
     /// Whether a model is asked, in idle time, to merge and correct memories that are alike.
     pub consolidate: bool,
-    /// How long a project must have had no turn to count as idle.
+    /// How long after its last turn a project is idle. A supervisor that was started on demand
+    /// leaves after 600.
     pub consolidate_after_s: u16,
-    /// For extraction and consolidation, in place of the session's model.
+    /// For extraction and consolidation, as `PROVIDER/MODEL`. Default: the session's.
     pub model: Option<ModelName>,
-    /// With it, recall ranks by meaning as well as by words.
+    /// With it, recall ranks by meaning as well as by words. Its provider needs an OpenAI-style
+    /// `/embeddings`, with the `api` `openai-chat`, `openai-responses` or `ollama`.
     pub embedding_model: Option<ModelName>,
 }
 
@@ -33,7 +37,7 @@ impl Default for Settings {
 }
 
 /// `PROVIDER/MODEL`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct ModelName(String);
 

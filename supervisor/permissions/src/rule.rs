@@ -12,6 +12,7 @@ mod wildcard;
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::command::CommandPattern;
@@ -23,12 +24,19 @@ use crate::Scope;
 use crate::act::Act;
 use crate::shell::Invocation;
 
-/// The `[permissions]` table.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// The `[permissions]` table. The comments on its fields go into docs/reference/settings.md.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// Calls that are refused, in every mode.
+    #[schemars(with = "Vec<String>")]
     pub deny: Vec<Rule>,
+    /// Calls that are asked about, even if an allow rule covers them.
+    #[schemars(with = "Vec<String>")]
     pub ask: Vec<Rule>,
+    /// Calls that run without a question, unless something earlier in the
+    /// [order of judgement](../permissions.md#the-order-of-judgement) stops them.
+    #[schemars(with = "Vec<String>")]
     pub allow: Vec<Rule>,
 }
 

@@ -1,11 +1,16 @@
 //! The settings as a whole. Each part is defined, and checked, by the crate that uses it.
+//!
+//! The comment on each field, here and in those parts, is written for users: `reference.rs` makes
+//! docs/reference/settings.md of them.
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use stell_gateway::ProviderSettings;
+use stell_memory::ModelName;
 use stell_permissions::Mode;
 use stell_proto::v1::Overrides;
 use stell_proxy::HostPattern;
@@ -14,31 +19,46 @@ use stell_settings::{Error, Layer};
 
 use super::{Variables, Wire};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
+    /// The file's format. Default: `1`.
     version: Option<u32>,
+    /// The agents' [model](../models.md), as `PROVIDER/MODEL`.
     pub(crate) model: Option<ModelName>,
+    /// Models that [take over](../models.md#retries), in this order, when it fails.
     pub(crate) fallback_models: Vec<ModelName>,
+    /// What is [asked](../permissions.md#modes).
     pub(crate) mode: Mode,
+    /// A server of [models](../models.md). A table with the name of a well-known provider changes
+    /// only the keys that it gives.
     pub(crate) providers: BTreeMap<String, ProviderSettings>,
+    /// What the [sandbox](../sandbox.md) lets agents and their commands do.
     pub(crate) sandbox: stell_sandbox::Settings,
+    /// [Rules](../permissions.md#rules) for tool calls, such as `run_shell(git push *)`.
     pub(crate) permissions: stell_permissions::Settings,
+    /// The checks and [limits](../subagents.md#limits) of [subagents](../subagents.md).
     pub(crate) agents: Agents,
+    /// How a [worktree](../worktrees.md#preparing-a-worktree) is prepared.
     pub(crate) worktrees: Worktrees,
+    /// One [MCP server](../mcp.md). It needs a `name`, and either a `command` or a `url`.
     pub(crate) mcp_servers: Vec<stell_mcp::ServerSettings>,
+    /// What is [remembered](../memory.md) from one session to the next.
     pub(crate) memory: stell_memory::Settings,
+    /// Which [tools](../tools.md) agents have.
     pub(crate) tools: Tools,
+    /// The tools for [the web](../web.md).
     pub(crate) web: stell_web::Settings,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Tools {
+    /// Tools that agents neither see nor can call.
     pub(crate) disabled: Vec<ToolName>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub(crate) struct ToolName(pub(crate) String);
 
@@ -54,24 +74,31 @@ impl TryFrom<String> for ToolName {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Agents {
-    /// These three bound the subagents of one turn, at all depths together.
+    /// Subagents at work at once. The rest queue. One that waits for others gives up its place.
     pub(crate) max_parallel: NonZeroU16,
+    /// Levels below the top agent. With 0 there is no `task`.
     pub(crate) max_depth: u8,
+    /// Subagents in one turn. A reviewer counts, and so does each turn of a teammate.
     pub(crate) max_count: u16,
-    /// The check for a task that changes files and has none of its own.
+    /// The [check](../subagents.md#evidence) for a task that changes files and has none of its own.
     pub(crate) verify: Option<String>,
+    /// How long a check, or `worktrees.setup`, may run.
     pub(crate) verify_timeout_s: NonZeroU32,
-    /// How many checks of other tasks a merge runs again.
+    /// How many different checks of other tasks a merge runs again, the newest first.
     pub(crate) max_rechecks: u16,
+    /// Repairs for each task whose verdict is FAIL or BLOCKED.
     pub(crate) repairs: u32,
-    /// An agent reviews the work of a task that has no check.
+    /// Whether an agent reviews the work of a task that has no check.
     pub(crate) review: bool,
+    /// Whether a task [starts early](../subagents.md#speculation), while the checks of its
+    /// dependencies run.
     pub(crate) speculate: bool,
+    /// Whether the top agent only reads and delegates, as with `--coordinator`.
     pub(crate) coordinator: bool,
-    /// Short names for the models of tasks.
+    /// Short names for a task's `model`, each as `NAME = "PROVIDER/MODEL"`.
     pub(crate) models: BTreeMap<String, ModelName>,
 }
 
@@ -93,32 +120,11 @@ impl Default for Agents {
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Worktrees {
-    /// Runs in each new worktree, before its agent does.
+    /// A command that runs in each new worktree, in the sandbox, before its agent starts.
     pub(crate) setup: Option<String>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-pub(crate) struct ModelName(String);
-
-impl ModelName {
-    pub(crate) fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl TryFrom<String> for ModelName {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        match name.split_once('/') {
-            Some((provider, model)) if !provider.is_empty() && !model.is_empty() => Ok(Self(name)),
-            _ => Err(format!("the model {name:?} is not PROVIDER/MODEL, like \"local/qwen3\"")),
-        }
-    }
 }
 
 /// `[sandbox]` as the proxy reads it, since the sandbox knows nothing of hosts.

@@ -2,6 +2,7 @@
 
 mod service;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::service::{Hit, Service};
@@ -13,22 +14,28 @@ const MAX_QUERY_CHARACTERS: usize = 400;
 const MAX_HITS: usize = 20;
 const DEFAULT_HITS: usize = 8;
 
-/// The `[web]` table.
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// The `[web]` table. The comments on its fields go into docs/reference/settings.md.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// The service that `web_search` [asks](../web.md#search).
     search: Search,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Search {
+    /// Without one, `web_search` is not offered.
     service: Option<Service>,
+    /// The name of the variable that holds the key. `searxng` needs none, and is sent one that you
+    /// name as a bearer token. Default: `BRAVE_API_KEY` or `TAVILY_API_KEY`.
     api_key_env: Option<String>,
+    /// The service's address. For `searxng` it is required: your instance, whose `search.formats`
+    /// must include `json`. Default: `https://api.search.brave.com` or `https://api.tavily.com`.
     base_url: Option<BaseUrl>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 struct BaseUrl(String);
 
