@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::harness::*;
 use crate::puppet::words;
-use crate::{STARTS, Timed, median};
+use crate::measure::{STARTS, Timed, median};
 
 const SKILLS: usize = 200;
 const TOOLS: usize = 500;

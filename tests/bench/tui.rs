@@ -10,7 +10,7 @@ use std::{fs, thread};
 use nix::poll::{PollFd, PollFlags, poll};
 
 use crate::harness::*;
-use crate::median;
+use crate::measure::median;
 use crate::puppet::{Beat, Puppet, ROOMY, words};
 
 const COMPOSER: &str = "Ask for anything";

@@ -29,6 +29,7 @@ mod teamwork;
 mod tui;
 mod turn;
 mod undo;
+mod upgrade;
 mod web;
 mod web_client;
 mod workflows;

@@ -6,6 +6,7 @@ mod branch;
 mod garbage;
 mod merging;
 mod preparing;
+mod reflinks;
 mod repositories;
 
 use crate::harness::*;

@@ -2,6 +2,7 @@
 
 mod include;
 mod index;
+mod reflink;
 
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
@@ -51,6 +52,10 @@ pub(crate) async fn checkout(bench: &Bench, request: CheckoutRequest) -> Result<
         return run(include_str!("git/catch_up.sh"), &[&branch]).await;
     }
     run(include_str!("git/checkout.sh"), &[&source, &git_dir, &user_config, &branch]).await?;
+    if !source.is_empty() {
+        reflink::share(bench, source.as_ref()).await?;
+        run(include_str!("git/fill.sh"), &[&source, &git_dir, &branch]).await?;
+    }
     include::copy(bench, include_from.as_ref(), git_dir.as_ref()).await?;
     // The parent may have started in a folder that git does not track.
     std::fs::create_dir_all(&bench.directory).map_err(Problem::failed)

@@ -49,7 +49,11 @@ impl World {
     /// Ask [`can_run`](super::can_run) first.
     pub(crate) fn with(tier: Tier, user: User) -> Self {
         // Not in /tmp, which the sandbox treats specially, and short enough for a socket's path.
-        let root = TempDir::with_prefix_in("stell-", "/var/tmp").unwrap();
+        Self::within(TempDir::with_prefix_in("stell-", "/var/tmp").unwrap(), tier, user)
+    }
+
+    /// In a folder of the test's choosing.
+    pub(crate) fn within(root: TempDir, tier: Tier, user: User) -> Self {
         fs::set_permissions(&root, Permissions::from_mode(0o755)).unwrap();
         let home = root.path().join("home");
         let (stell_home, project) = (home.join(".stell"), home.join("my project"));

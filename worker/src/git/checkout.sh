@@ -1,10 +1,7 @@
-# Makes the current folder a checkout of SOURCE's HEAD, with a git directory of its own that borrows
-# SOURCE's objects. It can commit, stash and rebase with no right to write the user's repository.
+# Makes the current folder an empty checkout of SOURCE's HEAD, with a git directory of its own that
+# borrows SOURCE's objects. It can commit, stash and rebase with no right to write the user's repository.
 # With a BRANCH it is on that, which starts at HEAD unless SOURCE has it.
 source=$1 git_dir=$2 user_config=$3 branch=$4
-
-# Large files are never downloaded.
-export GIT_LFS_SKIP_SMUDGE=1
 
 if [ -n "$source" ]; then
     git clone --quiet --shared --no-checkout --template= --origin parent \
@@ -38,27 +35,3 @@ if [ -n "$branch" ]; then
     git symbolic-ref HEAD "refs/heads/$branch"
     [ -z "$start" ] || git update-ref HEAD "$start"
 fi
-
-# With no commit yet this does nothing.
-git reset --quiet --hard --no-recurse-submodules
-
-# A subagent is sent its parent's files, large ones and those of submodules among them.
-[ -n "$branch" ] || exit 0
-
-# Fills the current checkout with what the user's, at $1, has at hand. Its git directory is $2.
-furnish() (
-    [ ! -d "$(git -C "$1" rev-parse --path-format=absolute --git-common-dir)/lfs/objects" ] ||
-        git lfs checkout >/dev/null 2>&1 || true
-    git -c core.quotePath=false ls-files --stage | grep '^160000' | while read -r _ commit _ path; do
-        [ -e "$1/$path/.git" ] || continue
-        mkdir -p "$path" "$(dirname "$2/modules/$path")"
-        git clone --quiet --shared --no-checkout --template= --origin parent \
-            --separate-git-dir "$2/modules/$path" -- "$1/$path" "$path"
-        if ! git -C "$path" update-ref refs/remotes/parent/recorded "$commit" 2>/dev/null; then
-            echo "the submodule $path lacks the commit $commit: run \`git submodule update\`" >&2
-            exit 1
-        fi
-        (cd "./$path" && git checkout --quiet --detach "$commit" && furnish "$1/$path" "$2/modules/$path")
-    done
-)
-furnish "$source" "$git_dir"
