@@ -1,5 +1,6 @@
 //! What one release has stored or is running, met by the next.
 
+mod api;
 mod stored;
 
 use std::fs;
