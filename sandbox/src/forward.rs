@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Mutex;
@@ -14,6 +15,7 @@ use crate::wire::{Line, Order};
 
 /// Each connection costs the supervisor two descriptors, and an agent decides how many there are.
 const MAX_CONNECTIONS: usize = 128;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// The granted ports being forwarded. Dropping this ends their connections.
 #[derive(Debug, Default)]
@@ -116,13 +118,23 @@ where
 {
     listener.set_nonblocking(true)?;
     let listener = TcpListener::from_std(listener)?;
+    serve(|| listener.accept(), connect).await
+}
+
+async fn serve<A, F>(accept: impl Fn() -> A, connect: impl Fn() -> F) -> io::Result<()>
+where
+    A: Future<Output = io::Result<(TcpStream, SocketAddr)>>,
+    F: Future<Output = io::Result<TcpStream>> + Send + 'static,
+{
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             Some(_) = connections.join_next() => {}
-            accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => {
-                connections.spawn(splice(accepted?.0, connect()));
-            }
+            accepted = accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
+                Ok((client, _)) => drop(connections.spawn(splice(client, connect()))),
+                // Running out of descriptors passes, but trying again at once would spin.
+                Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
+            },
         }
     }
 }
@@ -135,4 +147,36 @@ async fn splice(
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     tokio::io::copy_bidirectional(&mut client, &mut server).await.map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::future::pending;
+
+    use tokio::sync::Notify;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_forward_outlasts_a_failed_accept() {
+        let listener = &TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
+        let (has_failed, relayed) = (&Cell::new(false), Notify::new());
+        let accept = move || async move {
+            match has_failed.replace(true) {
+                false => Err(io::Error::from_raw_os_error(libc::EMFILE)),
+                true => listener.accept().await,
+            }
+        };
+        let connect = || {
+            relayed.notify_one();
+            pending::<io::Result<TcpStream>>()
+        };
+        let _client = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+
+        tokio::select! {
+            ended = serve(accept, connect) => panic!("the forward has ended: {ended:?}"),
+            () = relayed.notified() => {}
+        }
+    }
 }
