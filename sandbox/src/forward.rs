@@ -11,7 +11,8 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
-use crate::wire::{Line, Order};
+use crate::transport::Line;
+use crate::wire::Order;
 
 /// Each connection costs the supervisor two descriptors, and an agent decides how many there are.
 const MAX_CONNECTIONS: usize = 128;

@@ -13,7 +13,8 @@ use tokio::sync::Mutex;
 
 use crate::forward::{self, Outlet};
 use crate::process::await_start;
-use crate::wire::{Assignment, Keepsake, Line, Order, Report, Role};
+use crate::transport::Line;
+use crate::wire::{Assignment, Keepsake, Order, Report, Role};
 use crate::{Error, Pen, Policy, Spool};
 
 /// Each costs the keeper a descriptor.

@@ -28,10 +28,12 @@ pub mod seatbelt;
 mod settings;
 mod spool;
 mod terminal;
+mod transport;
 mod tripwire;
+mod variables;
 mod wire;
 
-pub use builtin::{git_control_files, is_secret_variable, protected, secrets};
+pub use builtin::{git_control_files, protected, secrets};
 pub use error::Error;
 pub use explain::Denial;
 pub use job::{Input, Job, JobLaunch};
@@ -47,3 +49,4 @@ pub use settings::Settings;
 pub use spool::{Excerpt, Spool};
 pub use terminal::{Screen, Terminal, TerminalLaunch};
 pub use tripwire::Tripwire;
+pub use variables::is_secret_variable;

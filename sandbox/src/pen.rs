@@ -15,7 +15,8 @@ use tokio::process::{Child, Command};
 use tokio::sync::Mutex;
 
 use crate::forward::{Forwards, Outlet};
-use crate::wire::{Assignment, Line, Opened, Order, Role, Setup};
+use crate::transport::Line;
+use crate::wire::{Assignment, Opened, Order, Role, Setup};
 use crate::{
     Enforcer, Error, Launch, Level, Limits, Policy, Process, Program, Tier, TierChoice, keeper,
     platform,

@@ -10,7 +10,8 @@ use std::process::ExitStatus;
 use tokio::sync::OnceCell;
 
 use crate::pen::keeper_gone;
-use crate::wire::{Line, Received, Report};
+use crate::transport::{Line, Received};
+use crate::wire::Report;
 use crate::{Error, Policy};
 
 /// A process to start.

@@ -6,7 +6,8 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixListener;
 use std::time::Duration;
 
-use crate::wire::{Channel, Claim, Keepsake, VERSION};
+use crate::transport::Channel;
+use crate::wire::{Claim, Keepsake, VERSION};
 
 const CLAIM_TIME: Duration = Duration::from_secs(2);
 

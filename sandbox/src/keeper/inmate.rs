@@ -12,7 +12,8 @@ use nix::unistd::{dup2_stderr, dup2_stdin, dup2_stdout, setsid};
 use super::children::reset_signals;
 use crate::error::Doing;
 use crate::platform::{self, Walls};
-use crate::wire::{Assignment, Channel, Report, Role};
+use crate::transport::Channel;
+use crate::wire::{Assignment, Report, Role};
 use crate::{Input, Tier};
 
 pub(super) struct Inmate {

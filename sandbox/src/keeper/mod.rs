@@ -38,7 +38,8 @@ pub(crate) use self::children::{reap, wait_for};
 use self::estate::{Caller, Estate};
 use self::warden::Warden;
 use crate::platform;
-use crate::wire::{Answer, Channel, Opened, Order, Received, Report, Setup};
+use crate::transport::{Channel, Received};
+use crate::wire::{Answer, Opened, Order, Report, Setup};
 
 pub(crate) const EXECUTABLE: &str = "stell-worker";
 pub(crate) const ARGUMENT: &str = "--pen";

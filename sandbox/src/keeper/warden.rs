@@ -12,7 +12,8 @@ use super::inmate::Inmate;
 use super::recorder::Recorder;
 use crate::error::Doing;
 use crate::platform::{self, Referee, Walls};
-use crate::wire::{Assignment, Channel, Received, Report, Role, Setup};
+use crate::transport::{Channel, Received};
+use crate::wire::{Assignment, Report, Role, Setup};
 use crate::{Policy, Tier};
 
 pub(super) struct Warden {

@@ -18,7 +18,8 @@ use tokio::net::UnixStream;
 
 use super::{Facts, Pen, keeper_gone};
 use crate::error::Doing;
-use crate::wire::{Claim, Keepsake, Line, Order, Received, VERSION};
+use crate::transport::{Line, Received};
+use crate::wire::{Claim, Keepsake, Order, VERSION};
 use crate::{Error, Job, platform};
 
 const SOCKET: &str = "keeper.sock";
