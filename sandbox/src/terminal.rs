@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 
-use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
-use nix::pty::{Winsize, openpty};
+use nix::pty::openpty;
 use nix::unistd::{read, write};
+use rustix::termios::{Winsize, tcsetwinsize};
 use serde::{Deserialize, Serialize};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
@@ -47,7 +47,8 @@ impl Screen {
 
     /// In a warden, after the mounts. Gives our end, and the stdio of the process.
     pub(crate) fn open(self) -> io::Result<(OwnedFd, Vec<OwnedFd>)> {
-        let pty = openpty(&self.size(), None)?;
+        let pty = openpty(None, None)?;
+        tcsetwinsize(&pty.slave, self.size())?;
         fcntl(&pty.master, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
         fcntl(&pty.master, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
         Ok((pty.master, (0..3).map(|_| pty.slave.try_clone()).collect::<Result<_, _>>()?))
@@ -87,9 +88,6 @@ impl Terminal {
     }
 
     pub fn resize(&self, screen: Screen) -> io::Result<()> {
-        let (fd, size) = (self.master.as_raw_fd(), screen.size());
-        // SAFETY: TIOCSWINSZ reads one `winsize`, which outlives the call.
-        Errno::result(unsafe { libc::ioctl(fd, libc::TIOCSWINSZ as _, &raw const size) })?;
-        Ok(())
+        Ok(tcsetwinsize(self.master.get_ref(), screen.size())?)
     }
 }

@@ -2,12 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
-use nix::errno::Errno;
 use nix::unistd::{dup2_stderr, dup2_stdin, dup2_stdout, setsid};
+use rustix::process::ioctl_tiocsctty;
 
 use super::children::reset_signals;
 use crate::error::Doing;
@@ -77,8 +77,7 @@ impl Inmate {
         let stdio = stdio.map_err(|_| io::Error::other("its stdio did not arrive"))?;
         if let Role::Job(_, Input::Terminal) | Role::Terminal(..) = self.assignment.role {
             setsid()?;
-            // SAFETY: TIOCSCTTY takes only a number.
-            Errno::result(unsafe { libc::ioctl(stdio[0].as_raw_fd(), libc::TIOCSCTTY as _, 0) })?;
+            ioctl_tiocsctty(&stdio[0])?;
         } else if !stdio.iter().any(IsTerminal::is_terminal) {
             setsid()?;
         }

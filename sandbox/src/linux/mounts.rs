@@ -16,8 +16,9 @@ use nix::fcntl::AT_FDCWD;
 use nix::mount::{MsFlags, mount};
 use nix::sys::stat::{Mode, SFlag, fstat, mkdirat, mknodat};
 use nix::unistd::{UnlinkatFlags, unlinkat};
+use rustix::mount::{MoveMountFlags, OpenTreeFlags, move_mount, open_tree};
 
-use super::{own, pin};
+use super::pin;
 use crate::error::Doing;
 use crate::layout::{Access, Layout, real};
 
@@ -122,15 +123,13 @@ fn fresh(kind: &str, target: &str, flags: MsFlags, options: &str) -> nix::Result
 }
 
 /// A bind mount of `source` that is not attached anywhere yet.
-fn copy_tree(source: &Path, view: View) -> nix::Result<OwnedFd> {
+fn copy_tree(source: &Path, view: View) -> io::Result<OwnedFd> {
     let source = pin(AT_FDCWD, source)?;
-    let flags = libc::OPEN_TREE_CLONE
-        | libc::OPEN_TREE_CLOEXEC
-        | (libc::AT_EMPTY_PATH | libc::AT_RECURSIVE).cast_unsigned();
-    // SAFETY: the path is a C string, and the call returns a new descriptor.
-    let tree = unsafe {
-        own(libc::syscall(libc::SYS_open_tree, source.as_raw_fd(), c"".as_ptr(), flags))
-    }?;
+    let flags = OpenTreeFlags::OPEN_TREE_CLONE
+        | OpenTreeFlags::OPEN_TREE_CLOEXEC
+        | OpenTreeFlags::AT_EMPTY_PATH
+        | OpenTreeFlags::AT_RECURSIVE;
+    let tree = open_tree(&source, c"", flags)?;
     if view == View::Host(Access::Read) {
         seal(&tree, libc::AT_RECURSIVE)?;
     }
@@ -151,17 +150,14 @@ fn seal(tree: &OwnedFd, depth: libc::c_int) -> nix::Result<()> {
     Errno::result(result).map(drop)
 }
 
-fn attach(mount: &Mount, outer: &Mount) -> nix::Result<()> {
+fn attach(mount: &Mount, outer: &Mount) -> io::Result<()> {
     let relative = mount.path.strip_prefix(&outer.path).map_err(|_| Errno::EINVAL)?;
     let target = match outer.view {
         View::Host(_) => pin(&outer.tree, relative)?,
         View::Mask | View::Private => make_point(&outer.tree, relative, is_folder(&mount.tree)?)?,
     };
-    let (from, to, here) = (mount.tree.as_raw_fd(), target.as_raw_fd(), c"".as_ptr());
-    let flags = libc::MOVE_MOUNT_F_EMPTY_PATH | libc::MOVE_MOUNT_T_EMPTY_PATH;
-    // SAFETY: both paths are C strings.
-    Errno::result(unsafe { libc::syscall(libc::SYS_move_mount, from, here, to, here, flags) })?;
-    Ok(())
+    let flags = MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH | MoveMountFlags::MOVE_MOUNT_T_EMPTY_PATH;
+    Ok(move_mount(&mount.tree, c"", &target, c"", flags)?)
 }
 
 /// Makes a mount point in a folder of our own, replacing any link that an agent left in the way.

@@ -7,6 +7,9 @@ use nix::errno::Errno;
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 use nix::unistd::{ForkResult, Pid, fork, getegid, geteuid};
+use rustix::thread::{
+    CapabilitySet, CapabilitySets, remove_capability_from_bounding_set, set_capabilities,
+};
 
 use super::mounts;
 use crate::Tier;
@@ -75,15 +78,12 @@ pub(crate) fn fork_warden(tier: Tier) -> io::Result<ForkResult> {
 
 /// Gives up every capability for good. Root has them anyway, and so has a namespace's owner.
 pub(super) fn drop_capabilities() -> io::Result<()> {
-    const VERSION_3: u32 = 0x2008_0522;
-
+    // By number, since the kernel may know more of them than the library has names for.
+    let mut all = (0..u64::BITS).map(|number| CapabilitySet::from_bits_retain(1 << number));
     // This ends after the last capability, or at once in a process that has none to drop.
-    // SAFETY: PR_CAPBSET_DROP takes only numbers.
-    let drop_bound = |number: libc::c_ulong| unsafe { libc::prctl(libc::PR_CAPBSET_DROP, number) };
-    (0..).find(|&number| drop_bound(number) != 0);
-    let (mut header, sets) = ([VERSION_3, 0], [0_u32; 6]);
-    // SAFETY: version 3 reads a header of two words and two triples of words.
-    Errno::result(unsafe { libc::syscall(libc::SYS_capset, header.as_mut_ptr(), sets.as_ptr()) })
-        .and_then(|_| nix::sys::prctl::set_no_new_privs())
-        .doing("drop capabilities")
+    let _ = all.try_for_each(remove_capability_from_bounding_set);
+    let none = CapabilitySet::empty();
+    set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })
+        .doing("drop capabilities")?;
+    nix::sys::prctl::set_no_new_privs().doing("drop capabilities")
 }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Read};
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::net::UnixListener;
@@ -34,9 +34,7 @@ struct Will<F> {
 impl Pen {
     /// Lets jobs outlive this process by `patience`, in which [`Pen::inherit`] can take them over.
     pub async fn bequeath(&self, folder: &Path, patience: Duration) -> Result<(), Error> {
-        let mut key = [0; 32];
-        File::open("/dev/urandom")?.read_exact(&mut key)?;
-        let will = Will { key: hex::encode(key), facts: &self.facts };
+        let will = Will { key: hex::encode(rand::random::<[u8; 32]>()), facts: &self.facts };
         let prepare = || {
             DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
             fs::write(folder.join(WILL), serde_json::to_vec(&will)?)?;
