@@ -26,6 +26,8 @@ pub(crate) struct Entry {
     pub(crate) source: Source,
     pub(crate) parts: Vec<Part>,
     pub(crate) tokens: u64,
+    /// Recalled memories go with the next request, and cause none.
+    pub(crate) is_memory: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +66,7 @@ impl Touch {
 
 impl Entry {
     pub(crate) fn new(seq: u64, source: Source, parts: Vec<Part>) -> Self {
-        Self { seq, source, tokens: tokens::in_parts(&parts), parts }
+        Self { seq, source, tokens: tokens::in_parts(&parts), parts, is_memory: false }
     }
 
     pub(crate) fn of_text(seq: u64, source: Source, text: String) -> Self {

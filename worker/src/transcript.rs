@@ -42,8 +42,6 @@ pub(crate) struct Transcript {
     pub(crate) keepsakes: Keepsakes,
     pub(crate) windows: Windows,
     pub(crate) turn: Turn,
-    /// The messages that are recalled memories. They go with the next request, and cause none.
-    memories: Vec<u64>,
     /// The last prompt has failed for its size, and no request has been built since.
     is_prompt_too_large: bool,
 }
@@ -64,9 +62,9 @@ impl Transcript {
             Data::UserMessage(message) => self.take_message(seq, message),
             Data::SkillLoaded(skill) if skill.call_id.is_empty() => self.notify(seq, skill.text),
             Data::InstructionsLoaded(file) => self.notify(seq, file.text),
-            Data::MemoryRecalled(memories) => {
-                self.memories.push(seq);
-                self.notify(seq, memories.text);
+            Data::MemoryRecalled(memories) if !memories.text.is_empty() => {
+                let entry = Entry::of_text(seq, Source::Message(Author::Stell), memories.text);
+                self.inbox.push(Entry { is_memory: true, ..entry });
             }
             Data::RestoreStarted(restore) => self.take_restore(seq, &restore),
             Data::HookCompleted(hook) if hook.blocked => {

@@ -82,9 +82,7 @@ impl Transcript {
             _ if let Some(report) = turn.compaction_report.clone().filter(|_| !turn.has_prompt) => {
                 Next::End(Ok(report))
             }
-            _ if self.inbox.iter().any(|entry| !self.memories.contains(&entry.seq)) => {
-                Next::Generate
-            }
+            _ if self.inbox.iter().any(|entry| !entry.is_memory) => Next::Generate,
             (_, Step::Said { text, stop: Stop::Refused }) => Next::End(Err(Problem::failed(
                 format!("the model refused to answer. {text}").trim_end(),
             ))),

@@ -156,6 +156,16 @@ fn memories_that_come_during_the_answer_cause_no_request() {
 }
 
 #[test]
+fn a_fork_answers_a_prompt_that_has_the_number_of_its_origins_memories() {
+    let recalled = MemoryRecalled { text: "tabs".into(), ..Default::default() };
+    let mut log = Log::default();
+    let number = log.create().start_turn().add(Data::MemoryRecalled(recalled)).seq;
+    log.say(Author::User, "go").ask().answer("done");
+    assert_eq!(log.create().start_turn().say(Author::User, "more").seq, number);
+    assert_eq!(log.next(), Next::Generate);
+}
+
+#[test]
 fn a_window_that_an_overflow_has_shown_holds_for_that_model_until_another_is_stated() {
     let turn =
         |model: &str| Data::TurnStarted(TurnStarted { model: model.into(), ..Default::default() });
