@@ -34,5 +34,5 @@ pub use error::Error;
 pub use schema::schema_of;
 pub use shell::{Execution, UNATTENDED};
 pub use tool::{Image, Inspection, Output, Risk, Spec};
-pub use tools::{inspect, specs};
+pub use tools::{inspect, specs, tells_of_failure};
 pub use workbench::{Targets, Walls, Workbench};

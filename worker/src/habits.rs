@@ -94,9 +94,7 @@ impl Habits {
         self.unknown_tools = if is_unknown { self.unknown_tools + 1 } else { 0 };
         let has_failed = match failure {
             Some(cause) => cause != ToolFailure::Interrupted,
-            None => output.lines().rev().take(4).any(|line| {
-                line.starts_with("[exit status ") && !line.starts_with("[exit status 0")
-            }),
+            None => stell_toolbox::tells_of_failure(output),
         };
         let mut hasher = DefaultHasher::new();
         // An error's text may differ each time: what comes from the web is marked at random.
@@ -207,6 +205,13 @@ mod tests {
         assert_eq!(play(&[bad, other, bad, other, bad, other]), "......");
         assert_eq!(play(&[bad, bad, bad, good, bad, bad, bad]), "..n...n");
         assert_eq!(play(&[good; 7]), ".......");
+    }
+
+    #[test]
+    fn a_command_that_keeps_timing_out_or_being_killed_is_nudged() {
+        for output in ["[timed out after 1 s and was killed]", "[ended by signal: 9 (SIGKILL)]"] {
+            assert_eq!(play(&[("sh", output, None); 6]), "..n..S", "{output}");
+        }
     }
 
     #[test]

@@ -43,6 +43,21 @@ async fn both_streams_come_in_order_with_the_exit_status() {
 }
 
 #[tokio::test]
+async fn every_way_to_fail_can_be_told_from_the_result() {
+    let scratch = Scratch::new();
+    for (arguments, has_failed) in [
+        (json!({"command": "true"}), false),
+        (json!({"command": "echo fine"}), false),
+        (json!({"command": "cat absent"}), true),
+        (json!({"command": "kill -9 $$"}), true),
+        (json!({"command": "sleep 600", "timeout_s": 0.05}), true),
+    ] {
+        let output = scratch.ok("run_shell", arguments).await;
+        assert_eq!(crate::tells_of_failure(&output), has_failed, "{output}");
+    }
+}
+
+#[tokio::test]
 async fn a_command_is_confined_and_sees_only_the_given_environment() {
     let scratch = Scratch::with_variables(&[("GIVEN", "1")]);
     let seen = sh(&scratch, r#"echo "$GIVEN $CONFINED ${CARGO-unset} $(pwd -P)""#).await;

@@ -20,6 +20,7 @@ mod write_file;
 use std::pin::Pin;
 use std::sync::LazyLock;
 
+pub use self::run_shell::tells_of_failure;
 use crate::error::Failure;
 use crate::tool::Tool;
 use crate::workbench::Call;

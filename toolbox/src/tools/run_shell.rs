@@ -73,3 +73,11 @@ impl Tool for RunShell {
         Ok(text.into())
     }
 }
+
+/// Whether a result of `run_shell` ends in a verdict of failure, which the sandbox's note may follow.
+pub fn tells_of_failure(output: &str) -> bool {
+    const VERDICTS: [&str; 3] = ["[exit status ", "[ended by ", "[timed out after "];
+    output.lines().rev().take(4).any(|line| {
+        VERDICTS.iter().any(|start| line.starts_with(start)) && !line.starts_with("[exit status 0")
+    })
+}
