@@ -278,7 +278,9 @@ impl Call {
     }
 
     /// Its arguments, which `inspect` has found in order.
-    pub(crate) fn arguments<T: DeserializeOwned + JsonSchema>(&self) -> Result<T, Problem> {
+    pub(crate) fn arguments<T: DeserializeOwned + JsonSchema + 'static>(
+        &self,
+    ) -> Result<T, Problem> {
         stell_toolbox::parse_arguments(&self.request.tool, &self.request.arguments)
             .map_err(Problem::failed)
     }

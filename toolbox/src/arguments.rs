@@ -15,7 +15,7 @@ const PROBLEM_BYTES: usize = 2_000;
 /// of `T` does not name is an error, at any depth and without `deny_unknown_fields`.
 pub fn parse_arguments<T>(tool: &str, arguments: &str) -> Result<T, Error>
 where
-    T: DeserializeOwned + JsonSchema,
+    T: DeserializeOwned + JsonSchema + 'static,
 {
     parse(arguments).map_err(|problem| Error::Arguments {
         tool: tool.to_owned(),
@@ -23,7 +23,7 @@ where
     })
 }
 
-fn parse<T: DeserializeOwned + JsonSchema>(arguments: &str) -> Result<T, String> {
+fn parse<T: DeserializeOwned + JsonSchema + 'static>(arguments: &str) -> Result<T, String> {
     let mut value = match arguments.trim() {
         "" | "null" => json!({}),
         text => serde_json::from_str(text).map_err(|error| {
@@ -33,7 +33,7 @@ fn parse<T: DeserializeOwned + JsonSchema>(arguments: &str) -> Result<T, String>
     if !value.is_object() {
         return Err("they must be one JSON object".to_owned());
     }
-    conform(&mut value, &schema::generate::<T>())?;
+    conform(&mut value, &schema::of::<T>())?;
     serde_path_to_error::deserialize(value).map_err(|error| error.to_string())
 }
 

@@ -1,5 +1,9 @@
 //! The JSON Schema of a tool's arguments, cut down to what every provider accepts.
 
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
@@ -7,11 +11,18 @@ use serde_json::{Map, Value, json};
 
 /// The compact JSON Schema of `T`, which must not be recursive: no `$ref`, `$schema`, `title` or
 /// `format`, and an optional field is one that is not required rather than one that may be null.
-pub fn schema_of<T: JsonSchema>() -> String {
-    generate::<T>().to_string()
+pub fn schema_of<T: JsonSchema + 'static>() -> String {
+    of::<T>().to_string()
 }
 
-pub(crate) fn generate<T: JsonSchema>() -> Value {
+/// Generated once for each type, since every parse of a call follows it.
+pub(crate) fn of<T: JsonSchema + 'static>() -> Arc<Value> {
+    static KNOWN: Mutex<BTreeMap<TypeId, Arc<Value>>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    Arc::clone(known.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(generate::<T>())))
+}
+
+fn generate<T: JsonSchema>() -> Value {
     let mut schema = SchemaSettings::draft2020_12()
         .with(|settings| {
             settings.inline_subschemas = true;
