@@ -24,26 +24,18 @@ pub(crate) fn is_binary(content: &[u8]) -> bool {
 pub(crate) fn present(name: &str, file: &File) -> io::Result<Output> {
     let size = file.metadata()?.len();
     let mut data = Vec::new();
-    file.take(IMAGE_BYTES).read_to_end(&mut data)?;
+    file.take(IMAGE_BYTES + 1).read_to_end(&mut data)?;
     let Some((media_type, complete)) = recognize(&data) else {
         let advice = "Look into it with run_shell, for example with `file` or `xxd`.";
         return Ok(format!("{name} is a binary file of {size} bytes. {advice}").into());
     };
     let about = format!("{name} is an image ({media_type}, {size} bytes");
-    let too_large = || {
-        format!(
-            "{about}), too large to show. Read a copy of at most {IMAGE_BYTES} bytes and \
-             {IMAGE_PIXELS} pixels a side."
-        )
-    };
-    Ok(match imagesize::blob_size(&data) {
-        _ if size > IMAGE_BYTES => too_large().into(),
-        Ok(ImageSize { width, height }) if width.max(height) > IMAGE_PIXELS => too_large().into(),
-        Ok(ImageSize { width, height }) if complete && width.min(height) > 0 => Output {
+    Ok(match dimensions(&data, complete) {
+        Ok(ImageSize { width, height }) => Output {
             text: format!("{about}, {width}x{height})."),
             images: vec![Image { media_type: media_type.to_owned(), data }],
         },
-        _ => format!("{about}), but it is damaged or cut off, and cannot be shown.").into(),
+        Err(why) => format!("{about}), and cannot be shown: {why}.").into(),
     })
 }
 
@@ -51,15 +43,21 @@ pub(crate) fn present(name: &str, file: &File) -> io::Result<Output> {
 pub fn image_type(data: &[u8]) -> Result<&'static str, String> {
     let (media_type, complete) =
         recognize(data).ok_or("it is not a PNG, JPEG, GIF or WebP file")?;
-    let ImageSize { width, height } = imagesize::blob_size(data).map_err(|_| "it is damaged")?;
-    if data.len() as u64 > IMAGE_BYTES || width.max(height) > IMAGE_PIXELS {
+    dimensions(data, complete).map(|_| media_type)
+}
+
+/// Those of an image that every provider takes, or what is wrong with it.
+fn dimensions(data: &[u8], complete: bool) -> Result<ImageSize, String> {
+    let size = imagesize::blob_size(data).ok();
+    let is_too_wide = size.is_some_and(|size| size.width.max(size.height) > IMAGE_PIXELS);
+    if data.len() as u64 > IMAGE_BYTES || is_too_wide {
         return Err(format!(
-            "it has over {IMAGE_BYTES} bytes, or over {IMAGE_PIXELS} pixels a side"
+            "it is too large; use a copy of at most {IMAGE_BYTES} bytes and {IMAGE_PIXELS} pixels \
+             a side"
         ));
     }
-    (complete && width.min(height) > 0)
-        .then_some(media_type)
-        .ok_or("it is damaged or cut off".into())
+    size.filter(|size| complete && size.width.min(size.height) > 0)
+        .ok_or_else(|| "it is damaged or cut off".to_owned())
 }
 
 /// The media type, and whether the data ends as that format must.
