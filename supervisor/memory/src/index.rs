@@ -5,7 +5,10 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use rusqlite::{Connection, OptionalExtension, Params, Result, Row, Transaction, params};
+use rusqlite::types::Type;
+use rusqlite::{
+    Connection, Error, OptionalExtension, Params, Result, Row, Transaction, ffi, params,
+};
 
 use crate::Kind;
 use crate::folder::Stamp;
@@ -74,7 +77,10 @@ impl Index {
                 "BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;"
             ))?,
             VERSION => {}
-            _ => return Err(rusqlite::Error::InvalidQuery),
+            other => {
+                let why = format!("it has version {other}, not {VERSION}");
+                return Err(Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_SCHEMA), Some(why)));
+            }
         }
         Ok(Self(db))
     }
@@ -168,7 +174,7 @@ impl Index {
             let entry = Entry {
                 file: row.get(1)?,
                 kind: Kind::named(&row.get::<_, String>(2)?)
-                    .ok_or(rusqlite::Error::InvalidQuery)?,
+                    .ok_or_else(|| Error::InvalidColumnType(2, "kind".into(), Type::Text))?,
                 updated: UNIX_EPOCH + Duration::from_millis(row.get::<_, i64>(3)?.unsigned_abs()),
                 length: row.get(4)?,
                 summary: row.get(5)?,
