@@ -114,6 +114,9 @@ fn own_name(name: &str) -> String {
         "Agent" => "task",
         "Skill" => "load_skill",
         "AskUserQuestion" => "ask_user",
+        "TodoWrite" => "update_plan",
+        "BashOutput" => "bg_output",
+        "KillShell" => "bg_kill",
         _ if name.starts_with(char::is_uppercase) => return snake_case(name),
         _ => name,
     };
