@@ -1,6 +1,7 @@
 //! All that was found and counts, by name.
 
 mod loader;
+mod servers;
 mod settings;
 mod shelf;
 mod trust;
