@@ -23,7 +23,7 @@ use stell_permissions::{Effect, Target};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{AgentRole, Image, ToolCompleted, ToolFailed, ToolFailure, ToolSpec};
-use stell_toolbox::{Error, Risk};
+use stell_toolbox::{Error, Risk, Work};
 
 pub(crate) use self::deferred::unwrap;
 use crate::agent::Agent;
@@ -49,6 +49,9 @@ const OWN: &[&[Tool]] = &[
     mcp::TOOLS,
     deferred::TOOLS,
 ];
+
+/// Those of them through which an agent can change its workspace.
+const OWN_WRITERS: [&str; 2] = ["bg_start", task::NAME];
 
 /// A tool of the supervisor's own.
 pub(crate) struct Tool {
@@ -76,13 +79,28 @@ pub(crate) enum Nature {
 }
 
 pub(crate) fn nature(name: &str) -> Nature {
-    let reads = || stell_toolbox::specs().iter().any(|tool| tool.name == name && tool.read_only);
+    let reads = || work(name) == Some(Work::Reads);
     own(name).map_or_else(|| if reads() { Nature::Reads } else { Nature::Acts }, |tool| tool.nature)
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     let own = OWN.iter().copied().flatten().map(|tool| tool.name);
     stell_toolbox::specs().iter().map(|tool| tool.name).chain(own)
+}
+
+/// `None` unless the tool is the toolbox's.
+fn work(name: &str) -> Option<Work> {
+    stell_toolbox::specs().iter().find(|tool| tool.name == name).map(|tool| tool.work)
+}
+
+/// The tools that change the files which a call names.
+pub(crate) fn editors() -> impl Iterator<Item = &'static str> {
+    names().filter(|name| work(name) == Some(Work::Edits))
+}
+
+/// The tools by which an agent can change its workspace in any way.
+pub(crate) fn writers() -> impl Iterator<Item = &'static str> {
+    names().filter(|name| changes_files(name)).chain(OWN_WRITERS)
 }
 
 fn own(name: &str) -> Option<&'static Tool> {
@@ -121,7 +139,7 @@ pub(crate) fn is_permitted(agent: &Agent, name: &str) -> bool {
 }
 
 fn is_usable(agent: &Agent, name: &str) -> bool {
-    let is_known = || mcp::is_tool(name) || stell_toolbox::specs().iter().any(|it| it.name == name);
+    let is_known = || mcp::is_tool(name) || work(name).is_some();
     is_permitted(agent, name) && own(name).map_or_else(is_known, |tool| (tool.is_offered)(agent))
 }
 
@@ -164,7 +182,7 @@ pub(crate) fn offered(agent: &Agent) -> Result<Vec<ToolSpec>, Problem> {
 
 /// Whether a call of this tool can change the workspace while a worker runs it.
 pub(crate) fn changes_files(name: &str) -> bool {
-    stell_toolbox::specs().iter().any(|tool| tool.name == name && !tool.read_only)
+    work(name).is_some_and(|work| work != Work::Reads)
 }
 
 pub(crate) fn summary(name: &str, arguments: &str) -> String {
@@ -296,5 +314,91 @@ impl Call {
     fn duration_ms(&self) -> u64 {
         let now = stell_proto::millis(stell_proto::now());
         self.started.map_or(0, |started| now.saturating_sub(started))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use stell_extensions::claude_names;
+    use stell_permissions::{Mode, Place, Places, Scope, Settings, Source, Verdict, decide};
+
+    use super::*;
+
+    struct AllWorkspace;
+
+    impl Places for AllWorkspace {
+        fn place(&self, _: &Path) -> Place {
+            Place::Workspace
+        }
+    }
+
+    /// Whether a call of the tool is refused under this one deny rule.
+    fn is_denied(tool: &str, rule: &str) -> bool {
+        let file = || vec![Target::plain("/w/a")];
+        let effect = match work(tool) {
+            Some(Work::Reads) => Effect::Read(file()),
+            Some(Work::Edits) => Effect::Write(file()),
+            None if tool != "bg_start" => Effect::Internal,
+            Some(Work::Runs) | None => Effect::Command { line: "make".into(), escalate: None },
+        };
+        let rules = Settings { deny: vec![rule.parse().unwrap()], ..Settings::default() };
+        let scope = Scope {
+            mode: Mode::Auto,
+            rules: &rules,
+            grants: &[],
+            workspace: Path::new("/w"),
+            directory: Path::new("/w"),
+            home: Path::new("/home"),
+            places: &AllWorkspace,
+            git_is_read_only: false,
+            read_only_sandbox: false,
+        };
+        let call = stell_permissions::Call { tool, effect, source: Source::Model };
+        decide(&call, &scope).verdict == Verdict::Deny
+    }
+
+    #[test]
+    fn a_deny_rule_knows_each_tool_by_the_names_that_hooks_and_agents_do() {
+        for tool in names() {
+            assert!(!is_denied(tool, "Other"), "{tool}");
+            for name in claude_names(tool) {
+                assert!(is_denied(tool, name), "a rule on {name} misses {tool}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_tool_that_writes_has_a_name_by_which_hooks_and_agents_guard_it() {
+        for tool in writers() {
+            let fitting: &[&str] = match work(tool) {
+                Some(Work::Edits) => &["Edit", "Write", "NotebookEdit"],
+                Some(_) => &["Bash"],
+                None => &["Bash", "Agent"],
+            };
+            let is_named = claude_names(tool).next().is_some_and(|name| fitting.contains(&name));
+            assert!(is_named, "list {tool} under one of {fitting:?} in tool_names.rs");
+        }
+    }
+
+    #[test]
+    fn every_own_tool_that_acts_is_known_to_write_or_not_to() {
+        const SPARE_THE_WORKSPACE: [&str; 8] = [
+            "bg_kill",
+            "bg_output",
+            "exit_plan_mode",
+            "http_request",
+            "load_skill",
+            "remember",
+            "task_update",
+            "update_plan",
+        ];
+        assert!(OWN_WRITERS.into_iter().all(|name| own(name).is_some()));
+        for tool in OWN.iter().copied().flatten().filter(|tool| tool.nature == Nature::Acts) {
+            let name = tool.name;
+            let is_known = OWN_WRITERS.contains(&name) || SPARE_THE_WORKSPACE.contains(&name);
+            assert!(is_known || only_leads_on(name), "if {name} writes, add it to OWN_WRITERS");
+        }
     }
 }

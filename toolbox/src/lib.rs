@@ -33,6 +33,6 @@ pub use binary::image_type;
 pub use error::Error;
 pub use schema::schema_of;
 pub use shell::{Execution, UNATTENDED};
-pub use tool::{Image, Inspection, Output, Risk, Spec};
+pub use tool::{Image, Inspection, Output, Risk, Spec, Work};
 pub use tools::{inspect, specs, tells_of_failure};
 pub use workbench::{Targets, Walls, Workbench};

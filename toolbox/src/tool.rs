@@ -14,10 +14,20 @@ pub struct Spec {
     pub description: &'static str,
     /// The JSON Schema of the arguments, in the form of [`schema_of`](crate::schema_of).
     pub schema: String,
-    /// No call changes anything, so calls may overlap.
-    pub read_only: bool,
+    pub work: Work,
     /// The tool is in every request. The others are found by searching.
     pub listed: bool,
+}
+
+/// What a tool does to the workspace, which says the kind of [`Risk`] that its calls have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Work {
+    /// No call changes anything, so calls may overlap.
+    Reads,
+    /// It changes the files that a call names.
+    Edits,
+    /// It runs a command, which may change anything.
+    Runs,
 }
 
 /// What a call would do, as far as its arguments tell.
@@ -58,7 +68,7 @@ pub struct Image {
 pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
     const DESCRIPTION: &str;
-    const READ_ONLY: bool;
+    const WORK: Work;
     const LISTED: bool = true;
 
     fn inspect(&self) -> Inspection;

@@ -93,13 +93,6 @@ impl Agent {
         })
     }
 
-    /// Whether it has none of stell's tools that can change a workspace.
-    pub fn is_read_only(&self) -> bool {
-        let editors = ["write_file", "edit_file", "apply_patch", "notebook_edit"];
-        let runners = ["run_shell", "bg_start", "git_add", "git_commit", "git_branch", "task"];
-        editors.iter().chain(&runners).all(|tool| self.access(tool) == Access::Denied)
-    }
-
     pub(crate) fn parse(text: &str, origin: &Origin) -> Result<Self, String> {
         let (header, body) = front_matter::split(text)?;
         let fields = Fields::parse(header)?;

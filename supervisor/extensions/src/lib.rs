@@ -26,3 +26,4 @@ pub use library::{Effect, Library, Privilege, Rule, Unscreened, load};
 pub use mcp::{McpFormat, McpServer};
 pub use origin::{Level, Origin, Severity, Skipped, Sources};
 pub use skill::{Context, Invocation, Piece, Skill, SkillError};
+pub use tool_names::claude_names;

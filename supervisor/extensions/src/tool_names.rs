@@ -43,7 +43,8 @@ const STAND_INS: &[(&str, &[&str])] = &[
     ("web_fetch", &["http_request"]),
 ];
 
-pub(crate) fn claude_names(tool: &str) -> impl Iterator<Item = &'static str> {
+/// Claude Code's names for one of stell's tools.
+pub fn claude_names(tool: &str) -> impl Iterator<Item = &'static str> {
     NAMES.iter().filter(move |(_, tools)| tools.contains(&tool)).map(|(name, _)| *name)
 }
 

@@ -12,7 +12,6 @@ pub(crate) const GENERAL: &str = "general";
 pub(super) const REVIEW: &str = "review";
 
 const CATALOGUE_BYTES: usize = 4_000;
-const EDITORS: [&str; 4] = ["write_file", "edit_file", "apply_patch", "notebook_edit"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Files {
@@ -53,12 +52,13 @@ pub(crate) fn model(setup: &Setup, name: Option<&str>) -> Option<String> {
 fn declared(agent: &Agent) -> AgentRole {
     let [given, denied] = agent.mcp_patterns();
     let mode = agent.mode.map_or(Mode::Bypass, |mode| mode.name().parse().unwrap_or(Mode::Plan));
+    let cannot_write = tools::writers().all(|tool| agent.access(tool) == Access::Denied);
     let mut role = AgentRole {
         name: agent.name.clone(),
         instructions: agent.body.clone(),
         tools: given,
         denied_tools: denied,
-        read_only: agent.is_read_only() || mode == Mode::Plan,
+        read_only: cannot_write || mode == Mode::Plan,
         max_steps: agent.max_turns.unwrap_or(0),
         skills: agent.skills.clone(),
         mode: mode.to_wire(),
@@ -103,10 +103,9 @@ fn built_in(setup: &Setup, name: &str) -> Result<AgentRole, Problem> {
     let role = AgentRole {
         name: name.to_owned(),
         instructions: instructions.to_owned(),
-        denied_tools: EDITORS
-            .iter()
+        denied_tools: tools::editors()
             .filter(|_| files == Files::Read)
-            .map(|it| (*it).into())
+            .map(str::to_owned)
             .collect(),
         read_only: files == Files::Read,
         scratch: files == Files::Try,

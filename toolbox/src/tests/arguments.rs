@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::assert_has;
-use crate::{Error, Risk, inspect, parse_arguments, schema_of, specs};
+use crate::{Error, Risk, Work, inspect, parse_arguments, schema_of, specs};
 
 /// Not for the model.
 #[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -67,7 +67,8 @@ fn the_listed_tools_are_brief() {
 
 #[test]
 fn only_tools_that_read_are_read_only() {
-    let names: Vec<_> = specs().iter().filter(|it| it.read_only).map(|it| it.name).collect();
+    let names: Vec<_> =
+        specs().iter().filter(|it| it.work == Work::Reads).map(|it| it.name).collect();
     assert_eq!(
         names.join(" "),
         "read_file list_dir glob grep read_notebook git_status git_diff git_log"

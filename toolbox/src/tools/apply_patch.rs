@@ -8,7 +8,7 @@ use crate::files::Files;
 use crate::patch::{Action, Changeset, Operation, Patch};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output, Risk};
+use crate::{Inspection, Output, Risk, Work};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ApplyPatch {
@@ -26,7 +26,7 @@ impl Tool for ApplyPatch {
         *** Add File: PATH\n+line\n\
         *** Delete File: PATH\n\
         *** End Patch";
-    const READ_ONLY: bool = false;
+    const WORK: Work = Work::Edits;
 
     fn inspect(&self) -> Inspection {
         let paths = self.patch.paths();

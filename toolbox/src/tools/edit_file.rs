@@ -8,7 +8,7 @@ use crate::error::Failure;
 use crate::files::{Files, read_whole};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output};
+use crate::{Inspection, Output, Work};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct EditFile {
@@ -25,7 +25,7 @@ impl Tool for EditFile {
     const NAME: &str = "edit_file";
     const DESCRIPTION: &str =
         "Replace old_string with new_string in a file. All else is kept, line endings too.";
-    const READ_ONLY: bool = false;
+    const WORK: Work = Work::Edits;
 
     fn inspect(&self) -> Inspection {
         Inspection::writing(&self.path)

@@ -7,7 +7,7 @@ use crate::error::Failure;
 use crate::git::{Git, Words};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output};
+use crate::{Inspection, Output, Work};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct GitAdd {
@@ -34,7 +34,7 @@ impl GitAdd {
 impl Tool for GitAdd {
     const NAME: &str = "git_add";
     const DESCRIPTION: &str = "Stage new, changed and deleted files for the next git commit.";
-    const READ_ONLY: bool = false;
+    const WORK: Work = Work::Runs;
     const LISTED: bool = false;
 
     fn inspect(&self) -> Inspection {

@@ -7,7 +7,7 @@ use crate::error::Failure;
 use crate::git::{Exclusions, Git, Revision, Words};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output};
+use crate::{Inspection, Output, Work};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct GitBranch {
@@ -46,7 +46,7 @@ impl Tool for GitBranch {
     const NAME: &str = "git_branch";
     const DESCRIPTION: &str = "List git branches, create one (without switching to it), switch \
         to one, or delete one that is merged.";
-    const READ_ONLY: bool = false;
+    const WORK: Work = Work::Runs;
     const LISTED: bool = false;
 
     fn inspect(&self) -> Inspection {

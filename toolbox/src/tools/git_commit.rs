@@ -7,7 +7,7 @@ use crate::error::Failure;
 use crate::git::{Exclusions, Git, Words};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output};
+use crate::{Inspection, Output, Work};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct GitCommit {
@@ -24,7 +24,7 @@ impl GitCommit {
 impl Tool for GitCommit {
     const NAME: &str = "git_commit";
     const DESCRIPTION: &str = "Commit what git_add has staged. The repository's hooks run.";
-    const READ_ONLY: bool = false;
+    const WORK: Work = Work::Runs;
     const LISTED: bool = false;
 
     fn inspect(&self) -> Inspection {

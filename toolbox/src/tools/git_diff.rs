@@ -7,7 +7,7 @@ use crate::error::Failure;
 use crate::git::{self, Git, Revision, Words};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output};
+use crate::{Inspection, Output, Work};
 
 /// Overrides the settings that would run a program, or show files under other paths than theirs.
 const DIFF: &[&str] =
@@ -30,7 +30,7 @@ impl Tool for GitDiff {
     const NAME: &str = "git_diff";
     const DESCRIPTION: &str = "Show git changes as a unified diff; by default those that are not \
         staged. Untracked files are not shown. For a long diff, ask for `stat`, then for `paths`.";
-    const READ_ONLY: bool = true;
+    const WORK: Work = Work::Reads;
     const LISTED: bool = false;
 
     fn inspect(&self) -> Inspection {

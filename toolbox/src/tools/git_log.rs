@@ -8,7 +8,7 @@ use crate::git::{self, Exclusions, Git, Revision, Words};
 use crate::text::Page;
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output};
+use crate::{Inspection, Output, Work};
 
 const DEFAULT_COMMITS: usize = 20;
 /// As many as fit in a result, at the width that they are cut to.
@@ -31,7 +31,7 @@ pub(super) struct GitLog {
 impl Tool for GitLog {
     const NAME: &str = "git_log";
     const DESCRIPTION: &str = "List git commits, newest first: hash, date, author and subject.";
-    const READ_ONLY: bool = true;
+    const WORK: Work = Work::Reads;
     const LISTED: bool = false;
 
     fn inspect(&self) -> Inspection {

@@ -7,7 +7,7 @@ use crate::error::Failure;
 use crate::git::{self, Git, Words};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output};
+use crate::{Inspection, Output, Work};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct GitStatus {
@@ -20,7 +20,7 @@ impl Tool for GitStatus {
     const NAME: &str = "git_status";
     const DESCRIPTION: &str = "Show the git branch and the changed files, in git's short form: \
         the first column is staged, the second is not, and ?? is untracked.";
-    const READ_ONLY: bool = true;
+    const WORK: Work = Work::Reads;
     const LISTED: bool = false;
 
     fn inspect(&self) -> Inspection {

@@ -11,7 +11,7 @@ use crate::text::Page;
 use crate::tool::Tool;
 use crate::walk::{PathPattern, Skipped, walk};
 use crate::workbench::Call;
-use crate::{Inspection, Output, Risk};
+use crate::{Inspection, Output, Risk, Work};
 
 const MAX_PATHS: usize = 1_000;
 
@@ -27,7 +27,7 @@ pub(super) struct Glob {
 impl Tool for Glob {
     const NAME: &str = "glob";
     const DESCRIPTION: &str = "Find files by name, sorted. Skips what .gitignore excludes.";
-    const READ_ONLY: bool = true;
+    const WORK: Work = Work::Reads;
 
     fn inspect(&self) -> Inspection {
         let summary = format!("{} in {}", self.pattern.as_str(), self.path());

@@ -20,7 +20,7 @@ use crate::text::{self, Page};
 use crate::tool::Tool;
 use crate::walk::{PathPattern, Skipped, walk};
 use crate::workbench::Call;
-use crate::{Inspection, Output, Risk};
+use crate::{Inspection, Output, Risk, Work};
 
 const MAX_LINES: usize = 500;
 const MAX_CONTEXT: usize = 50;
@@ -72,7 +72,7 @@ impl Tool for Grep {
     const NAME: &str = "grep";
     const DESCRIPTION: &str = "Search the content of files; returns path:line:text. Skips binary \
         files and what .gitignore excludes.";
-    const READ_ONLY: bool = true;
+    const WORK: Work = Work::Reads;
 
     fn inspect(&self) -> Inspection {
         let summary = format!("{} in {}", self.pattern.source, self.path());

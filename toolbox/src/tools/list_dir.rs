@@ -18,7 +18,7 @@ use crate::files::Files;
 use crate::text::Page;
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output};
+use crate::{Inspection, Output, Work};
 
 const MAX_ENTRIES: usize = 1_000;
 
@@ -31,7 +31,7 @@ pub(super) struct ListDir {
 impl Tool for ListDir {
     const NAME: &str = "list_dir";
     const DESCRIPTION: &str = "List one folder, ignored files included. Folders end in /.";
-    const READ_ONLY: bool = true;
+    const WORK: Work = Work::Reads;
 
     fn inspect(&self) -> Inspection {
         Inspection::reading(self.path())

@@ -76,7 +76,7 @@ impl Entry {
                 name: T::NAME,
                 description: T::DESCRIPTION,
                 schema: schema_of::<T>(),
-                read_only: T::READ_ONLY,
+                work: T::WORK,
                 listed: T::LISTED,
             },
             parse: |arguments| Ok(Box::new(parse_arguments::<T>(T::NAME, arguments)?)),

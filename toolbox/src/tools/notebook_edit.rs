@@ -8,7 +8,7 @@ use crate::files::{Files, read_whole};
 use crate::notebook::{Cell, CellType, Notebook, Problem};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output};
+use crate::{Inspection, Output, Work};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct NotebookEdit {
@@ -36,7 +36,7 @@ impl Tool for NotebookEdit {
     const NAME: &str = "notebook_edit";
     const DESCRIPTION: &str = "Replace, insert or delete one cell of a Jupyter notebook (.ipynb). \
         A replaced cell loses its outputs.";
-    const READ_ONLY: bool = false;
+    const WORK: Work = Work::Edits;
     const LISTED: bool = false;
 
     fn inspect(&self) -> Inspection {

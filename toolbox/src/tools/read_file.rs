@@ -13,7 +13,7 @@ use crate::files::Files;
 use crate::text::{self, PAGE_BYTES, Page};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output, binary};
+use crate::{Inspection, Output, Work, binary};
 
 const DEFAULT_LINES: usize = 2_000;
 /// The longest piece of a line that fits on a page with its number.
@@ -35,7 +35,7 @@ impl Tool for ReadFile {
     const NAME: &str = "read_file";
     const DESCRIPTION: &str = "Read a text file, or see a PNG, JPEG, GIF or WebP image. Each line \
         comes after its number and a tab, which are not part of the file.";
-    const READ_ONLY: bool = true;
+    const WORK: Work = Work::Reads;
 
     fn inspect(&self) -> Inspection {
         Inspection::reading(&self.path)

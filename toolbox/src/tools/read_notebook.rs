@@ -11,7 +11,7 @@ use crate::notebook::{Notebook, Problem};
 use crate::text::{self, Page};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output};
+use crate::{Inspection, Output, Work};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ReadNotebook {
@@ -24,7 +24,7 @@ impl Tool for ReadNotebook {
     const NAME: &str = "read_notebook";
     const DESCRIPTION: &str =
         "Read a Jupyter notebook (.ipynb) as numbered cells, with the text of their outputs.";
-    const READ_ONLY: bool = true;
+    const WORK: Work = Work::Reads;
     const LISTED: bool = false;
 
     fn inspect(&self) -> Inspection {

@@ -10,7 +10,7 @@ use crate::error::Failure;
 use crate::shell::{self, Ending};
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output, Risk};
+use crate::{Inspection, Output, Risk, Work};
 
 const DEFAULT_SECONDS: f64 = 120.0;
 /// Also bounds the harm when a model gives milliseconds.
@@ -30,7 +30,7 @@ impl Tool for RunShell {
     const DESCRIPTION: &str = "Run a bash command in the working directory, with no stdin and no \
         terminal. Each call is a new shell: cd and variables do not last. Returns stdout and \
         stderr together; long output loses its middle.";
-    const READ_ONLY: bool = false;
+    const WORK: Work = Work::Runs;
 
     fn inspect(&self) -> Inspection {
         let escalate = given(self.escalate.as_deref()).map(str::to_owned);

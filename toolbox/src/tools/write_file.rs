@@ -8,7 +8,7 @@ use crate::error::Failure;
 use crate::files::Files;
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output, text};
+use crate::{Inspection, Output, Work, text};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct WriteFile {
@@ -20,7 +20,7 @@ impl Tool for WriteFile {
     const NAME: &str = "write_file";
     const DESCRIPTION: &str = "Create a file, with any missing folders, or replace all of one. To \
         change part of a file, use edit_file.";
-    const READ_ONLY: bool = false;
+    const WORK: Work = Work::Edits;
 
     fn inspect(&self) -> Inspection {
         Inspection::writing(&self.path)

@@ -86,15 +86,15 @@ impl<'a> Call<'a> {
 
     /// Arguments by stell's name and Claude Code's. Paths are all listed, as they are made absolute.
     fn renamings(&self) -> &'static [(&'static str, &'static str)] {
-        match self.tool {
-            "read_file" | "read_notebook" | "write_file" | "edit_file" => &[("path", "file_path")],
-            "list_dir" | "glob" | "grep" => &[("path", "path")],
-            "notebook_edit" => {
+        match self.claude_name() {
+            "Read" | "Write" | "Edit" => &[("path", "file_path")],
+            "LS" | "Glob" | "Grep" => &[("path", "path")],
+            "NotebookEdit" => {
                 &[("path", "notebook_path"), ("source", "new_source"), ("action", "edit_mode")]
             }
-            "run_shell" => &[("timeout_s", "timeout")],
-            "task" => &[("agent", "subagent_type")],
-            "load_skill" => &[("name", "skill")],
+            "Bash" if self.tool == "run_shell" => &[("timeout_s", "timeout")],
+            "Agent" => &[("agent", "subagent_type")],
+            "Skill" => &[("name", "skill")],
             _ => &[],
         }
     }

@@ -30,7 +30,7 @@ fn tools_are_a_string_or_a_list_beside_any_description() {
             let allowed = ["read_file", "read_notebook", "list_dir", "grep"];
             assert!(allowed.iter().all(|tool| agent.allows(tool)), "{tools}");
             assert!(!agent.allows("run_shell") && !agent.allows("glob"), "{tools}");
-            assert!(agent.is_read_only() && agent.body == "Look.");
+            assert!(!agent.allows("edit_file") && agent.body == "Look.");
         }
     }
 }
@@ -70,7 +70,7 @@ fn an_unreadable_agent_keeps_its_name_too() {
 fn forbidden_tools_servers_and_patterns_are_kept_to() {
     let open = agent("description: d\nmodel: inherit\ndisallowedTools: Edit, mcp__db").unwrap();
     assert!(open.allows("run_shell") && open.allows("mcp__dbx__query") && open.model.is_none());
-    assert!(!open.allows("apply_patch") && !open.allows("mcp__db__query") && !open.is_read_only());
+    assert!(!open.allows("apply_patch") && !open.allows("mcp__db__query"));
 
     let fields = "description: d\ntools: Bash(git *), mcp__db\ndisallowedTools: Bash(git push *)";
     let narrow = agent(fields).unwrap();
@@ -86,7 +86,7 @@ fn the_example_agents_load() {
     world.link("~/.stell/agents", concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/agents"));
     let library = world.untrusted();
     let (reader, tester) = (library.agent("reader").unwrap(), library.agent("tester").unwrap());
-    assert!(reader.is_read_only() && reader.allows("grep"));
+    assert!(!reader.allows("run_shell") && !reader.allows("edit_file") && reader.allows("grep"));
     assert!(tester.allows("run_shell") && !tester.allows("edit_file"));
     assert_eq!(tester.max_turns, Some(40));
     assert!(library.agent_catalogue(999).contains("changes nothing. Use it when"));
