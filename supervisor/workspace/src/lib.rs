@@ -2,6 +2,7 @@
 //!
 //! Nothing here touches an agent's files. Workers report them and write them, inside the sandbox.
 
+mod borrow;
 mod browse;
 mod conflict;
 mod error;
@@ -11,6 +12,7 @@ mod patch;
 mod sweep;
 mod trees;
 mod unpack;
+mod wire;
 
 pub use error::Error;
 pub use location::{GitDirs, Location};

@@ -26,6 +26,14 @@ impl Trees {
             self.deltas(from, to)?.into_iter().partition(Delta::is_covered);
         let uncovered = uncovered.into_iter().map(|delta| delta.path).collect();
         let ours = self.deltas(from, onto)?;
+        self.adopt_all(&theirs)?;
+
+        // A rename matters only if the other side has touched one of its two ends.
+        let touched: BTreeSet<_> = theirs.iter().map(|delta| delta.path.clone()).collect();
+        if !ours.iter().any(|delta| overlaps(&touched, &delta.path)) {
+            let tree = self.update(onto, theirs.into_iter().map(|it| (it.path, it.new)))?;
+            return Ok(Replay { tree, conflicts: BTreeSet::new(), uncovered });
+        }
 
         // libgit2 visits every file, so it is shown only those that either side has changed.
         let base = ours
@@ -40,9 +48,7 @@ impl Trees {
             )
         };
         let (our_side, their_side) = (side(&ours)?, side(&theirs)?);
-        for delta in ours.iter().chain(&theirs) {
-            delta.old.iter().chain(&delta.new).try_for_each(|entry| self.adopt(*entry))?;
-        }
+        self.adopt_all(&ours)?;
         let [base, ours_tree, theirs_tree] =
             [base, our_side, their_side].map(|tree| self.own.find_tree(tree.0));
         let index = self.own.merge_trees(&base?, &ours_tree?, &theirs_tree?, None)?;
@@ -136,6 +142,16 @@ mod tests {
             &[("a", "one\r\n2\n3\n4\nfive"), ("same", "s"), ("mine", "m"), ("dir/new", "n")],
             &[],
         );
+    }
+
+    #[test]
+    fn a_change_apart_from_ours_needs_none_of_our_blobs() {
+        let (_folder, trees) = scratch();
+        let (_other_folder, elsewhere) = scratch();
+        let absent = file(&elsewhere, "dir/mine", FileKind::Regular, "in another store");
+        let (base, theirs) = (tree(&trees, &[("a", "1")]), tree(&trees, &[("dir/a", "1")]));
+        let [ours, merged] = [base, theirs].map(|it| trees.update(it, [absent.clone()]).unwrap());
+        assert_eq!(trees.replay(ours, base, theirs).unwrap().tree, merged);
     }
 
     #[test]

@@ -14,9 +14,7 @@ impl Trees {
     ) -> Result<(), Error> {
         let mut deltas = self.deltas(from, to)?;
         deltas.retain(Delta::is_covered);
-        for delta in &deltas {
-            delta.old.iter().chain(&delta.new).try_for_each(|entry| self.adopt(*entry))?;
-        }
+        self.adopt_all(&deltas)?;
         let old = self.update(
             self.empty()?,
             deltas.iter().map(|d| (d.path.clone(), d.old.map(Entry::as_in_git))),

@@ -1,7 +1,4 @@
 //! A project's store of trees: states of a workspace, byte for byte.
-//!
-//! A file that git already has is not copied. Its blob is borrowed from the user's repository, and
-//! adopted as soon as the file changes, so that git may prune it from then on.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -11,22 +8,21 @@ use std::str::FromStr;
 use std::{fmt, fs};
 
 use git2::{FileMode, ObjectType, Odb, Oid, Repository, TreeEntry};
-use stell_proto::worker::v1::file_change::Content;
-use stell_proto::worker::v1::{FileChange, FileKind};
+use stell_proto::worker::v1::FileKind;
 
 use crate::Error;
 
 /// Trees are built and compared by recursion.
 const MAX_DEPTH: usize = 200;
 
-const FILE: i32 = 0o100000;
+pub(crate) const FILE: i32 = 0o100000;
 
 pub struct Trees {
     pub(crate) own: Repository,
     /// Never an alternate of `own`: a write would skip an object that the user may later prune.
     pub(crate) borrowed: Odb<'static>,
     /// Where that lies.
-    users: Option<PathBuf>,
+    pub(crate) users: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +47,7 @@ pub struct Delta {
     pub new: Option<Entry>,
 }
 
-const MODES: [(FileKind, FileMode); 4] = [
+pub(crate) const MODES: [(FileKind, FileMode); 4] = [
     (FileKind::Regular, FileMode::Blob),
     (FileKind::Executable, FileMode::BlobExecutable),
     (FileKind::Symlink, FileMode::Link),
@@ -116,68 +112,6 @@ impl Trees {
 
     pub fn has(&self, tree: TreeId) -> bool {
         self.own.odb().is_ok_and(|objects| objects.exists(tree.0))
-    }
-
-    /// Takes in what a worker reports. `None` means that it named a blob which is not to be had.
-    pub fn admit(&self, change: FileChange) -> Result<Option<Edit>, Error> {
-        let kind = change.kind();
-        let path = PathBuf::from(OsStr::from_bytes(&change.path));
-        let Some((_, mode)) = MODES.into_iter().find(|(known, _)| *known == kind) else {
-            return Ok(Some((path, None)));
-        };
-        let id = match change.content.unwrap_or(Content::Data(Vec::new())) {
-            Content::Data(data) if kind == FileKind::Uncovered => {
-                Oid::hash_object(ObjectType::Blob, &data)?
-            }
-            Content::Data(data) => self.own.blob(&data)?,
-            Content::GitBlob(blob) => {
-                let expected = Ok((blob.size as usize, ObjectType::Blob));
-                let id = blob.id.parse().ok().filter(|_| blob.id.len() == 40);
-                match id.filter(|id| self.borrowed.read_header(*id) == expected) {
-                    Some(id) => id,
-                    None => return Ok(None),
-                }
-            }
-        };
-        let exact =
-            change.mode.filter(|_| matches!(kind, FileKind::Regular | FileKind::Executable));
-        let mode = exact.map_or(mode.into(), |exact| FILE | (exact & 0o777) as i32);
-        Ok(Some((path, Some(Entry { mode, id }))))
-    }
-
-    /// The message that makes a worker write the new side of a covered delta.
-    pub fn change(&self, delta: &Delta) -> Result<FileChange, Error> {
-        let path = delta.path.as_os_str().as_bytes().to_vec();
-        let Some(entry) = delta.new else { return Ok(FileChange { path, ..Default::default() }) };
-        self.adopt(entry)?;
-        let content = Content::Data(self.own.find_blob(entry.id)?.content().to_vec());
-        let mode = (entry != entry.as_in_git()).then_some(entry.mode as u32 & 0o777);
-        Ok(FileChange {
-            path,
-            kind: entry.kind().into(),
-            content: Some(content),
-            mode,
-            surfaced: false,
-        })
-    }
-
-    /// Copies a borrowed blob into the store.
-    pub fn adopt(&self, entry: Entry) -> Result<(), Error> {
-        if entry.kind() != FileKind::Uncovered && !self.own.odb()?.exists(entry.id) {
-            self.own.blob(self.borrowed.read(entry.id)?.data())?;
-        }
-        Ok(())
-    }
-
-    /// Copies a borrowed blob now if it is a file of its own, for where a command could remove the
-    /// user's repository. Packs are held open, and so outlast that.
-    pub fn secure(&self, entry: Entry) {
-        let name = entry.id.to_string();
-        let place = |git: &Path| git.join("objects").join(&name[..2]).join(&name[2..]);
-        let (source, target) = (self.users.as_deref().map(place), place(self.own.path()));
-        if source.is_some_and(|source| source.is_file()) && !target.exists() {
-            let _ = self.adopt(entry);
-        }
     }
 
     /// `base` with these edits. A path that git could not check out, such as `..` or `.git`, is
@@ -307,7 +241,8 @@ impl FromStr for TreeId {
 
 #[cfg(test)]
 pub(crate) mod tests {
-    use stell_proto::worker::v1::GitBlob;
+    use stell_proto::worker::v1::FileChange;
+    use stell_proto::worker::v1::file_change::Content;
 
     use super::*;
 
@@ -350,25 +285,5 @@ pub(crate) mod tests {
         let paths = ["../x", "/x", "a/../x", ".git/config", "a/.GIT/config", "", "fine"];
         let built = tree(&trees, &paths.map(|path| (path, "text")));
         assert_eq!(built, tree(&trees, &[("fine", "text")]));
-    }
-
-    #[test]
-    fn a_blob_is_borrowed_only_at_its_true_size_and_outlives_the_repository_once_adopted() {
-        let (user, store) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-        let id = Repository::init_bare(user.path()).unwrap().blob(b"a\n").unwrap().to_string();
-        let trees = Trees::open(store.path(), Some(user.path())).unwrap();
-        let claim = |size| {
-            let content = Some(Content::GitBlob(GitBlob { id: id.clone(), size }));
-            let kind = FileKind::Regular.into();
-            trees
-                .admit(FileChange { path: "a".into(), kind, content, ..Default::default() })
-                .unwrap()
-        };
-        assert_eq!(claim(3), None);
-        let (path, new) = claim(2).unwrap();
-        trees.adopt(new.unwrap()).unwrap();
-        drop(user);
-        let change = trees.change(&Delta { path, old: None, new }).unwrap();
-        assert_eq!(change.content, Some(Content::Data(b"a\n".into())));
     }
 }
