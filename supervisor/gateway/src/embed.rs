@@ -1,19 +1,20 @@
 //! Texts as vectors, from an OpenAI-style `/embeddings` endpoint.
 
-use reqwest::Url;
 use serde_json::{Value, json};
 
 use crate::fault::{Cause, Fault};
 use crate::http::Exchange;
 use crate::json::Lenient;
 use crate::route::Target;
-use crate::{Api, Error, Gateway, Route};
+use crate::{Error, Gateway, Route};
 
 impl Gateway {
     /// One vector for each text, in their order. It asks once, without retries.
     pub async fn embed(&self, route: &Route, texts: &[&str]) -> Result<Vec<Vec<f32>>, Error> {
         let (server, url) = match &route.target {
-            Target::Server(server) if let Some(url) = endpoint(route.api(), &server.base_url) => {
+            Target::Server(server)
+                if let Some(url) = server.dialect.embeddings_url(&server.base_url) =>
+            {
                 (server, url)
             }
             _ => {
@@ -29,20 +30,6 @@ impl Gateway {
         let vectors = answer.and_then(|answer| read(&answer, texts.len()).ok_or_else(wrong));
         vectors.map_err(|fault| fault.explain(route, server))
     }
-}
-
-fn endpoint(api: Api, base: &Url) -> Option<Url> {
-    let path = base.path().trim_end_matches('/');
-    let path = match api {
-        Api::OpenAiChat | Api::OpenAiResponses => format!("{path}/embeddings"),
-        Api::Ollama => {
-            format!("{}/v1/embeddings", path.trim_end_matches("/api").trim_end_matches("/v1"))
-        }
-        Api::Anthropic | Api::Gemini | Api::Script => return None,
-    };
-    let mut url = base.clone();
-    url.set_path(&path);
-    Some(url)
 }
 
 fn read(answer: &Value, count: usize) -> Option<Vec<Vec<f32>>> {

@@ -68,6 +68,10 @@ impl Dialect for Anthropic {
         Binding::Prefix
     }
 
+    fn embeddings_url(&self, _base: &Url) -> Option<Url> {
+        None
+    }
+
     fn catalog_url(&self, base: &Url, cursor: Option<&str>) -> Url {
         let mut url = below(base, "models");
         url.query_pairs_mut()

@@ -49,6 +49,10 @@ impl Dialect for Gemini {
         Vec::from_iter(key.map(|key| ("x-goog-api-key", key.to_owned())))
     }
 
+    fn embeddings_url(&self, _base: &Url) -> Option<Url> {
+        None
+    }
+
     fn catalog_url(&self, base: &Url, cursor: Option<&str>) -> Url {
         let mut url = below(base, "models");
         let cursor = cursor.map(|token| ("pageToken", token));

@@ -80,6 +80,11 @@ pub(crate) trait Dialect: Sync {
         Page { models: listed_models(page), next: None }
     }
 
+    /// Where embeddings are asked for in OpenAI's form, if anywhere.
+    fn embeddings_url(&self, base: &Url) -> Option<Url> {
+        Some(below(base, "embeddings"))
+    }
+
     /// How to learn a model's window, where the list does not tell it.
     fn window_query(&self, _base: &Url, _model: &str) -> Option<WindowQuery> {
         None

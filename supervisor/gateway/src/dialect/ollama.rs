@@ -63,6 +63,10 @@ impl Dialect for Ollama {
         Some(DEFAULT_WINDOW)
     }
 
+    fn embeddings_url(&self, base: &Url) -> Option<Url> {
+        Some(below(&root(base), "v1/embeddings"))
+    }
+
     fn catalog_url(&self, base: &Url, _cursor: Option<&str>) -> Url {
         endpoint(base, "tags")
     }
@@ -84,12 +88,16 @@ impl Dialect for Ollama {
     }
 }
 
-/// This API has no version segment, so people write the address with `/api`, `/v1` or neither.
 fn endpoint(base: &Url, name: &str) -> Url {
+    below(&root(base), &format!("api/{name}"))
+}
+
+/// This API has no version segment, so people write the address with `/api`, `/v1` or neither.
+fn root(base: &Url) -> Url {
     let path = base.path().trim_end_matches('/');
     let mut root = base.clone();
     root.set_path(path.strip_suffix("/api").or(path.strip_suffix("/v1")).unwrap_or(path));
-    below(&root, &format!("api/{name}"))
+    root
 }
 
 fn think(effort: Effort) -> Value {
