@@ -10,8 +10,9 @@ use crate::key::Keys;
 use crate::reply::Watcher;
 use crate::retry::{Attempts, Fallback};
 use crate::route::Target;
+use crate::script::{self, LastScript};
 use crate::traffic::Providers;
-use crate::{Error, Progress, Reply, Route, script};
+use crate::{Error, Progress, Reply, Route};
 
 /// What all requests share: connections, keys from commands, and each provider's load and health.
 #[derive(Default)]
@@ -19,6 +20,7 @@ pub struct Gateway {
     pub(crate) clients: Clients,
     pub(crate) keys: Keys,
     pub(crate) providers: Providers,
+    script: LastScript,
 }
 
 impl Gateway {
@@ -66,7 +68,7 @@ impl Gateway {
         watcher: Watcher<'_>,
     ) -> Result<Reply, Error> {
         match &route.target {
-            Target::Script(path) => script::play(path, route, request, watcher).await,
+            Target::Script(path) => script::play(&self.script, path, route, request, watcher).await,
             Target::Server(server) => {
                 Attempts { gateway: self, route, server, request, fallback, watcher }.run().await
             }

@@ -1,10 +1,11 @@
 //! The `script` API: replies played from a TOML file.
 //!
-//! It keeps no state. The place in the script is the number of assistant messages in the request,
-//! so a session that is resumed after a crash goes on where it was.
+//! The place in the script is the number of assistant messages in the request, so a session that is
+//! resumed after a crash goes on where it was.
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -15,10 +16,14 @@ use toml::Spanned;
 
 use crate::error::setting;
 use crate::reply::{Draft, Watcher};
-use crate::{Error, ErrorKind, Reply, Route};
+use crate::{Error, ErrorKind, Reply, Route, lock};
 
 const VERSION: i64 = 1;
 const BYTES_PER_TOKEN: u64 = 4;
+
+/// The text that was played last and its meaning, since each step of each agent needs them.
+#[derive(Default)]
+pub(crate) struct LastScript(Mutex<Option<(String, Script)>>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -37,7 +42,7 @@ struct Agent {
     replies: Vec<Step>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Step {
     text: String,
@@ -45,7 +50,7 @@ struct Step {
     calls: Vec<Call>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Call {
     tool: String,
@@ -54,6 +59,7 @@ struct Call {
 }
 
 pub(crate) async fn play(
+    last: &LastScript,
     path: &Path,
     route: &Route,
     request: &ModelRequest,
@@ -63,7 +69,7 @@ pub(crate) async fn play(
         Error::settings(format!("cannot read the script {}: {error}", path.display()))
             .with_hint(format!("check {}", setting(route.provider(), "script")))
     })?;
-    let step = next_step(path, &text, request)?;
+    let step = next_step(last, path, &text, request)?;
     if step.delay_ms > 0 {
         tokio::time::sleep(Duration::from_millis(step.delay_ms)).await;
     }
@@ -81,15 +87,26 @@ pub(crate) async fn play(
     Ok(draft.finish(route.name()))
 }
 
-fn next_step(path: &Path, text: &str, request: &ModelRequest) -> Result<Step, Error> {
+fn next_step(
+    last: &LastScript,
+    path: &Path,
+    text: &str,
+    request: &ModelRequest,
+) -> Result<Step, Error> {
     let place = |span: Range<usize>| {
         let line = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
         format!("{}:{line}", path.display())
     };
-    let script: Script = toml::from_str(text).map_err(|error| {
+    let unreadable = |error: toml::de::Error| {
         Error::settings(format!("{}: {}", place(error.span().unwrap_or_default()), error.message()))
             .with_hint("docs/models.md describes the format of a script")
-    })?;
+    };
+    let mut last = lock(&last.0);
+    let parsed = match last.take() {
+        Some(parsed) if parsed.0 == text => parsed,
+        _ => (text.to_owned(), toml::from_str::<Script>(text).map_err(unreadable)?),
+    };
+    let script = &last.insert(parsed).1;
     if *script.version.get_ref() != VERSION {
         let (place, version) = (place(script.version.span()), script.version.get_ref());
         let message = format!("{place}: this stell cannot play a script of version {version}");
@@ -100,7 +117,7 @@ fn next_step(path: &Path, text: &str, request: &ModelRequest) -> Result<Step, Er
     let first = from(Role::User).take(1).flat_map(|message| &message.parts);
     let prompt = first.filter_map(Part::as_text).collect::<Vec<_>>().join("\n");
     let start = script.agents.first().map(Spanned::span).unwrap_or_default();
-    let mut agents = script.agents.into_iter();
+    let mut agents = script.agents.iter();
     let agent = agents.find(|agent| prompt.contains(&agent.get_ref().prompt_contains));
     let agent = agent.ok_or_else(|| {
         let opening: String = prompt.chars().take(120).collect();
@@ -110,7 +127,7 @@ fn next_step(path: &Path, text: &str, request: &ModelRequest) -> Result<Step, Er
     })?;
 
     let (span, played) = (agent.span(), from(Role::Assistant).count());
-    agent.into_inner().replies.into_iter().nth(played).ok_or_else(|| {
+    agent.get_ref().replies.get(played).cloned().ok_or_else(|| {
         let message = format!("{}: this [[agent]] has no reply number {}", place(span), played + 1);
         Error::new(ErrorKind::Provider, message)
             .with_hint("add an [[agent.reply]]; one without calls ends the turn")

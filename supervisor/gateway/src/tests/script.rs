@@ -57,6 +57,20 @@ async fn the_first_agent_that_matches_the_first_prompt_plays() {
 }
 
 #[tokio::test]
+async fn an_edit_to_a_script_counts_from_the_next_step() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("play.toml");
+    let routes = [resolve(&format!("api = 'script'\nscript = {path:?}"), &[]).unwrap()];
+    let gateway = Gateway::new();
+    for word in ["One", "One", "Two"] {
+        let script = format!("version = 1\n[[agent]]\nreply = [{{ text = '{word}' }}]");
+        std::fs::write(&path, script).unwrap();
+        let reply = gateway.generate(&routes, &hello(), &|_| ()).await.unwrap();
+        assert_eq!(reply.parts, [text(word)]);
+    }
+}
+
+#[tokio::test]
 async fn a_script_that_cannot_play_is_named_with_its_line() {
     for (script, message) in [
         (SCRIPT.to_owned(), r#"play.toml:3: no [[agent]] matches the prompt "Hello""#),
