@@ -1,5 +1,6 @@
 //! The gateway's error: what failed, on which provider, and what to do.
 
+use stell_network::TlsError;
 use stell_proto::Problem;
 
 /// Why there is no route or no reply. It never holds a key.
@@ -56,6 +57,12 @@ impl Error {
     /// Whether a shorter history would help.
     pub fn is_overflow(&self) -> bool {
         self.kind == ErrorKind::Overflow
+    }
+}
+
+impl From<TlsError> for Error {
+    fn from(TlsError { message, hint }: TlsError) -> Self {
+        Self { hint, ..Self::settings(message) }
     }
 }
 

@@ -1,19 +1,19 @@
 //! The user's own proxy, through which this one chains.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use hyper::Uri;
 use hyper::header::HeaderValue;
 use hyper::http::uri::Scheme;
 use hyper_util::client::proxy::matcher::Matcher;
+use stell_network::Proxies;
 
 use crate::destination::Destination;
 use crate::failure::Failure;
 
 /// The proxies that the user's environment names. The default is none.
 #[derive(Clone, Debug, Default)]
-pub struct Upstream(Option<Arc<Matcher>>);
+pub struct Upstream(Proxies);
 
 /// How a client's traffic travels.
 #[derive(Clone, Copy, Debug)]
@@ -40,26 +40,9 @@ impl Hop {
 }
 
 impl Upstream {
-    /// Reads `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY`. As in curl, the lower-case names win.
+    /// Reads the variables that [`Proxies::from_environment`] does.
     pub fn from_environment(environment: &BTreeMap<String, String>) -> Self {
-        let variable = |name: &str| {
-            [name.to_ascii_lowercase(), name.to_owned()]
-                .iter()
-                .filter_map(|name| environment.get(name))
-                .map(|value| value.trim())
-                .find(|value| !value.is_empty())
-                .unwrap_or_default()
-        };
-        let exceptions = variable("NO_PROXY");
-        // The matcher applies `*` to names only, and would still send addresses to the proxy.
-        if exceptions.split(',').any(|entry| entry.trim() == "*") {
-            return Self::default();
-        }
-        let matcher = Matcher::builder()
-            .http(variable("HTTP_PROXY"))
-            .https(variable("HTTPS_PROXY"))
-            .no(exceptions);
-        Self(Some(Arc::new(matcher.build())))
+        Self(Proxies::from_environment(environment))
     }
 
     /// The proxy to go through, or `None` to connect directly.
@@ -68,19 +51,21 @@ impl Upstream {
         destination: &Destination,
         transport: Transport,
     ) -> Result<Option<Hop>, Failure> {
-        let (scheme, variable) = match transport {
-            Transport::Plain => ("http", "HTTP_PROXY"),
-            Transport::Tunnel => ("https", "HTTPS_PROXY"),
+        let url = match transport {
+            Transport::Plain => format!("http://{destination}"),
+            Transport::Tunnel => format!("https://{destination}"),
         };
-        let uri = Uri::try_from(format!("{scheme}://{destination}"))
+        let uri = Uri::try_from(url.as_str())
             .map_err(|_| Failure::BadDestination(destination.to_string()))?;
-        let Some(found) = self.0.as_ref().and_then(|matcher| matcher.intercept(&uri)) else {
-            return Ok(None);
-        };
+        let Some(named) = self.0.for_url(&url) else { return Ok(None) };
+        let unusable = || Failure::UnusableUpstream(named.variable);
+        // The matcher takes the address apart, and encodes its login.
+        let matcher = Matcher::builder().all(named.address.as_str()).build();
+        let found = matcher.intercept(&uri).ok_or_else(unusable)?;
         let proxy = Some(found.uri())
             .filter(|uri| uri.scheme() == Some(&Scheme::HTTP))
             .and_then(|uri| Destination::at(uri.authority()?, Some(80)))
-            .ok_or(Failure::UnusableUpstream(variable))?;
+            .ok_or_else(unusable)?;
         Ok(Some(Hop { proxy, credentials: found.basic_auth().cloned() }))
     }
 }
@@ -117,6 +102,13 @@ mod tests {
     }
 
     #[test]
+    fn all_proxy_serves_a_transport_that_has_no_variable_of_its_own() {
+        let upstream = upstream(&[("HTTP_PROXY", "plain.test:1"), ("ALL_PROXY", "all.test:2")]);
+        assert_eq!(route(&upstream, "a.test", Plain), "plain.test:1");
+        assert_eq!(route(&upstream, "a.test", Tunnel), "all.test:2");
+    }
+
+    #[test]
     fn no_proxy_exempts_domains_and_networks() {
         let some = upstream(&[("HTTP_PROXY", "p.test:1"), ("NO_PROXY", ".in.test, 192.0.2.0/24")]);
         for exempt in ["in.test", "a.in.test", "192.0.2.9"] {
@@ -129,13 +121,15 @@ mod tests {
 
     #[test]
     fn a_proxy_of_another_kind_is_reported_and_not_gone_round() {
-        let upstream = upstream(&[("HTTPS_PROXY", "socks5://p.test:1080")]);
-        assert!(route(&upstream, "a.test", Tunnel).contains("HTTPS_PROXY"));
+        for address in ["socks5://p.test:1080", "ftp://p.test"] {
+            let upstream = upstream(&[("HTTPS_PROXY", address)]);
+            assert!(route(&upstream, "a.test", Tunnel).contains("HTTPS_PROXY"), "{address}");
+        }
     }
 
     #[test]
     fn debug_output_holds_no_password() {
         let shown = format!("{:?}", upstream(&[("HTTP_PROXY", "http://me:sesame@p.test")]));
-        assert!(shown.contains("p.test") && !shown.contains("sesame"), "{shown}");
+        assert!(shown.contains("HTTP_PROXY") && !shown.contains("sesame"), "{shown}");
     }
 }

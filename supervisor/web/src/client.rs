@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{ClientBuilder, Proxy, StatusCode, redirect};
+use stell_network::{Trust, tls_config};
 
 use crate::body::Body;
-use crate::{Endpoint, Environment, Error, Network, Request, Route, tls};
+use crate::{Endpoint, Environment, Error, Network, Request, Route};
 
 const MAX_REDIRECTS: usize = 10;
 const USER_AGENT: &str = concat!("stell/", env!("CARGO_PKG_VERSION"));
@@ -92,8 +93,9 @@ pub async fn client_builder(
     route: Route,
     environment: &Environment,
 ) -> Result<ClientBuilder, Error> {
+    let trust = endpoint.uses_tls.then(|| Trust::new(environment, None));
     let builder = reqwest::Client::builder()
-        .tls_backend_preconfigured(tls::config(environment, endpoint.uses_tls).await?)
+        .tls_backend_preconfigured(tls_config(trust).await?)
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
         .no_proxy();

@@ -1,5 +1,7 @@
 //! Why there is no result, in words for the model.
 
+use stell_network::TlsError;
+
 /// A request that gave no result. A server's words appear in it only marked as data.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -24,5 +26,11 @@ impl Error {
             false => "",
         };
         Self::Failed(format!("{what}: {}{hint}", crate::page::line(&cause, 200)))
+    }
+}
+
+impl From<TlsError> for Error {
+    fn from(TlsError { message, hint }: TlsError) -> Self {
+        Self::Failed(message + &hint.map(|hint| format!("; {hint}")).unwrap_or_default())
     }
 }

@@ -15,7 +15,6 @@ mod request;
 mod search;
 #[cfg(test)]
 mod tests;
-mod tls;
 
 pub use client::{Client, client_builder};
 pub use error::Error;

@@ -7,8 +7,6 @@ mod network;
 mod stream;
 
 pub(crate) use clients::Clients;
-#[cfg(test)]
-pub(crate) use clients::crypto;
 pub(crate) use exchange::Exchange;
 pub(crate) use frames::Framing;
 pub(crate) use network::Network;

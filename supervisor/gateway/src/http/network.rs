@@ -1,11 +1,10 @@
-//! The way to a server: through which proxy, and trusting whom. Both follow the client's
-//! environment, and not that of whichever shell started the supervisor.
+//! The way to a provider's server: through which proxy, and trusting whom.
 
 use std::net::IpAddr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::Url;
+use stell_network::{Proxies, Trust};
 
 use crate::Error;
 use crate::route::Environment;
@@ -25,17 +24,6 @@ pub(super) struct Proxy {
     pub(super) url: Url,
 }
 
-/// Where root certificates are found.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Trust {
-    /// `SSL_CERT_FILE`. This and `folders` replace the system's roots, as they do for OpenSSL.
-    pub(super) file: Option<PathBuf>,
-    /// `SSL_CERT_DIR`.
-    pub(super) folders: Vec<PathBuf>,
-    /// The setting `ca_file`, which adds to the others.
-    pub(super) private: Option<PathBuf>,
-}
-
 impl Network {
     pub(crate) fn to(
         server: &Url,
@@ -45,12 +33,7 @@ impl Network {
         let proxy = Proxy::for_server(server, environment)?;
         let hops = proxy.iter().map(|proxy| &proxy.url).chain([server]);
         let uses_tls = hops.map(Url::scheme).any(|scheme| scheme == "https");
-        let value = |name| first_set(&[name], environment).map(|(_, value)| value);
-        let trust = uses_tls.then(|| Trust {
-            file: value("SSL_CERT_FILE").map(PathBuf::from),
-            folders: value("SSL_CERT_DIR").into_iter().flat_map(std::env::split_paths).collect(),
-            private: ca_file.map(Path::to_owned),
-        });
+        let trust = uses_tls.then(|| Trust::new(environment, ca_file));
         Ok(Self { proxy, trust })
     }
 
@@ -61,19 +44,16 @@ impl Network {
 
 impl Proxy {
     fn for_server(server: &Url, environment: &Environment) -> Result<Option<Self>, Error> {
-        let variables = match server.scheme() {
-            "https" => ["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"],
-            _ => ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"],
-        };
-        let Some((variable, value)) = first_set(&variables, environment) else { return Ok(None) };
-        if is_loopback(server) || is_exempt(server, environment) {
+        let proxies = Proxies::from_environment(environment);
+        let Some(named) = proxies.for_url(server.as_str()).filter(|_| !is_loopback(server)) else {
             return Ok(None);
-        }
+        };
+        let (variable, value) = (named.variable, &named.address);
         let scheme = if value.contains("://") { "" } else { "http://" };
         match Url::parse(&format!("{scheme}{value}")) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Some(Self { variable, url })),
             _ => Err(Error::settings(format!("{variable} does not name an HTTP proxy")).with_hint(
-                format!("set {} to http://HOST:PORT, or add the host to NO_PROXY", variables[1]),
+                format!("set {variable} to http://HOST:PORT, or add the host to NO_PROXY"),
             )),
         }
     }
@@ -84,23 +64,6 @@ fn is_loopback(server: &Url) -> bool {
     let host = server.host_str().unwrap_or_default();
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     host == "localhost" || address.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
-}
-
-fn is_exempt(server: &Url, environment: &Environment) -> bool {
-    first_set(&["no_proxy", "NO_PROXY"], environment).is_some_and(|(_, hosts)| {
-        // The matcher applies the list only on behalf of a proxy, and any will do.
-        let matcher = Matcher::builder().all("http://proxy.invalid").no(hosts).build();
-        server.as_str().parse().is_ok_and(|uri| matcher.intercept(&uri).is_none())
-    })
-}
-
-fn first_set<'a>(
-    variables: &[&'static str],
-    environment: &'a Environment,
-) -> Option<(&'static str, &'a str)> {
-    let mut values =
-        variables.iter().filter_map(|&name| Some((name, environment.get(name)?.trim())));
-    values.find(|(_, value)| !value.is_empty())
 }
 
 #[cfg(test)]
@@ -127,6 +90,17 @@ mod tests {
             ["https://ai.corp.test", "http://10.1.2.3", "http://localhost:1", "http://[::1]:1"]
         {
             assert_eq!(chosen(direct), None, "{direct}");
+        }
+    }
+
+    #[test]
+    fn a_star_in_no_proxy_spares_addresses_as_well_as_names() {
+        for server in ["http://192.0.2.9:8080", "https://[2001:db8::1]", "https://model.test"] {
+            let chosen = |exceptions| {
+                let variables = [("ALL_PROXY", "p.test:1"), ("NO_PROXY", exceptions)];
+                network(server, &variables).unwrap().proxy_variable()
+            };
+            assert_eq!([chosen("a.test, *"), chosen("a.test")], [None, Some("ALL_PROXY")]);
         }
     }
 

@@ -31,7 +31,7 @@ async fn the_clients_proxy_carries_the_request_and_gets_its_own_login() {
 async fn a_private_certificate_is_trusted_only_when_it_is_named() {
     let issued = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = PrivateKeyDer::Pkcs8(issued.signing_key.serialize_der().into());
-    let tls = ServerConfig::builder_with_provider(crate::http::crypto());
+    let tls = ServerConfig::builder_with_provider(stell_network::crypto());
     let tls = tls.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
     let tls = tls.with_single_cert(vec![issued.cert.der().clone()], key).unwrap();
     let server = Server::with_tls(Some(Arc::new(tls).into()), [samples::answer(CHAT)]).await;

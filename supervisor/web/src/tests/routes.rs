@@ -32,7 +32,7 @@ async fn a_proxy_gets_the_whole_url_and_its_credentials() {
 async fn a_private_ca_counts_once_the_environment_names_it() {
     let issued = rcgen::generate_simple_self_signed(["site.invalid".to_owned()]).unwrap();
     let key = PrivateKeyDer::Pkcs8(issued.signing_key.serialize_der().into());
-    let tls = ServerConfig::builder_with_provider(crate::tls::crypto().into());
+    let tls = ServerConfig::builder_with_provider(stell_network::crypto());
     let tls = tls.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
     let tls = tls.with_single_cert(vec![issued.cert.der().clone()], key).unwrap();
     let (acceptor, (listener, address)) = (TlsAcceptor::from(Arc::new(tls)), listen().await);
