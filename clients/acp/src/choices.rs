@@ -9,17 +9,18 @@ use agent_client_protocol::v1::schema::{
 use stell_connection::Connection;
 use stell_proto::Problem;
 use stell_proto::v1::{Caller, Mode, Overrides, ShowSettingsRequest};
+use stell_wording::words::meaning;
 
 pub(crate) const MODE: &str = "mode";
 pub(crate) const MODEL: &str = "model";
 
-/// Each with its id, which is its name in the settings, its label and its meaning.
-const MODES: [(Mode, &str, &str, &str); 5] = [
-    (Mode::Plan, "plan", "Plan", "Change nothing until you accept a plan"),
-    (Mode::Ask, "ask", "Ask", "Ask before each edit, and each command not known to be read-only"),
-    (Mode::AcceptEdits, "accept-edits", "Accept edits", "Ask before commands, and not edits"),
-    (Mode::Auto, "auto", "Auto", "Ask before whatever leaves the sandbox"),
-    (Mode::Bypass, "bypass", "Bypass", "Never ask; deny rules and the sandbox still hold"),
+/// Each with its id, which is its name in the settings, and its label.
+const MODES: [(Mode, &str, &str); 5] = [
+    (Mode::Plan, "plan", "Plan"),
+    (Mode::Ask, "ask", "Ask"),
+    (Mode::AcceptEdits, "accept-edits", "Accept edits"),
+    (Mode::Auto, "auto", "Auto"),
+    (Mode::Bypass, "bypass", "Bypass"),
 ];
 
 #[derive(Debug)]
@@ -59,13 +60,15 @@ impl Choices {
 
     /// For editors that know modes and no options.
     pub(crate) fn modes(&self) -> SessionModeState {
-        let modes = MODES.map(|(_, id, name, what)| SessionMode::new(id, name).description(what));
+        let modes =
+            MODES.map(|(mode, id, name)| SessionMode::new(id, name).description(meaning(mode)));
         SessionModeState::new(self.mode_id(), modes.into())
     }
 
     pub(crate) fn options(&self) -> Vec<SessionConfigOption> {
-        let modes = MODES
-            .map(|(_, id, name, what)| SessionConfigSelectOption::new(id, name).description(what));
+        let modes = MODES.map(|(mode, id, name)| {
+            SessionConfigSelectOption::new(id, name).description(meaning(mode))
+        });
         let current = &self.overrides.model;
         let names = iter::once(current).filter(|it| !self.models.contains(it)).chain(&self.models);
         let models = names.map(|name| {

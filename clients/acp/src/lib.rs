@@ -7,7 +7,6 @@ mod choices;
 mod dispatch;
 mod editor;
 mod listing;
-mod markdown;
 mod patch;
 mod place;
 mod prompt;
@@ -17,4 +16,6 @@ mod tools;
 mod transcript;
 mod wire;
 
-pub use dispatch::serve;
+use stell_wording::markdown;
+
+pub use crate::dispatch::serve;

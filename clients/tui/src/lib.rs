@@ -2,20 +2,17 @@
 //!
 //! `state` is a pure fold over keys, events and replies, which asks for effects. `view` turns a
 //! state into lines. `driver` owns the terminal and the connection, and holds no logic of its own.
-//! [`text`], [`units`] and [`words`] are shared with the command line.
 
 mod driver;
 mod state;
 #[cfg(test)]
 mod tests;
-pub mod text;
-pub mod units;
 mod view;
-pub mod words;
 mod wrap;
 
 use stell_connection::Connector;
 use stell_proto::v1::{Caller, Overrides};
+use stell_wording::{text, units, words};
 
 pub use crate::driver::{Ending, run};
 

@@ -8,6 +8,7 @@ use stell_proto::v1::{
     ContextSize, ModelCompleted, TaskEnded, TaskKind, TaskOutcome, TaskStarted, ToolFailure,
     Verdict,
 };
+use stell_wording::words;
 
 use super::review::Review;
 use super::step::{Kind, Step};
@@ -181,7 +182,7 @@ impl Agent {
                 self.ended = Some(time);
             }
             Data::ModeChanged(change) => {
-                let mode = name_of(change.mode()).replace('_', "-");
+                let mode = words::mode(change.mode());
                 return Some(Step::new(Kind::Note, format!("the mode is now {mode}")));
             }
             Data::WorkerStarted(_) => self.activity = Activity::Working,

@@ -19,9 +19,10 @@ use std::collections::{HashMap, HashSet};
 use std::iter::successors;
 use std::time::SystemTime;
 
+use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Event, Purpose};
-use stell_proto::{Problem, name_of};
+use stell_wording::words;
 
 use self::agent::{Agent, Origin};
 use self::judgement::Judgement;
@@ -89,8 +90,7 @@ impl Progress {
         }
         match data {
             Data::TurnStarted(turn) if place == TOP => {
-                let [mode, level] = [name_of(turn.mode()), name_of(turn.sandbox())]
-                    .map(|name| name.replace('_', "-"));
+                let (mode, level) = (words::mode(turn.mode()), words::sandbox(turn.sandbox()));
                 self.setting = format!("{} · mode {mode} · sandbox {level}", turn.model);
                 (self.unattended, self.ending) = (turn.unattended, None);
                 self.is_below = turn.top_turn_seq > 0;

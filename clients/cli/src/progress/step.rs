@@ -7,6 +7,7 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{
     CompactionCause, PlanUpdated, SessionCompacted, StepStatus, TaskEnded, TaskOutcome,
 };
+use stell_wording::words;
 
 use super::judgement::{opening, word};
 use crate::terminal::output::{self, aside};
@@ -174,20 +175,17 @@ impl Kind {
 }
 
 pub(super) fn outcome(outcome: TaskOutcome) -> (Kind, &'static str) {
+    use TaskOutcome::*;
     match outcome {
-        TaskOutcome::Merged => (Kind::Passed, "merged"),
-        TaskOutcome::Unchanged => (Kind::Passed, "done, with no changes"),
-        TaskOutcome::Conflict => (Kind::Failed, "not merged: conflict"),
-        TaskOutcome::Refused => (Kind::Failed, "not merged: refused"),
-        TaskOutcome::Failed => (Kind::Failed, "failed"),
-        TaskOutcome::Cancelled => (Kind::Failed, "cancelled"),
-        TaskOutcome::Rejected => (Kind::Failed, "not merged"),
-        TaskOutcome::Skipped => (Kind::Failed, "not started"),
-        TaskOutcome::Discarded => {
-            (Kind::Again, "discarded: the work that it built on did not hold")
+        Merged | Unchanged => (Kind::Passed, words::outcome(outcome)),
+        Conflict | Refused | Failed | Cancelled | Skipped => {
+            (Kind::Failed, words::outcome(outcome))
         }
-        TaskOutcome::PassedOver => (Kind::Done, "passed over for a better attempt"),
-        TaskOutcome::Unspecified => (Kind::Done, "ended"),
+        Unspecified => (Kind::Done, words::outcome(outcome)),
+        // Its verdict follows.
+        Rejected => (Kind::Failed, "not merged"),
+        Discarded => (Kind::Again, "discarded: the work that it built on did not hold"),
+        PassedOver => (Kind::Done, "passed over for a better attempt"),
     }
 }
 

@@ -6,4 +6,4 @@ pub(crate) mod output;
 pub(crate) mod secret;
 pub(crate) mod table;
 
-pub(crate) use stell_tui::{text, units};
+pub(crate) use stell_wording::{text, units};

@@ -16,13 +16,7 @@ use crate::{units, words};
 const HOSTED: [&str; 6] = ["anthropic", "openai", "gemini", "openrouter", "deepseek", "dashscope"];
 
 /// In the order in which a key cycles through them, which leaves out the last.
-const MODES: [(Mode, &str); 5] = [
-    (Mode::Auto, "Ask before whatever leaves the sandbox"),
-    (Mode::Plan, "Change nothing until you accept a plan"),
-    (Mode::Ask, "Ask before each edit, and each command that may change something"),
-    (Mode::AcceptEdits, "Ask before such commands only"),
-    (Mode::Bypass, "Never ask; deny rules and the sandbox still hold"),
-];
+const MODES: [Mode; 5] = [Mode::Auto, Mode::Plan, Mode::Ask, Mode::AcceptEdits, Mode::Bypass];
 
 /// What the settings say.
 #[derive(Debug, Default)]
@@ -156,16 +150,16 @@ impl App {
         if let Some(mode) = mode_named(name) {
             return self.set_mode(mode);
         }
-        let rows = MODES.map(|(mode, what)| Row::new(words::mode(mode), what, Action::Mode(mode)));
-        let selected = MODES.iter().position(|(mode, _)| *mode == self.mode()).unwrap_or_default();
+        let rows = MODES.map(|it| Row::new(words::mode(it), words::meaning(it), Action::Mode(it)));
+        let selected = MODES.iter().position(|mode| *mode == self.mode()).unwrap_or_default();
         let body = Vec::from_iter((!name.is_empty()).then(|| format!("There is no mode {name}.")));
         self.menu = Some(Menu { selected, body, ..Menu::choice("Choose a mode", rows.into()) });
     }
 
     pub(super) fn cycle_mode(&mut self) {
-        let cycle = MODES[..MODES.len() - 1].iter().map(|(mode, _)| *mode);
+        let cycle = MODES[..MODES.len() - 1].iter().copied();
         let next = cycle.skip_while(|mode| *mode != self.mode()).nth(1);
-        self.set_mode(next.unwrap_or(MODES[0].0));
+        self.set_mode(next.unwrap_or(MODES[0]));
     }
 
     pub(super) fn set_mode(&mut self, mode: Mode) {
@@ -177,5 +171,5 @@ impl App {
 }
 
 fn mode_named(name: &str) -> Option<Mode> {
-    MODES.into_iter().map(|(mode, _)| mode).find(|&mode| words::mode(mode) == name)
+    MODES.into_iter().find(|&mode| words::mode(mode) == name)
 }

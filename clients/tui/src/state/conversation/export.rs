@@ -1,6 +1,7 @@
 //! A conversation as a Markdown file.
 
 use stell_proto::v1::StepStatus;
+use stell_wording::markdown;
 
 use super::{Entry, Seam, Transcript};
 use crate::words;
@@ -53,9 +54,6 @@ fn append(file: &mut String, section: &str) {
     }
 }
 
-/// The fence is longer than any within the text.
 fn fenced(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_end())
+    markdown::block(text.trim_end())
 }

@@ -26,7 +26,7 @@ pub fn ago(time: Option<Timestamp>) -> String {
     age(time, SystemTime::now())
 }
 
-pub(crate) fn age(time: Option<Timestamp>, now: SystemTime) -> String {
+pub fn age(time: Option<Timestamp>, now: SystemTime) -> String {
     match between(moment(time), now).as_secs() {
         seconds @ 0..60 => format!("{seconds}s ago"),
         seconds @ 60..3_600 => format!("{}m ago", seconds / 60),

@@ -7,7 +7,19 @@ pub fn mode(mode: Mode) -> String {
     stell_proto::name_of(mode).replace('_', "-")
 }
 
-pub(crate) fn sandbox(level: SandboxLevel) -> String {
+/// For a list in which `accept-edits` follows `ask`.
+pub fn meaning(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Plan => "Change nothing until you accept a plan",
+        Mode::Ask => "Ask before each edit, and each command that may change something",
+        Mode::AcceptEdits => "Ask before such commands only",
+        Mode::Auto => "Ask before whatever leaves the sandbox",
+        Mode::Bypass => "Never ask; deny rules and the sandbox still hold",
+        Mode::Unspecified => "",
+    }
+}
+
+pub fn sandbox(level: SandboxLevel) -> String {
     stell_proto::name_of(level).replace('_', "-")
 }
 
@@ -27,7 +39,7 @@ pub fn outcome(outcome: TaskOutcome) -> &'static str {
     }
 }
 
-pub(crate) fn verdict(verdict: Verdict) -> &'static str {
+pub fn verdict(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Pass => "PASS",
         Verdict::Fail => "FAIL",
@@ -38,7 +50,7 @@ pub(crate) fn verdict(verdict: Verdict) -> &'static str {
 }
 
 /// What a call of a tool does. A tool that has no verb goes by its name.
-pub(crate) fn verb(tool: &str) -> &str {
+pub fn verb(tool: &str) -> &str {
     match tool {
         "read_file" | "read_notebook" => "Read",
         "write_file" => "Write",

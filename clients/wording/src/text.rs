@@ -23,15 +23,23 @@ pub fn clean(text: &str, shape: Shape) -> String {
             let block = clean(text, Shape::Block).replace(is_invisible, "");
             block.split_whitespace().collect::<Vec<_>>().join(" ")
         }
-        Shape::Exact => text.chars().fold(String::new(), |mut shown, c| {
-            if (c.is_control() && c != '\t') || is_invisible(c) {
-                shown.extend(c.escape_default());
-            } else {
-                shown.push(c);
-            }
-            shown
-        }),
+        Shape::Exact => spell_out(text, |c| c != '\t' && is_unseen(c)),
     }
+}
+
+pub(crate) fn spell_out(text: &str, is_unsafe: impl Fn(char) -> bool) -> String {
+    text.chars().fold(String::new(), |mut shown, c| {
+        if is_unsafe(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+        shown
+    })
+}
+
+pub(crate) fn is_unseen(c: char) -> bool {
+    c.is_control() || is_invisible(c)
 }
 
 fn strip(line: &str) -> String {

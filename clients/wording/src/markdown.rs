@@ -1,15 +1,15 @@
-//! Editors render all text as Markdown. What is not Markdown is wrapped, so that it stays text.
+//! Putting text into Markdown so that it stays text.
 
-use std::fmt::Write;
+use crate::text::{is_unseen, spell_out};
 
 /// A code block that nothing in `text` can close.
-pub(crate) fn block(text: &str) -> String {
+pub fn block(text: &str) -> String {
     let fence = "`".repeat(longest_fence(text).max(2) + 1);
     format!("{fence}\n{}\n{fence}", text.strip_suffix('\n').unwrap_or(text))
 }
 
 /// Code within a line.
-pub(crate) fn span(text: &str) -> String {
+pub fn span(text: &str) -> String {
     let text = text.replace(['\n', '\r'], " ");
     match longest_fence(&text) {
         0 => format!("`{text}`"),
@@ -22,17 +22,9 @@ fn longest_fence(text: &str) -> usize {
 }
 
 /// Spells out the characters that would hide or reorder part of what the user is to approve.
-pub(crate) fn exact(text: &str) -> String {
-    text.chars().fold(String::new(), |mut shown, c| {
-        let is_unseen = matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{feff}')
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}');
-        if is_unseen || (c.is_control() && !matches!(c, '\n' | '\t')) {
-            let _ = write!(shown, "{}", c.escape_default());
-        } else {
-            shown.push(c);
-        }
-        shown
-    })
+pub fn exact(text: &str) -> String {
+    let is_joiner = |c| matches!(c, '\u{200c}' | '\u{200d}');
+    spell_out(text, |c| !matches!(c, '\n' | '\t') && (is_unseen(c) || is_joiner(c)))
 }
 
 #[cfg(test)]
@@ -49,5 +41,10 @@ mod tests {
     #[test]
     fn what_would_not_be_seen_is_spelled_out() {
         assert_eq!(exact("rm\t\u{202e}é\r\n\x1b[2K"), "rm\t\\u{202e}é\\r\n\\u{1b}[2K");
+    }
+
+    #[test]
+    fn tag_characters_and_joiners_are_spelled_out() {
+        assert_eq!(exact("ls\u{e0041}\u{200d}"), r"ls\u{e0041}\u{200d}");
     }
 }
