@@ -72,3 +72,31 @@ pub fn verb(tool: &str) -> &str {
         other => other,
     }
 }
+
+/// A command that fails is still a call with a result. A line of that says so, and only the
+/// sandbox's note comes after it.
+pub fn tells_of_failure(tool: &str, output: &str) -> bool {
+    let is_verdict = |line: &str| {
+        ["[exit status ", "[ended by ", "[timed out after "].iter().any(|it| line.starts_with(it))
+            && !line.starts_with("[exit status 0")
+    };
+    tool == "run_shell" && output.lines().rev().take(3).any(is_verdict)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_that_timed_out_or_was_killed_has_failed() {
+        for output in [
+            "a\n[exit status 1]\nThe sandbox did it.\nTo get past that, ask.",
+            "[ended by signal: 9 (SIGKILL)]",
+            "so far\n[timed out after 2 s and was killed; if it needs longer, raise timeout_s]",
+        ] {
+            assert!(tells_of_failure("run_shell", output), "{output}");
+            assert!(!tells_of_failure("read_file", output), "{output}");
+        }
+        assert!(!tells_of_failure("run_shell", "[exit status 0, no output]"));
+    }
+}

@@ -149,3 +149,18 @@ fn the_editors_mcp_server_is_used_with_its_variables_which_are_not_stored() {
     editor.ends(prompt, "end_turn");
     assert_contains(world.model.told("use it", 0), "plum ${HOME}");
 }
+
+#[test]
+fn a_command_that_times_out_has_failed_and_keeps_its_diffs() {
+    let world = World::new();
+    let slow = json!({ "command": "echo new > made; sleep 600", "timeout_s": 2 });
+    world.model.script("work", [call("run_shell", slow), say("Too slow.")]);
+    let mut editor = Editor::start(&world, &[]);
+
+    editor.prompt("work");
+
+    let command = &editor.calls()[0];
+    assert_eq!(command["status"], "failed");
+    assert_contains(diffs(command).to_string(), "made");
+    editor.leave();
+}

@@ -13,6 +13,7 @@ use stell_proto::v1::{
     Change, CheckpointCreated, Event, ModelToolCallRequested, PermissionRequested, UserAsked,
     Verdict,
 };
+use stell_wording::words::tells_of_failure;
 
 use super::Transcript;
 use crate::markdown::block;
@@ -79,8 +80,10 @@ impl Card {
     /// Shows it in this state, with its diffs and then `text`.
     pub(super) fn show(&mut self, status: ToolCallStatus, text: Option<String>) -> SessionUpdate {
         self.call.status = status;
-        let ToolCall { tool_call_id, content: diffs, locations, .. } = &self.call;
-        let diffs = diffs.iter().filter(|_| status != ToolCallStatus::Failed).cloned();
+        let ToolCall { tool_call_id, kind, content: diffs, locations, .. } = &self.call;
+        // An edit that fails has changed nothing, but a command may have.
+        let are_real = status != ToolCallStatus::Failed || *kind == ToolKind::Execute;
+        let diffs = diffs.iter().filter(|_| are_real).cloned();
         let content = Vec::from_iter(diffs.chain(text.map(ToolCallContent::from)));
         if mem::replace(&mut self.is_shown, true) {
             let fields = ToolCallUpdateFields::new().status(status).content(content);
@@ -112,7 +115,9 @@ impl Transcript {
                 self.advance(session, &call(&delta.call_id), InProgress, &delta.text);
             }
             Data::ToolCompleted(it) => {
-                self.close(session, &call(&it.call_id), Completed, &it.output)
+                let status =
+                    if tells_of_failure(&it.tool, &it.output) { Failed } else { Completed };
+                self.close(session, &call(&it.call_id), status, &it.output);
             }
             Data::ToolFailed(it) => self.close(session, &call(&it.call_id), Failed, &it.output),
             Data::VerifyStarted(check) => {

@@ -246,7 +246,9 @@ impl Agent {
                 None
             }
             Data::ToolCompleted(result) => {
-                let step = Step::new(Kind::Done, self.end_call(&result.call_id, &result.tool));
+                let has_failed = words::tells_of_failure(&result.tool, &result.output);
+                let kind = if has_failed { Kind::Failed } else { Kind::Done };
+                let step = Step::new(kind, self.end_call(&result.call_id, &result.tool));
                 let output = if result.tool == SHELL { result.output.as_str() } else { "" };
                 Some(step.took(result.duration_ms).with_end_of(output).kept_in(&result.file))
             }

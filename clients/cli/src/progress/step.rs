@@ -25,7 +25,7 @@ pub(crate) enum Kind {
     Said,
     /// A command has started. The live tree shows that by itself.
     Began,
-    /// A call has its result, which for a command may be a failing exit status.
+    /// A call has its result.
     Done,
     Failed,
     /// A task is on the board, and cannot start yet.

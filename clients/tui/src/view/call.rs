@@ -77,14 +77,8 @@ fn done(call: &Call, length: Duration, width: usize, detail: Detail) -> (Lines, 
         let heading = heading(span("•", GOOD), call, notes.collect(), width);
         return (heading, hang(span("    ", PLAIN), lines));
     }
-    // A command that fails is still a call with a result, whose last line says so.
-    let last = call
-        .output
-        .lines()
-        .rev()
-        .take(3)
-        .any(|line| line.starts_with("[exit status ") && !line.starts_with("[exit status 0"));
-    let mark = if call.tool == "run_shell" && last { span("✗", BAD) } else { span("•", GOOD) };
+    let has_failed = words::tells_of_failure(&call.tool, &call.output);
+    let mark = if has_failed { span("✗", BAD) } else { span("•", GOOD) };
     let is_folded = detail == Detail::Brief && call.is_lookup();
     let body = if is_folded { Vec::new() } else { output(&call.output, DIM, width, detail) };
     (heading(mark, call, took(length), width), body)
