@@ -1,6 +1,7 @@
 //! `session/list`: the sessions that an editor can load.
 
 use agent_client_protocol::v1::schema::{ListSessionsRequest, ListSessionsResponse, SessionInfo};
+use futures::TryStreamExt;
 use stell_connection::Connector;
 use stell_proto::Problem;
 use stell_proto::v1::{self, ReviewTrustRequest, Session, SessionState};
@@ -30,14 +31,15 @@ pub(crate) async fn page(
                 .updated_at(session.updated.map(|time| time.to_string()))
         })
     };
-    let mut page_token = request.cursor.clone().unwrap_or_default();
-    loop {
-        let request = v1::ListSessionsRequest { page_token, ..Default::default() };
-        let page = connection.sessions().list_sessions(request).await?.into_inner();
+    let page_token = request.cursor.clone().unwrap_or_default();
+    let first = v1::ListSessionsRequest { page_token, ..Default::default() };
+    let mut pages = connection.session_pages(first);
+    while let Some(page) = pages.try_next().await? {
         let sessions = Vec::from_iter(page.sessions.into_iter().filter_map(describe));
-        match Some(page.next_page_token).filter(|token| !token.is_empty()) {
-            Some(next) if sessions.is_empty() => page_token = next,
-            next => return Ok(ListSessionsResponse::new(sessions).next_cursor(next)),
+        if !sessions.is_empty() {
+            let next = Some(page.next_page_token).filter(|token| !token.is_empty());
+            return Ok(ListSessionsResponse::new(sessions).next_cursor(next));
         }
     }
+    Ok(ListSessionsResponse::new(Vec::new()))
 }

@@ -8,6 +8,7 @@ mod demo;
 mod failure;
 mod flags;
 mod host;
+mod launch;
 mod progress;
 #[cfg(test)]
 mod reference;

@@ -5,14 +5,23 @@ use std::{fs, io};
 
 use stell_proto::channel::{self, MAX_MESSAGE_BYTES};
 use stell_proto::v1::checkpoint_service_client::CheckpointServiceClient;
+use stell_proto::v1::command_service_client::CommandServiceClient;
+use stell_proto::v1::insight_service_client::InsightServiceClient;
 use stell_proto::v1::job_service_client::JobServiceClient;
+use stell_proto::v1::mcp_service_client::McpServiceClient;
+use stell_proto::v1::memory_service_client::MemoryServiceClient;
+use stell_proto::v1::plugin_service_client::PluginServiceClient;
 use stell_proto::v1::provider_service_client::ProviderServiceClient;
+use stell_proto::v1::scenario_service_client::ScenarioServiceClient;
 use stell_proto::v1::session_service_client::SessionServiceClient;
 use stell_proto::v1::supervisor_service_client::SupervisorServiceClient;
+use stell_proto::v1::terminal_service_client::TerminalServiceClient;
+use stell_proto::v1::worktree_service_client::WorktreeServiceClient;
 use stell_proto::v1::{GetSessionRequest, Session, StatusRequest, StatusResponse, StopRequest};
 use stell_proto::{Home, Problem, VERSION};
 use tokio::net::UnixStream;
 use tokio::time::timeout;
+use tonic::client::Grpc;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
@@ -68,6 +77,15 @@ pub struct Connection {
     status: StatusResponse,
 }
 
+/// Each client takes answers as large as the supervisor may send, and not only tonic's 4 MiB.
+macro_rules! clients {
+    ($($name:ident: $client:ident,)*) => {
+        $(pub fn $name(&self) -> $client<Authorized> {
+            $client::new(self.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+        })*
+    };
+}
+
 impl Connection {
     /// The token is read only now: a supervisor writes it before it listens.
     pub(crate) async fn open(connector: Connector, socket: UnixStream) -> Result<Self, Problem> {
@@ -83,32 +101,21 @@ impl Connection {
         Ok(Self { connector, channel, status: status?.into_inner() })
     }
 
-    pub fn sessions(&self) -> SessionServiceClient<Authorized> {
-        SessionServiceClient::new(self.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-
-    pub fn checkpoints(&self) -> CheckpointServiceClient<Authorized> {
-        CheckpointServiceClient::new(self.channel.clone())
-            .max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-
-    pub fn jobs(&self) -> JobServiceClient<Authorized> {
-        JobServiceClient::new(self.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-
-    pub fn providers(&self) -> ProviderServiceClient<Authorized> {
-        ProviderServiceClient::new(self.channel.clone())
-            .max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-
-    pub fn supervisor(&self) -> SupervisorServiceClient<Authorized> {
-        SupervisorServiceClient::new(self.channel.clone())
-            .max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-
-    /// A client of any other service: `connection.client(MemoryServiceClient::new)`.
-    pub fn client<C>(&self, new: impl FnOnce(Authorized) -> C) -> C {
-        new(self.channel.clone())
+    clients! {
+        checkpoints: CheckpointServiceClient,
+        commands: CommandServiceClient,
+        insight: InsightServiceClient,
+        jobs: JobServiceClient,
+        mcp: McpServiceClient,
+        memory: MemoryServiceClient,
+        plugins: PluginServiceClient,
+        providers: ProviderServiceClient,
+        scenarios: ScenarioServiceClient,
+        sessions: SessionServiceClient,
+        supervisor: SupervisorServiceClient,
+        terminals: TerminalServiceClient,
+        worktrees: WorktreeServiceClient,
+        untyped: Grpc,
     }
 
     pub fn connector(&self) -> &Connector {

@@ -2,12 +2,14 @@
 //! following a session's events across the supervisor's death.
 
 mod caller;
+mod commands;
 mod connection;
 mod connector;
 mod cursor;
 mod follow;
 mod images;
 mod launch;
+mod listing;
 #[cfg(test)]
 mod tests;
 

@@ -13,11 +13,9 @@ use futures::{Stream, StreamExt, TryStreamExt, stream};
 use prost::Message;
 use prost::bytes::{Buf, BufMut};
 use stell_proto::Problem;
-use stell_proto::channel::MAX_MESSAGE_BYTES;
 use stell_proto::v1::DiffResponse;
 use stell_proto::v1::ReadImageResponse;
 use tonic::Status;
-use tonic::client::Grpc;
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 
 use crate::refusal::{Refusal, json_response};
@@ -78,7 +76,7 @@ async fn call(
     let path = format!("/{}/{}", rpc.parent_service().full_name(), rpc.name());
     let path = path.try_into().map_err(Problem::failed)?;
     let connection = adapter.connector.connect().await?;
-    let mut client = connection.client(Grpc::new).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let mut client = connection.untyped();
     client.ready().await.map_err(Problem::failed)?;
     let responses = client.server_streaming(tonic::Request::new(request), path, Encoded).await?;
     Ok(responses.into_inner().map_err(Problem::from))

@@ -58,7 +58,7 @@ async fn relay(
     screen: &mut Screen,
     keyboard: SplitStream<WebSocket>,
 ) -> Result<(), Problem> {
-    let mut service = adapter.connector.connect().await?.client(TerminalServiceClient::new);
+    let mut service = adapter.connector.connect().await?.terminals();
     let responses = service.open_terminal(request).await?.into_inner();
     let (named, name) = oneshot::channel();
     tokio::select! {

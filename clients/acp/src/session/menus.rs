@@ -10,10 +10,8 @@ use agent_client_protocol::v1::schema::{
 use futures::{FutureExt, TryFutureExt};
 use stell_connection::Connection;
 use stell_proto::Problem;
-use stell_proto::v1::command_service_client::CommandServiceClient;
 use stell_proto::v1::{
-    Caller, Command, GetProviderRequest, ListCommandsRequest, ListModelsRequest, Mode, Overrides,
-    SetModeRequest,
+    Caller, Command, GetProviderRequest, ListModelsRequest, Mode, Overrides, SetModeRequest,
 };
 use tokio::time::timeout;
 
@@ -28,13 +26,8 @@ pub(super) enum Menu {
     Commands(Vec<Command>),
 }
 
-pub(super) async fn commands(
-    connection: Connection,
-    caller: Caller,
-) -> Result<Vec<Command>, Problem> {
-    let request = ListCommandsRequest { caller: Some(caller) };
-    let mut client = connection.client(CommandServiceClient::new);
-    Ok(client.list_commands(request).await?.into_inner().commands)
+async fn commands(connection: Connection, caller: Caller) -> Result<Vec<Command>, Problem> {
+    Ok(connection.list_commands(Some(caller)).await?)
 }
 
 /// A provider that cannot list its models may still serve the one in the settings.

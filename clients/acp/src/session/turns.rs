@@ -4,14 +4,10 @@ use agent_client_protocol::v1::Responder;
 use agent_client_protocol::v1::schema::{
     ContentBlock, PromptResponse, SessionInfoUpdate, SessionUpdate, StopReason,
 };
-use stell_connection::Connection;
 use stell_proto::Problem;
-use stell_proto::v1::command_service_client::CommandServiceClient;
-use stell_proto::v1::{
-    CancelRequest, CommandKind, Overrides, Prompt, PromptRequest, RunCommandRequest,
-};
+use stell_proto::v1::{CancelRequest, Overrides, Prompt, PromptRequest, RunCommandRequest};
 
-use super::{Session, menus};
+use super::Session;
 use crate::editor::{refuse, respond};
 use crate::prompt;
 
@@ -41,8 +37,14 @@ impl Session {
         let prompt = prompt::read(blocks)?;
         let (connection, before) = self.catch_up().await?;
         self.transcript.leave_message();
-        if let Some(report) = self.report(&connection, &prompt.text).await? {
-            self.transcript.say(&report);
+        let command = RunCommandRequest {
+            caller: Some(self.place.caller.clone()),
+            session: self.id.to_string(),
+            line: prompt.text.trim().to_owned(),
+            overrides: Some(self.choices.overrides.clone()),
+        };
+        if let Some(report) = connection.report(command).await? {
+            self.transcript.say(&report.output);
             return Ok(None);
         } else if self.answer_in_words(&connection, &prompt).await? {
             return Ok(Some(before.turn_seq));
@@ -66,32 +68,6 @@ impl Session {
             ));
         }
         Ok(Some(after.turn_seq))
-    }
-
-    /// What `text` says, if it is a slash command that needs no model.
-    async fn report(
-        &mut self,
-        connection: &Connection,
-        text: &str,
-    ) -> Result<Option<String>, Problem> {
-        let line = text.trim();
-        let Some(name) = line.strip_prefix('/').and_then(|it| it.split(char::is_whitespace).next())
-        else {
-            return Ok(None);
-        };
-        let caller = self.place.caller.clone();
-        let commands = menus::commands(connection.clone(), caller.clone()).await?;
-        if !commands.iter().any(|it| it.name == name && it.kind() == CommandKind::Report) {
-            return Ok(None);
-        }
-        let request = RunCommandRequest {
-            caller: Some(caller),
-            session: self.id.to_string(),
-            line: line.to_owned(),
-            overrides: Some(self.choices.overrides.clone()),
-        };
-        let mut client = connection.client(CommandServiceClient::new);
-        Ok(Some(client.run_command(request).await?.into_inner().output))
     }
 
     /// The calls that it cuts off are shown as such before a prompt gets its response.

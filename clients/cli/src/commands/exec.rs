@@ -4,20 +4,13 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
-use stell_connection::{Connection, read_images};
+use stell_connection::read_images;
 use stell_proto::Problem;
-use stell_proto::v1::command_service_client::CommandServiceClient;
-use stell_proto::v1::{
-    Caller, CommandKind, CreateSessionRequest, ListCommandsRequest, Prompt, PromptRequest,
-    RunCommandRequest,
-};
+use stell_proto::v1::Prompt;
 
-use super::{Client, connect};
+use super::Client;
 use crate::failure::Outcome;
-use crate::flags::{Layout, Place, Settings};
-use crate::terminal::keyboard::Keyboard;
-use crate::terminal::output;
-use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
+use crate::launch::Launch;
 
 const MAX_PROMPT_BYTES: u64 = 4 << 20;
 
@@ -43,91 +36,12 @@ pub(crate) struct Exec {
     launch: Launch,
 }
 
-// Where and how a turn is started. A doc comment would replace the help of each command that has it.
-#[derive(Debug, Args)]
-pub(super) struct Launch {
-    #[command(flatten)]
-    pub(super) place: Place,
-    /// Go on with this session, in its own directory
-    ///
-    /// If its turn is running, the prompt joins it, and settings flags that differ from that turn's
-    /// are an error.
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
-    /// Work in a worktree at HEAD, and end in a commit on the branch stell/ID
-    #[arg(long, conflicts_with = "session")]
-    worktree: bool,
-    /// Print the session's id and leave; questions wait for `stell approve` or `stell answer`
-    #[arg(long, conflicts_with_all = ["json", "panes"])]
-    detach: bool,
-    /// Print each event as a line of JSON, in place of the answer
-    #[arg(long)]
-    pub(super) json: bool,
-    #[command(flatten)]
-    layout: Layout,
-    #[command(flatten)]
-    settings: Settings,
-}
-
 impl Client for Exec {
     async fn run(self) -> Outcome {
         let images = read_images(self.launch.place.caller()?.directory.as_ref(), &self.images)?;
         let text = prompt_text(self.prompt, io::stdin())?;
         self.launch.run(Prompt { text, images, ..Prompt::default() }).await
     }
-}
-
-impl Launch {
-    pub(super) async fn run(self, prompt: Prompt) -> Outcome {
-        let (caller, panes) = (self.place.caller()?, self.layout.panes()?);
-        let (connection, overrides) = (connect().await?, Some(self.settings.into()));
-        if is_report(&connection, &caller, &prompt.text).await? {
-            let (session, line) = (self.session.unwrap_or_default(), prompt.text);
-            let request = RunCommandRequest { caller: Some(caller), session, line, overrides };
-            return report(&connection, request, self.json).await;
-        }
-        let unattended = !self.detach && Keyboard::find().is_none();
-        let prompt = Some(Prompt { overrides, unattended, ..prompt });
-        let interrupt = Interrupt::Cancels(catch_interrupts()?);
-
-        let mut sessions = connection.sessions();
-        let session = match self.session.clone() {
-            Some(session) => {
-                let request = PromptRequest { session, caller: Some(caller.clone()), prompt };
-                sessions.prompt(request).await?.into_inner().session
-            }
-            None => {
-                let request = CreateSessionRequest {
-                    caller: Some(caller.clone()),
-                    prompt,
-                    worktree: self.worktree,
-                };
-                sessions.create_session(request).await?.into_inner().session
-            }
-        };
-        if self.detach {
-            return output::line(session.unwrap_or_default().id);
-        }
-        let turn = Turn::new(connection, session, caller, Report::from_flag(self.json))?;
-        let turn = if self.session.is_some() { turn } else { turn.of_new_session() };
-        turn.with_panes(panes).follow(interrupt, |_| {}).await
-    }
-}
-
-/// Whether the prompt is a slash command that needs no turn.
-async fn is_report(connection: &Connection, caller: &Caller, prompt: &str) -> Outcome<bool> {
-    let word = prompt.split(char::is_whitespace).next();
-    let Some(name) = word.and_then(|word| word.strip_prefix('/')) else { return Ok(false) };
-    let request = ListCommandsRequest { caller: Some(caller.clone()) };
-    let listed = connection.client(CommandServiceClient::new).list_commands(request).await?;
-    let mut commands = listed.into_inner().commands.into_iter();
-    Ok(commands.any(|command| command.name == name && command.kind() == CommandKind::Report))
-}
-
-async fn report(connection: &Connection, request: RunCommandRequest, as_json: bool) -> Outcome {
-    let report =
-        connection.client(CommandServiceClient::new).run_command(request).await?.into_inner();
-    if as_json { output::json(&report) } else { output::answer(&report.output) }
 }
 
 fn prompt_text(argument: String, stdin: impl Read) -> Result<String, Problem> {

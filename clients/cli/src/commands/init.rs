@@ -4,8 +4,8 @@ use clap::Args;
 use stell_proto::v1::Prompt;
 
 use super::Client;
-use super::exec::Launch;
 use crate::failure::Outcome;
+use crate::launch::Launch;
 
 /// Have the agent study this project and write its AGENTS.md
 ///

@@ -67,7 +67,7 @@ struct Named {
 
 impl Client for Mcp {
     async fn run(self) -> Outcome {
-        let mut service = connect().await?.client(McpServiceClient::new);
+        let mut service = connect().await?.mcp();
         match self.action {
             Action::Add(add) => add.run(service).await,
             Action::Login(named) => login::run(service, named).await,

@@ -6,7 +6,6 @@ mod print;
 use clap::{Args, Subcommand, ValueEnum};
 use stell_connection::Authorized;
 use stell_proto::Problem;
-use stell_proto::channel::MAX_MESSAGE_BYTES;
 use stell_proto::v1::memory_service_client::MemoryServiceClient;
 use stell_proto::v1::{
     self, AcceptCandidateRequest, AddMemoryRequest, Caller, ConsolidateRequest, EditMemoryRequest,
@@ -133,10 +132,7 @@ struct Desk {
 impl Client for Memory {
     async fn run(self) -> Outcome {
         let caller = Some(self.place.caller()?);
-        let service = connect()
-            .await?
-            .client(MemoryServiceClient::new)
-            .max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let service = connect().await?.memory();
         Desk { service, caller, json: self.json }.act(self.action.unwrap_or(Action::List)).await
     }
 }

@@ -2,7 +2,6 @@
 
 use clap::Args;
 use stell_connection::caller;
-use stell_proto::v1::worktree_service_client::WorktreeServiceClient;
 use stell_proto::v1::{MergeRequest, MergeResponse};
 
 use super::{Client, connect};
@@ -31,7 +30,7 @@ impl Client for Merge {
     async fn run(self) -> Outcome {
         let Self { id: session, dry_run, force } = self;
         let request = MergeRequest { session, caller: Some(caller(".".as_ref())?), dry_run, force };
-        let mut service = connect().await?.client(WorktreeServiceClient::new);
+        let mut service = connect().await?.worktrees();
         let MergeResponse { session, paths, warnings } = service.merge(request).await?.into_inner();
         warnings.iter().for_each(|warning| output::warn(warning));
         if paths.is_empty() {

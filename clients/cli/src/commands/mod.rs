@@ -153,7 +153,7 @@ fn connector() -> Result<Connector, Problem> {
 }
 
 /// Connects to the user's supervisor, which is started if need be.
-async fn connect() -> Result<Connection, Problem> {
+pub(crate) async fn connect() -> Result<Connection, Problem> {
     let connection = connector()?.connect().await?;
     if let Some(warning) = connection.warning() {
         output::warn(&warning);

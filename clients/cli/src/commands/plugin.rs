@@ -71,7 +71,7 @@ impl Client for Plugin {
 }
 
 async fn service() -> Outcome<Service> {
-    Ok(connect().await?.client(PluginServiceClient::new))
+    Ok(connect().await?.plugins())
 }
 
 async fn add(source: Source, yes: bool) -> Outcome {

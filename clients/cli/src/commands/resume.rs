@@ -10,7 +10,7 @@ use stell_proto::v1::{ResumeRequest, Session, SessionState};
 use stell_tui::Opening;
 
 use super::attach::require_turn;
-use super::{Client, connect, sessions, tui};
+use super::{Client, connect, tui};
 use crate::failure::Outcome;
 use crate::flags::{Place, Settings};
 use crate::terminal::keyboard::Keyboard;
@@ -72,7 +72,7 @@ async fn newest_in(directory: &str, connection: &Connection) -> Outcome<Session>
         let is_near = holds(&session.workspace) || holds(&session.checkout);
         future::ready(is_near && session.parent.is_none() && session.turn_seq > 0)
     };
-    let found = std::pin::pin!(sessions::all(connection).try_filter(is_here)).try_next().await?;
+    let found = std::pin::pin!(connection.list_sessions("").try_filter(is_here)).try_next().await?;
     Ok(found.ok_or_else(|| {
         Problem::failed(format!("no session has worked in {directory}"))
             .hint("name one from `stell sessions`, or start one with `stell exec PROMPT`")

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use clap::Args;
 use stell_proto::Problem;
-use stell_proto::v1::insight_service_client::InsightServiceClient;
 use stell_proto::v1::{ListWorkflowsRequest, Prompt, Workflow, WorkflowCall, WorkflowParameter};
 
-use super::exec::Launch;
 use super::{Client, connect};
 use crate::failure::Outcome;
+use crate::launch::Launch;
 use crate::terminal::{output, table};
 
 /// Run a workflow, which is a saved graph of tasks, or list them
@@ -49,7 +48,7 @@ impl Client for Run {
 
 async fn list(launch: &Launch) -> Outcome {
     let request = ListWorkflowsRequest { caller: Some(launch.place.caller()?) };
-    let mut insight = connect().await?.client(InsightServiceClient::new);
+    let mut insight = connect().await?.insight();
     let listed = insight.list_workflows(request).await?.into_inner();
     listed.warnings.iter().for_each(|warning| output::warn(warning));
     if launch.json {

@@ -7,7 +7,6 @@ use console::{Style, style};
 use similar::{ChangeTag, TextDiff};
 use stell_connection::{Authorized, caller};
 use stell_proto::Problem;
-use stell_proto::channel::MAX_MESSAGE_BYTES;
 use stell_proto::v1::scenario_service_client::ScenarioServiceClient;
 use stell_proto::v1::{
     self, Difference, DifferenceKind, ListScenarioRunsRequest, ListScenariosRequest,
@@ -71,8 +70,7 @@ enum Action {
 
 impl Client for Scenario {
     async fn run(self) -> Outcome {
-        let service = connect().await?.client(ScenarioServiceClient::new);
-        let mut service = service.max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let mut service = connect().await?.scenarios();
         match self.action {
             Action::Record { id: session, name, replace } => {
                 let request =

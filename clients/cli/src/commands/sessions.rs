@@ -1,10 +1,9 @@
 //! `stell sessions`.
 
 use clap::Args;
-use futures::{Stream, TryStreamExt, stream};
-use stell_connection::Connection;
+use futures::TryStreamExt;
 use stell_proto::name_of;
-use stell_proto::v1::{ListSessionsRequest, Session};
+use stell_proto::v1::Session;
 
 use super::{Client, connect};
 use crate::failure::Outcome;
@@ -26,7 +25,7 @@ pub(crate) struct Sessions {
 impl Client for Sessions {
     async fn run(self) -> Outcome {
         let query = self.search.unwrap_or_default();
-        let sessions: Vec<_> = matching(&connect().await?, &query).try_collect().await?;
+        let sessions: Vec<_> = connect().await?.list_sessions(&query).try_collect().await?;
         if self.json {
             return output::json(&sessions);
         }
@@ -56,21 +55,4 @@ fn row(session: Session) -> [String; 6] {
         place,
         session.title,
     ]
-}
-
-/// Every session, newest first. A page is fetched when it is reached.
-pub(super) fn all(connection: &Connection) -> impl Stream<Item = Outcome<Session>> {
-    matching(connection, "")
-}
-
-fn matching(connection: &Connection, query: &str) -> impl Stream<Item = Outcome<Session>> {
-    let pages = stream::try_unfold(Some(String::new()), move |token| async move {
-        let Some(page_token) = token else { return Outcome::Ok(None) };
-        let request =
-            ListSessionsRequest { page_token, query: query.to_owned(), ..Default::default() };
-        let page = connection.sessions().list_sessions(request).await?.into_inner();
-        let next = Some(page.next_page_token).filter(|token| !token.is_empty());
-        Ok(Some((stream::iter(page.sessions.into_iter().map(Ok)), next)))
-    });
-    pages.try_flatten()
 }

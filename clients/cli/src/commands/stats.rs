@@ -6,8 +6,6 @@ use std::time::Duration;
 
 use clap::{Args, ValueHint, value_parser};
 use stell_proto::Problem;
-use stell_proto::channel::MAX_MESSAGE_BYTES;
-use stell_proto::v1::insight_service_client::InsightServiceClient;
 use stell_proto::v1::{Durations, GetStatsRequest, GetStatsResponse, Stats as Figures, ToolStats};
 
 use super::{Client, connect};
@@ -44,8 +42,7 @@ impl Client for Stats {
             model: self.model.unwrap_or_default(),
             project: project.unwrap_or_default().display().to_string(),
         };
-        let insight = connect().await?.client(InsightServiceClient::new);
-        let mut insight = insight.max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let mut insight = connect().await?.insight();
         let stats = insight.get_stats(request).await?.into_inner();
         stats.warnings.iter().for_each(|warning| output::warn(warning));
         if self.json {

@@ -1,9 +1,7 @@
 //! `stell tasks`: a session's board, as a graph.
 
 use clap::Args;
-use stell_proto::channel::MAX_MESSAGE_BYTES;
 use stell_proto::v1::ListTasksRequest;
-use stell_proto::v1::insight_service_client::InsightServiceClient;
 
 use super::{Client, connect};
 use crate::failure::Outcome;
@@ -22,8 +20,7 @@ pub(crate) struct Tasks {
 
 impl Client for Tasks {
     async fn run(self) -> Outcome {
-        let insight = connect().await?.client(InsightServiceClient::new);
-        let mut insight = insight.max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let mut insight = connect().await?.insight();
         let listed = insight.list_tasks(ListTasksRequest { session: self.id }).await?.into_inner();
         listed.warnings.iter().for_each(|warning| output::warn(warning));
         if self.json {

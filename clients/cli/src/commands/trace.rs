@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use clap::Args;
-use stell_proto::channel::MAX_MESSAGE_BYTES;
 use stell_proto::name_of;
-use stell_proto::v1::insight_service_client::InsightServiceClient;
 use stell_proto::v1::{GetTraceRequest, TracedAgent};
 
 use super::{Client, connect};
@@ -28,8 +26,7 @@ pub(crate) struct Trace {
 
 impl Client for Trace {
     async fn run(self) -> Outcome {
-        let insight = connect().await?.client(InsightServiceClient::new);
-        let mut insight = insight.max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let mut insight = connect().await?.insight();
         let trace = insight.get_trace(GetTraceRequest { session: self.id }).await?.into_inner();
         trace.warnings.iter().for_each(|warning| output::warn(warning));
         if self.json {

@@ -3,7 +3,6 @@
 use clap::Args;
 use stell_connection::caller;
 use stell_proto::name_of;
-use stell_proto::v1::worktree_service_client::WorktreeServiceClient;
 use stell_proto::v1::{ListWorktreesRequest, TaskOutcome, Verdict, Worktree};
 
 use super::{Client, connect};
@@ -21,7 +20,7 @@ pub(crate) struct Worktrees {
 impl Client for Worktrees {
     async fn run(self) -> Outcome {
         let request = ListWorktreesRequest { caller: Some(caller(".".as_ref())?) };
-        let mut service = connect().await?.client(WorktreeServiceClient::new);
+        let mut service = connect().await?.worktrees();
         let worktrees = service.list_worktrees(request).await?.into_inner().worktrees;
         if self.json {
             return output::json(&worktrees);

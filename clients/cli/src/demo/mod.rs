@@ -5,7 +5,6 @@ mod scratch;
 use stell_connection::{Connector, When};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::insight_service_client::InsightServiceClient;
 use stell_proto::v1::{CreateSessionRequest, Event, ListTasksRequest, Prompt};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tonic::Code;
@@ -84,7 +83,7 @@ async fn perform(
 }
 
 async fn show_board(connector: &Connector, session: String) -> Outcome {
-    let mut insight = connector.connect().await?.client(InsightServiceClient::new);
+    let mut insight = connector.connect().await?.insight();
     let board = insight.list_tasks(ListTasksRequest { session }).await?.into_inner();
     tell("\nThe board, as `stell tasks` shows it:");
     print_board(&board.tasks)

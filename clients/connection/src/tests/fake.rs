@@ -5,6 +5,7 @@ use std::fs;
 use std::sync::{Arc, Mutex};
 
 use futures::stream::{self, BoxStream, StreamExt};
+use stell_proto::v1::command_service_server::{CommandService, CommandServiceServer};
 use stell_proto::v1::session_service_server::{SessionService, SessionServiceServer};
 use stell_proto::v1::supervisor_service_server::{SupervisorService, SupervisorServiceServer};
 use stell_proto::v1::*;
@@ -87,6 +88,7 @@ impl Fake {
         let (mut inner, served) = UnixStream::pair().unwrap();
         let router = Server::builder()
             .add_service(SupervisorServiceServer::new(self.clone()))
+            .add_service(CommandServiceServer::new(self.clone()))
             .add_service(SessionServiceServer::new(self));
         tokio::select! {
             _ = router.serve_with_incoming(channel::only(served)) => {}
@@ -155,6 +157,17 @@ service! {
             };
             Ok(Response::new(stream::iter(events).map(respond).map(Ok).chain(rest).boxed()))
         }
+
+        /// Three pages, each with a session that is named for the query and the page's token.
+        async fn list_sessions(
+            &self,
+            request: Request<ListSessionsRequest>,
+        ) -> Answer<ListSessionsResponse> {
+            let ListSessionsRequest { query, page_token, .. } = request.into_inner();
+            let sessions = vec![Session { id: query + &page_token, ..Default::default() }];
+            let next_page_token = if page_token == "++" { String::new() } else { page_token + "+" };
+            Ok(Response::new(ListSessionsResponse { sessions, next_page_token }))
+        }
     }
     create_session(CreateSessionRequest) -> CreateSessionResponse;
     prompt(PromptRequest) -> PromptResponse;
@@ -166,10 +179,27 @@ service! {
     compact(CompactRequest) -> CompactResponse;
     set_mode(SetModeRequest) -> SetModeResponse;
     close_session(CloseSessionRequest) -> CloseSessionResponse;
-    list_sessions(ListSessionsRequest) -> ListSessionsResponse;
     get_session(GetSessionRequest) -> GetSessionResponse;
     rename_session(RenameSessionRequest) -> RenameSessionResponse;
     delete_session(DeleteSessionRequest) -> DeleteSessionResponse;
     watch_sessions(WatchSessionsRequest) -> Self::WatchSessionsStream;
     list_questions(ListQuestionsRequest) -> ListQuestionsResponse;
+}
+
+service! {
+    CommandService {
+        async fn list_commands(
+            &self,
+            _: Request<ListCommandsRequest>,
+        ) -> Answer<ListCommandsResponse> {
+            let kind = CommandKind::Report.into();
+            let commands = vec![Command { name: "long".into(), kind, ..Default::default() }];
+            Ok(Response::new(ListCommandsResponse { commands }))
+        }
+
+        async fn run_command(&self, _: Request<RunCommandRequest>) -> Answer<RunCommandResponse> {
+            Ok(Response::new(RunCommandResponse { output: "x".repeat(5 << 20) }))
+        }
+    }
+    run_shell(RunShellRequest) -> RunShellResponse;
 }

@@ -1,5 +1,6 @@
 //! Jobs, as calls of the API and as work on the user's files.
 
+use futures::TryStreamExt;
 use futures::future::join_all;
 use stell_connection::{Authorized, Connection, Connector, read_images};
 use stell_proto::Problem;
@@ -71,9 +72,7 @@ impl Calls {
                 Heard::Trusted
             }
             Job::ListCommands => {
-                let listed =
-                    self.commands().await?.list_commands(ListCommandsRequest { caller }).await?;
-                Heard::Commands(listed.into_inner().commands)
+                Heard::Commands(self.connect().await?.list_commands(caller).await?)
             }
             Job::Report { session, line, overrides } => {
                 let request =
@@ -89,9 +88,8 @@ impl Calls {
                 Heard::ShellEnded(request.command)
             }
             Job::ListSessions(query) => {
-                let request = ListSessionsRequest { query: query.clone(), ..Default::default() };
-                let sessions =
-                    self.sessions().await?.list_sessions(request).await?.into_inner().sessions;
+                let listed = self.connect().await?.list_sessions(&query);
+                let sessions = listed.try_collect::<Vec<_>>().await?;
                 Heard::Sessions { query, sessions }
             }
             Job::Create { words, in_worktree: worktree } => {
@@ -169,7 +167,7 @@ impl Calls {
     }
 
     async fn commands(&self) -> Outcome<CommandServiceClient<Authorized>> {
-        Ok(self.connect().await?.client(CommandServiceClient::new))
+        Ok(self.connect().await?.commands())
     }
 
     async fn survey(&self, overrides: Overrides) -> Outcome<Heard> {
