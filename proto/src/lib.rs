@@ -6,6 +6,7 @@ mod event;
 mod home;
 mod id;
 mod json;
+mod overrides;
 mod problem;
 
 pub use event::{LOG_VERSION, millis, name_of, now};

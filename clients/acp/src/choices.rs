@@ -28,7 +28,9 @@ pub(crate) struct Choices {
     /// What the next turn gets. It always names the mode, so that what is shown is what runs.
     pub(crate) overrides: Overrides,
     /// Those of `stell acp`.
-    pub(crate) flags: Overrides,
+    flags: Overrides,
+    /// What was chosen for the session's last turn.
+    pub(crate) chosen: Overrides,
     /// What the providers list.
     pub(crate) models: Vec<String>,
 }
@@ -50,7 +52,12 @@ impl Choices {
         };
         let mode = mode_named(&text(MODE).unwrap_or_default())?.into();
         let overrides = Overrides { mode, model: text(MODEL).unwrap_or_default(), ..flags.clone() };
-        Ok(Self { overrides, flags, models: Vec::new() })
+        Ok(Self { overrides, flags, chosen: Overrides::default(), models: Vec::new() })
+    }
+
+    /// For when the session's past has been read.
+    pub(crate) fn resume(&mut self) {
+        self.overrides = self.flags.or(&self.chosen).or(&self.overrides);
     }
 
     pub(crate) fn mode_id(&self) -> SessionModeId {

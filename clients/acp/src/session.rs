@@ -151,6 +151,7 @@ impl Session {
             self.replay_origins(&connection).await?;
         }
         self.follow(&connection, opening == Opening::Load).await?;
+        self.choices.resume();
         self.fetch_menus(&connection).await;
         if let Some(warning) = connection.warning() {
             self.transcript.warn(&warning);

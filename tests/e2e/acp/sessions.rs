@@ -108,3 +108,20 @@ fn closing_a_session_cancels_its_turn_and_a_terminated_agent_closes_the_rest() {
     quick.wait_for("session.closed");
     editor.agent.wait().success();
 }
+
+#[test]
+fn a_read_only_session_stays_so_in_a_chat_and_in_an_editor() {
+    let world = World::new();
+    world.model.script("look", [say("One."), say("Two."), say("Three.")]);
+    world.stell(["exec", "look", "--sandbox", "read-only", "--mode", "ask"]).run().success();
+    let session = world.session("look");
+
+    world.stell(["attach", "--chat", &session.id]).input("again\n").run().success();
+    let (mut editor, _) = Editor::load(&world, &session.id);
+    editor.prompt("once more");
+
+    let turns = session.all("turn.started");
+    let settings = Vec::from_iter(turns.iter().map(|it| [it.text("sandbox"), it.text("mode")]));
+    assert_eq!(settings, [["read_only", "ask"]; 3]);
+    editor.leave();
+}

@@ -87,10 +87,12 @@ impl Session {
     }
 
     async fn observe(&mut self, event: &Event) {
-        match &event.data {
-            Some(Data::TurnStarted(turn)) => self.adopt(turn.mode(), &turn.model),
-            Some(Data::ModeChanged(changed)) => self.adopt(changed.mode(), ""),
-            Some(Data::CheckpointCreated(point)) => self.take_checkpoint(event.seq, point).await,
+        let Some(data) = &event.data else { return };
+        self.choices.chosen.note_choices(data);
+        match data {
+            Data::TurnStarted(turn) => self.adopt(turn.mode(), &turn.model),
+            Data::ModeChanged(changed) => self.adopt(changed.mode(), ""),
+            Data::CheckpointCreated(point) => self.take_checkpoint(event.seq, point).await,
             _ => {}
         }
     }

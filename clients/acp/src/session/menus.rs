@@ -106,17 +106,15 @@ impl Session {
         Ok(())
     }
 
-    /// Takes on what a turn runs with. That of a past turn gives way to the flags of `stell acp`.
+    /// Takes on what a turn runs with, so that the menus show it.
     pub(super) fn adopt(&mut self, mode: Mode, model: &str) {
-        let Choices { overrides, flags, .. } = &mut self.choices;
-        let (before, is_live) = (overrides.clone(), self.transcript.is_live);
-        if is_live || flags.mode() == Mode::Unspecified {
-            overrides.set_mode(mode);
-        }
-        if !model.is_empty() && (is_live || flags.model.is_empty()) {
+        let overrides = &mut self.choices.overrides;
+        let before = overrides.clone();
+        overrides.set_mode(mode);
+        if !model.is_empty() {
             overrides.model = model.to_owned();
         }
-        if is_live && *overrides != before {
+        if self.transcript.is_live && *overrides != before {
             let current = CurrentModeUpdate::new(self.choices.mode_id());
             self.show(SessionUpdate::CurrentModeUpdate(current));
             self.show_options();

@@ -7,7 +7,7 @@ use futures::stream::BoxStream;
 use stell_connection::{Connection, Extent, Update, Watch};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Caller, Event, Prompt, PromptRequest, Session, TaskKind};
+use stell_proto::v1::{Caller, Event, Overrides, Prompt, PromptRequest, Session, TaskKind};
 
 use crate::terminal::keyboard::Keyboard;
 
@@ -16,6 +16,8 @@ pub(super) struct Chat {
     /// For a subagent: the events of its parent, which say when its task is over for good.
     parents: Option<BoxStream<'static, Result<Update, Problem>>>,
     task: Task,
+    /// What was chosen for the last turn of a top session. The supervisor sees to a subagent's.
+    chosen: Overrides,
     /// The last event of the session that has been shown, and the last that is known to exist.
     shown_seq: u64,
     known_seq: u64,
@@ -47,6 +49,7 @@ impl Chat {
             session: session.id.clone(),
             parents: session.parent.as_ref().map(follow),
             task: Task::default(),
+            chosen: Overrides::default(),
             shown_seq: 0,
             known_seq: session.seq,
             has_input: true,
@@ -56,6 +59,9 @@ impl Chat {
     pub(super) fn note(&mut self, event: &Event) {
         if event.session == self.session {
             self.shown_seq = self.shown_seq.max(event.seq);
+            if let (Some(data), None) = (&event.data, &self.parents) {
+                self.chosen.note_choices(data);
+            }
         }
     }
 
@@ -99,8 +105,8 @@ impl Chat {
         caller: Option<Caller>,
         text: String,
     ) -> Result<(), Problem> {
-        let prompt =
-            Some(Prompt { text, unattended: Keyboard::find().is_none(), ..Prompt::default() });
+        let (overrides, unattended) = (Some(self.chosen.clone()), Keyboard::find().is_none());
+        let prompt = Some(Prompt { text, overrides, unattended, ..Prompt::default() });
         let request = PromptRequest { session: self.session.clone(), caller, prompt };
         let session = connection.sessions().prompt(request).await?.into_inner().session;
         self.known_seq = self.known_seq.max(session.unwrap_or_default().seq);

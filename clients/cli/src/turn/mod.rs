@@ -170,7 +170,10 @@ impl Turn {
                     }
                     self.take(update).await?;
                 }
-                input = self.asker.input() => self.act_on(input).await,
+                // A message waits for the past, which says what settings it goes with.
+                input = self.asker.input(), if self.watch.extent == Extent::Live => {
+                    self.act_on(input).await;
+                }
                 Some(heard) = OptionFuture::from(self.chat.as_mut().map(Chat::hear_parent)) => heard?,
                 _ = frames.tick(), if may_draw => self.screen.draw(&self.progress),
             }

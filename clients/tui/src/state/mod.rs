@@ -39,6 +39,7 @@ const AWAY: Duration = Duration::from_secs(10);
 pub(crate) struct App {
     pub(crate) now: SystemTime,
     pub(crate) size: Size,
+    /// For the next turn of this session.
     pub(crate) overrides: Overrides,
     pub(crate) setup: Setup,
     pub(crate) branch: String,
@@ -58,8 +59,10 @@ pub(crate) struct App {
     /// The user's home, which paths are shown from.
     pub(crate) home: String,
     in_worktree: bool,
-    /// Those of the command line.
+    /// Those of the command line that the user has not replaced. They outrank a session's past.
     flags: Overrides,
+    /// The flags and what the user has picked since, with nothing that came from a session's past.
+    picks: Overrides,
     /// The session that is being read is one that the user has come back to.
     is_returning: bool,
     sources: Sources,
@@ -87,6 +90,7 @@ impl App {
             now,
             size,
             flags: overrides.clone(),
+            picks: overrides.clone(),
             is_returning: false,
             overrides,
             setup: Setup::default(),

@@ -44,7 +44,7 @@ impl App {
             Heard::Sent => self.sent(),
             Heard::ShellEnded(command) => self.shell_ended(&command),
             Heard::Report(markdown) => self.note(Entry::Report(markdown)),
-            Heard::Forked(session) => self.open(Some(session)),
+            Heard::Forked(session) => self.open_fork(session),
             Heard::Diff { patch, .. } if patch.is_empty() => self.flash("No file has changed."),
             Heard::Diff { title, patch } => self.pages.push(Page::diff(title, &patch)),
             Heard::Restored(restore, restoration) => self.restored(restore, restoration),

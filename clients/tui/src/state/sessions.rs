@@ -5,7 +5,7 @@ use std::path::Path;
 
 use stell_connection::Update;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Event, Overrides, Session, TurnFailure};
+use stell_proto::v1::{Event, Session, TurnFailure};
 
 use super::App;
 use super::conversation::{Entry, Tree};
@@ -52,11 +52,19 @@ impl App {
         self.finish_items();
         (self.tree, self.printed, self.link) = (Tree::new(), 0, Link::None);
         self.pages.clear();
+        self.overrides = self.picks.clone();
         self.is_returning = session.is_some();
         match session {
             Some(session) => self.attach(session),
             None => self.greet(),
         }
+    }
+
+    /// A fork has had no turn of its own, and goes on as its origin would have.
+    pub(super) fn open_fork(&mut self, session: String) {
+        let overrides = self.overrides.clone();
+        self.open(Some(session));
+        self.overrides = overrides;
     }
 
     fn greet(&mut self) {
@@ -110,7 +118,7 @@ impl App {
             return;
         }
         match &event.data {
-            Some(Data::ModeChanged(change)) => self.overrides.mode = change.mode,
+            Some(Data::ModeChanged(change)) => self.pick_mode(change.mode()),
             Some(Data::TurnCompleted(_)) => self.notify("stell has finished"),
             Some(Data::TurnFailed(end)) if end.cause() != TurnFailure::Cancelled => {
                 self.notify("stell has stopped");
@@ -127,7 +135,7 @@ impl App {
         self.link = Link::Live(session);
         self.tree.catch_up();
         if mem::take(&mut self.is_returning) {
-            self.adopt_choices();
+            self.overrides = self.flags.or(&self.tree.top().chosen).or(&self.overrides);
         }
         self.read_branch();
         let items = &self.tree.top().transcript.items;
@@ -142,22 +150,6 @@ impl App {
         }
         self.finished.append(&mut preface.transcript().items);
         self.printed += left_out;
-    }
-
-    /// What the user chose for the last turn holds on, or coming back would lift a restriction.
-    fn adopt_choices(&mut self) {
-        let top = self.tree.top();
-        let Overrides { model, mode, sandbox, .. } = top.turn.overrides.clone().unwrap_or_default();
-        let has_chosen_mode = mode != 0 || top.mode != top.turn.mode();
-        if has_chosen_mode && self.flags.mode == 0 {
-            self.overrides.set_mode(top.mode);
-        }
-        if sandbox != 0 && self.flags.sandbox == 0 {
-            self.overrides.sandbox = sandbox;
-        }
-        if !model.is_empty() && self.flags.model.is_empty() {
-            self.overrides.model = model;
-        }
     }
 
     pub(super) fn choose_session(&mut self, query: &str) {

@@ -118,7 +118,8 @@ impl App {
             return self.start(Job::Probe(model));
         }
         self.note(Entry::quiet(format!("The next turn uses {model}.")));
-        self.overrides.model = model;
+        self.flags.model.clear();
+        (self.picks.model, self.overrides.model) = (model.clone(), model);
     }
 
     pub(super) fn probed(&mut self, test: TestModelResponse) {
@@ -162,8 +163,14 @@ impl App {
         self.set_mode(next.unwrap_or(MODES[0]));
     }
 
+    pub(super) fn pick_mode(&mut self, mode: Mode) {
+        self.flags.set_mode(Mode::Unspecified);
+        self.picks.set_mode(mode);
+        self.overrides.set_mode(mode);
+    }
+
     pub(super) fn set_mode(&mut self, mode: Mode) {
-        self.overrides.mode = mode.into();
+        self.pick_mode(mode);
         if let Some(session) = self.link.session().filter(|_| self.tree.is_active()) {
             self.start(Job::SetMode(session.to_owned(), mode));
         }

@@ -132,3 +132,22 @@ fn coming_back_keeps_the_mode_and_the_sandbox_that_were_chosen() {
     let Overrides { mode, sandbox, .. } = scene.app.overrides;
     assert_eq!((mode, sandbox), (Mode::Ask.into(), SandboxLevel::ReadOnly.into()));
 }
+
+#[test]
+fn a_resumed_sessions_choices_hold_for_its_fork_and_not_for_a_new_session() {
+    let mut scene = Scene::starting(Opening::Existing(TOP.into()));
+    scene.survey("local/coder", Default::default());
+    let overrides = json!({ "model": "local/old", "mode": "bypass", "sandbox": "unrestricted" });
+    scene.top("turn.started", json!({ "mode": "bypass", "overrides": overrides }));
+    scene.top("turn.completed", json!({}));
+    scene.feed(Input::Update(Ok(Update::CaughtUp)));
+    scene.write("/model local/picked\r");
+
+    scene.hear(Heard::Forked("fork".into()));
+    scene.feed(Input::Update(Ok(Update::CaughtUp)));
+    assert_eq!(scene.app.overrides.mode(), Mode::Bypass);
+
+    scene.write("/new\r");
+    let picked = Overrides { model: "local/picked".into(), ..Default::default() };
+    assert_eq!(scene.app.overrides, picked);
+}

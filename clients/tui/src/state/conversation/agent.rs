@@ -6,7 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    ContextSize, Mode, SessionCreated, TaskEnded, TaskOutcome, TurnStarted, Usage, Verdict,
+    ContextSize, Mode, Overrides, SessionCreated, TaskEnded, TaskOutcome, TurnStarted, Usage,
+    Verdict,
 };
 
 use super::{AgentId, Transcript};
@@ -28,6 +29,8 @@ pub(crate) struct Agent {
     pub(crate) created: SessionCreated,
     pub(crate) turn: TurnStarted,
     pub(crate) mode: Mode,
+    /// What was chosen for its last turn.
+    pub(crate) chosen: Overrides,
     /// How its last worker was confined.
     pub(crate) tier: String,
     pub(crate) context: Option<ContextSize>,
@@ -121,6 +124,7 @@ impl Agent {
 
     pub(super) fn apply(&mut self, data: &Data, time: SystemTime, is_top: bool) {
         self.transcript.apply(data, time);
+        self.chosen.note_choices(data);
         match data {
             Data::SessionCreated(created) => self.created = created.clone(),
             Data::TurnStarted(turn) => {
