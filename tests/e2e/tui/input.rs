@@ -81,6 +81,25 @@ fn an_image_goes_with_the_message_that_names_it() {
 }
 
 #[test]
+fn a_message_that_names_too_large_an_image_goes_without_it() {
+    let world = World::new();
+    // The client refuses the first, and the supervisor the second.
+    for (name, mebibytes) in [("huge.gif", 8), ("large.gif", 4)] {
+        world.write(name, [&b"GIF89a\x01\0\x01\0"[..], &vec![b';'; mebibytes << 20][..]].concat());
+    }
+    world.model.script("Shrink", [say("One done."), say("Both done.")]);
+    let screen = Screen::open(&world, "");
+
+    screen.enter("Shrink huge.gif");
+    screen.answers("One done.");
+    screen.enter("And large.gif");
+    screen.answers("Both done.");
+
+    assert_eq!(screen.all().matches("goes without images").count(), 2);
+    assert_lacks(world.model.requests("Shrink")[1].body.to_string(), "data:image");
+}
+
+#[test]
 fn every_command_is_offered_and_one_that_is_misspelt_is_given_back() {
     let world = World::new();
     world.model.script("Hello", [say("Good day.")]);

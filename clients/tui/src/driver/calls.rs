@@ -194,8 +194,12 @@ impl Calls {
     }
 
     fn prompt(&self, Words { text, directory, overrides }: Words) -> Outcome<Prompt> {
-        let images =
-            read_images(directory.as_ref(), &files::images_in(&text, &directory, &self.caller))?;
+        let images = match directory {
+            Some(from) => {
+                read_images(from.as_ref(), &files::images_in(&text, &from, &self.caller))?
+            }
+            None => Vec::new(),
+        };
         Ok(Prompt {
             text,
             images,

@@ -130,8 +130,8 @@ pub(crate) enum Job {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Words {
     pub(crate) text: String,
-    /// Where the paths of images start.
-    pub(crate) directory: String,
+    /// Where the paths of images start. Unset if the words go without them.
+    pub(crate) directory: Option<String>,
     pub(crate) overrides: Overrides,
 }
 

@@ -54,7 +54,7 @@ impl App {
     }
 
     pub(super) fn words(&self, text: &str) -> Words {
-        let (directory, overrides) = (self.directory().to_owned(), self.overrides.clone());
+        let (directory, overrides) = (Some(self.directory().to_owned()), self.overrides.clone());
         Words { text: text.to_owned(), directory, overrides }
     }
 

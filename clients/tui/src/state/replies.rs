@@ -67,7 +67,17 @@ impl App {
         self.read_branch();
     }
 
-    fn failed(&mut self, job: Job, problem: Problem) {
+    fn failed(&mut self, mut job: Job, problem: Problem) {
+        // A message may name an image only in passing, so one that is unfit does not hold it up.
+        if let Job::Create { words: Some(words), .. }
+        | Job::Send { words, .. }
+        | Job::Tell { words, .. } = &mut job
+            && problem.message.starts_with("cannot attach ")
+            && words.directory.take().is_some()
+        {
+            self.note(Entry::warning(format!("The message goes without images: {problem}")));
+            return self.start(job);
+        }
         match job {
             Job::Survey(_) => return self.effects.push(Effect::Fail(problem)),
             Job::Create { .. } | Job::Send { .. } => return self.not_sent(&problem),
