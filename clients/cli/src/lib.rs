@@ -63,6 +63,13 @@ mod tests {
     }
 
     #[test]
+    fn commands_about_a_project_take_its_directory() {
+        for command in ["worktrees", "scenario list", "scenario run a", "scenario history a"] {
+            assert!(parse(&format!("stell {command} -C there")).unwrap().contains("\"there\""));
+        }
+    }
+
+    #[test]
     fn contradictory_or_senseless_flags_are_wrong_usage() {
         for (right, wrong) in [
             ("stell approve a --always", "stell approve a --always --session"),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use console::{Style, style};
 use similar::{ChangeTag, TextDiff};
-use stell_connection::{Authorized, caller};
+use stell_connection::Authorized;
 use stell_proto::Problem;
 use stell_proto::v1::scenario_service_client::ScenarioServiceClient;
 use stell_proto::v1::{
@@ -15,6 +15,7 @@ use stell_proto::v1::{
 
 use super::{Client, connect};
 use crate::failure::{FAILED, Failure, Outcome};
+use crate::flags::Place;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::{output, table, units};
 
@@ -44,6 +45,8 @@ enum Action {
     },
     /// List the project's scenarios, with the last run of each
     List {
+        #[command(flatten)]
+        place: Place,
         /// Print a JSON array
         #[arg(long)]
         json: bool,
@@ -54,6 +57,8 @@ enum Action {
     Run {
         /// The scenarios [default: all]
         names: Vec<String>,
+        #[command(flatten)]
+        place: Place,
         /// Print a JSON array
         #[arg(long)]
         json: bool,
@@ -62,6 +67,8 @@ enum Action {
     History {
         /// The scenario
         name: String,
+        #[command(flatten)]
+        place: Place,
         /// Print a JSON array, which has each run's differences too
         #[arg(long)]
         json: bool,
@@ -84,7 +91,7 @@ impl Client for Scenario {
                 ));
                 output::line(name)
             }
-            Action::List { json } => match list(&mut service).await?.0 {
+            Action::List { place, json } => match list(&mut service, &place).await?.0 {
                 scenarios if json => output::json(&scenarios),
                 scenarios if scenarios.is_empty() => {
                     output::tell("This project has no scenarios.");
@@ -95,9 +102,9 @@ impl Client for Scenario {
                     table::print(header, scenarios.into_iter().map(row))
                 }
             },
-            Action::Run { names, json } => run(&mut service, names, json).await,
-            Action::History { name, json } => {
-                let request = ListScenarioRunsRequest { caller: Some(caller(".".as_ref())?), name };
+            Action::Run { names, place, json } => run(&mut service, &place, names, json).await,
+            Action::History { name, place, json } => {
+                let request = ListScenarioRunsRequest { caller: Some(place.caller()?), name };
                 let runs = service.list_scenario_runs(request).await?.into_inner().runs;
                 if json {
                     return output::json(&runs);
@@ -118,8 +125,8 @@ impl Client for Scenario {
 }
 
 /// Also says whether all could be read.
-async fn list(service: &mut Service) -> Outcome<(Vec<v1::Scenario>, bool)> {
-    let request = ListScenariosRequest { caller: Some(caller(".".as_ref())?) };
+async fn list(service: &mut Service, place: &Place) -> Outcome<(Vec<v1::Scenario>, bool)> {
+    let request = ListScenariosRequest { caller: Some(place.caller()?) };
     let listed = service.list_scenarios(request).await?.into_inner();
     listed.warnings.iter().for_each(|warning| output::warn(warning));
     Ok((listed.scenarios, listed.warnings.is_empty()))
@@ -138,11 +145,11 @@ fn took(run: &ScenarioRun) -> String {
     units::duration(Duration::from_millis(run.duration_ms))
 }
 
-async fn run(service: &mut Service, mut names: Vec<String>, json: bool) -> Outcome {
+async fn run(service: &mut Service, place: &Place, mut names: Vec<String>, json: bool) -> Outcome {
     let (mut runs, mut is_whole) = (Vec::new(), true);
     if names.is_empty() {
         let scenarios;
-        (scenarios, is_whole) = list(service).await?;
+        (scenarios, is_whole) = list(service, place).await?;
         names.extend(scenarios.into_iter().map(|scenario| scenario.name));
     }
     if names.is_empty() {
@@ -150,7 +157,7 @@ async fn run(service: &mut Service, mut names: Vec<String>, json: bool) -> Outco
         return Err(none.hint("`stell scenario record ID` makes one").into());
     }
     for name in names {
-        let request = RunScenarioRequest { caller: Some(caller(".".as_ref())?), name };
+        let request = RunScenarioRequest { caller: Some(place.caller()?), name };
         match service.run_scenario(request).await {
             Ok(response) => {
                 let run = response.into_inner().run.unwrap_or_default();

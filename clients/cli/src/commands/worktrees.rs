@@ -1,17 +1,19 @@
 //! `stell worktrees`.
 
 use clap::Args;
-use stell_connection::caller;
 use stell_proto::name_of;
 use stell_proto::v1::{ListWorktreesRequest, TaskOutcome, Verdict, Worktree};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
+use crate::flags::Place;
 use crate::terminal::{output, table};
 
 /// List this project's worktrees, and its branches of unmerged work
 #[derive(Debug, Args)]
 pub(crate) struct Worktrees {
+    #[command(flatten)]
+    place: Place,
     /// Print a JSON array
     #[arg(long)]
     json: bool,
@@ -19,7 +21,7 @@ pub(crate) struct Worktrees {
 
 impl Client for Worktrees {
     async fn run(self) -> Outcome {
-        let request = ListWorktreesRequest { caller: Some(caller(".".as_ref())?) };
+        let request = ListWorktreesRequest { caller: Some(self.place.caller()?) };
         let mut service = connect().await?.worktrees();
         let worktrees = service.list_worktrees(request).await?.into_inner().worktrees;
         if self.json {
