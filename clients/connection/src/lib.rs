@@ -10,6 +10,7 @@ mod follow;
 mod images;
 mod launch;
 mod listing;
+mod question;
 #[cfg(test)]
 mod tests;
 
@@ -19,3 +20,4 @@ pub use connector::Connector;
 pub use cursor::Cursor;
 pub use follow::{Extent, Update, Watch};
 pub use images::read_images;
+pub use question::Request;

@@ -8,10 +8,10 @@ use agent_client_protocol::v1::schema::{
     SessionUpdate, ToolCall, ToolCallContent, ToolCallId, ToolCallStatus, ToolCallUpdate,
     ToolCallUpdateFields, ToolKind,
 };
+pub(crate) use stell_connection::Request;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Change, CheckpointCreated, Event, ModelToolCallRequested, PermissionRequested, UserAsked,
-    Verdict,
+    Change, CheckpointCreated, Event, ModelToolCallRequested, PermissionRequested, Verdict,
 };
 use stell_wording::words::tells_of_failure;
 
@@ -54,18 +54,11 @@ pub(crate) struct Question {
     pub(crate) subagent: Option<String>,
     pub(crate) request: Request,
     pub(crate) call: ToolCall,
-    key: Key,
 }
 
 /// The session and the `seq` of the event that asked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct QuestionId(String, u64);
-
-#[derive(Clone, Debug)]
-pub(crate) enum Request {
-    Permission(PermissionRequested),
-    Words(UserAsked),
-}
 
 /// Models use their own ids again, so a card is named for the event that made it.
 pub(super) fn id_of(event: &Event) -> ToolCallId {
@@ -99,6 +92,7 @@ impl Transcript {
     pub(super) fn follow_calls(&mut self, event: &Event, data: &Data) {
         use ToolCallStatus::{Completed, Failed, InProgress};
         let (session, call) = (&event.session, |id: &String| Key::Call(id.clone()));
+        self.questions.retain(|open| open.session != *session || !open.request.is_closed_by(data));
         // Whatever the agent does next ends a wait, which is not held back for the reply.
         if let Some(mut wait) =
             self.agent(session).cards.remove(&Key::Wait).filter(|it| it.is_shown)
@@ -137,17 +131,10 @@ impl Transcript {
             Data::PermissionResolved(verdict) => {
                 let status = if verdict.allowed { Completed } else { Failed };
                 self.close(session, &Key::Question(verdict.question.clone()), status, "");
-                self.questions.retain(|open| match &open.request {
-                    Request::Permission(it) if open.session == *session => {
-                        it.question != verdict.question
-                    }
-                    _ => true,
-                });
             }
             Data::UserAsked(asked) => {
                 self.ask(event, call(&asked.call_id), Request::Words(asked.clone()));
             }
-            Data::UserAnswered(answer) => self.withdraw(session, &call(&answer.call_id)),
             Data::TurnCompleted(_) | Data::TurnFailed(_) => self.close_all(session),
             _ => {}
         }
@@ -209,7 +196,6 @@ impl Transcript {
     }
 
     fn close(&mut self, session: &str, key: &Key, status: ToolCallStatus, output: &str) {
-        self.withdraw(session, key);
         if let Some(mut card) = self.agent(session).cards.remove(key).filter(|card| card.is_shown) {
             let ToolCall { kind, content: diffs, .. } = &card.call;
             let diffs_tell_all =
@@ -219,6 +205,7 @@ impl Transcript {
     }
 
     pub(super) fn close_all(&mut self, session: &str) {
+        self.questions.retain(|open| open.session != session);
         for key in Vec::from_iter(self.agent(session).cards.keys().cloned()) {
             self.close(session, &key, ToolCallStatus::Failed, "");
         }
@@ -237,7 +224,6 @@ impl Transcript {
 
     fn ask(&mut self, event: &Event, key: Key, request: Request) {
         let session = event.session.clone();
-        self.withdraw(&session, &key);
         let agent = self.agent(&session);
         let subagent = agent.task.as_ref().map(|task| task.name.clone());
         let Some(card) = agent.cards.get_mut(&key) else { return };
@@ -247,11 +233,7 @@ impl Transcript {
         let (id, call) = (QuestionId(session.clone(), event.seq), card.call.clone());
         self.reveal(&session, &key, call.status);
         self.out.release();
-        self.questions.push(Question { id, session, subagent, request, call, key });
-    }
-
-    fn withdraw(&mut self, session: &str, key: &Key) {
-        self.questions.retain(|open| open.session != session || open.key != *key);
+        self.questions.push(Question { id, session, subagent, request, call });
     }
 }
 

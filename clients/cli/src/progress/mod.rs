@@ -203,7 +203,7 @@ impl Progress {
         self.questions.retain(|open| open.session != *session || !open.request.is_closed_by(data));
         if let Some(request) = Request::opened_by(data).filter(|_| !self.unattended) {
             let request = match worktree {
-                Some(worktree) => request.within(worktree),
+                Some(worktree) => question::within(request, worktree),
                 None => request,
             };
             let (session, agent) = (session.clone(), self.name(place));

@@ -237,7 +237,7 @@ impl Calls {
             Request::Words(UserAsked { call_id, .. }) => {
                 nothing(sessions.respond(RespondRequest { session, call_id, text }).await?)
             }
-            Request::Permission(it) | Request::Plan(it) => {
+            Request::Permission(it) => {
                 let (question, reply) = (it.question, reply.into());
                 nothing(
                     sessions

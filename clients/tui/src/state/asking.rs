@@ -47,7 +47,7 @@ impl Asking {
         let (yes, no) = (Some(Reply::Once), Some(Reply::Deny));
         let choices = match &self.question.request {
             Request::Words(asked) => asked.choices.iter().map(|it| (it.as_str(), yes)).collect(),
-            Request::Plan(_) => {
+            _ if self.question.is_plan() => {
                 vec![("Yes, carry it out", yes), ("No", no), ("No, and say what to change", None)]
             }
             Request::Permission(request) => {

@@ -66,7 +66,10 @@ fn taken(app: &App, asking: &Asking) -> usize {
 
 /// Why a permission is asked for, and what a lasting yes would allow.
 fn grounds(app: &App, asking: &Asking) -> Lines {
-    let Request::Permission(request) = &asking.question.request else { return Vec::new() };
+    let request = match &asking.question.request {
+        Request::Permission(request) if !asking.question.is_plan() => request,
+        _ => return Vec::new(),
+    };
     let reason = Some(("Why", &request.reason)).filter(|(_, text)| !text.is_empty());
     let facts = reason.into_iter().chain(request.rules.iter().map(|rule| ("Rule", rule)));
     let room = app.size.width.saturating_sub(8);
@@ -86,7 +89,7 @@ fn heading(app: &App, asking: &Asking) -> Line {
     };
     let what = match &asking.question.request {
         Request::Words(_) => "has a question".to_owned(),
-        Request::Plan(_) => "asks to carry out the plan above".to_owned(),
+        _ if asking.question.is_plan() => "asks to carry out the plan above".to_owned(),
         Request::Permission(request) => match words::verb(&request.tool) {
             "Run" | "Start" => "asks to run a command".to_owned(),
             "Write" | "Edit" | "Patch" => "asks to make this change".to_owned(),
@@ -106,7 +109,7 @@ fn body(app: &App, asking: &Asking) -> Lines {
     // The bar keeps an agent's words from passing for stell's own.
     let quoted = |lines| prefix(&span("  │ ", DIM), lines);
     match &asking.question.request {
-        Request::Plan(_) => Vec::new(),
+        _ if asking.question.is_plan() => Vec::new(),
         Request::Words(asked) => quoted(markdown::render(&asked.text, room)),
         Request::Permission(request) => {
             let paged = Some(grounds(app, asking)).filter(|lines| !is_pinned(app, lines));
