@@ -1,11 +1,13 @@
 //! How every client reaches its supervisor: finding or starting it, presenting the token, and
-//! following a session's events across the supervisor's death.
+//! following a session's events across the supervisor's death. Also what clients do alike around
+//! those calls, such as reading a prompt's images and telling which questions are open.
 
 mod caller;
 mod commands;
 mod connection;
 mod connector;
 mod cursor;
+mod editor;
 mod follow;
 mod images;
 mod launch;
@@ -18,6 +20,7 @@ pub use caller::caller;
 pub use connection::{Authorized, Connection, Token, When};
 pub use connector::Connector;
 pub use cursor::Cursor;
+pub use editor::edit;
 pub use follow::{Extent, Update, Watch};
 pub use images::read_images;
 pub use question::Request;

@@ -1,6 +1,6 @@
 //! `stell memory`: what stell remembers, and what it proposes to.
 
-mod editor;
+mod draft;
 mod print;
 
 use clap::{Args, Subcommand, ValueEnum};
@@ -13,7 +13,7 @@ use stell_proto::v1::{
     ListRevisionsRequest, MemoryCandidate, MemoryKind, RejectCandidateRequest, RollBackRequest,
 };
 
-use self::editor::Draft;
+use self::draft::Draft;
 use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::flags::Place;
@@ -189,8 +189,10 @@ impl Desk {
 
     async fn edit(&mut self, id: String, text: Option<String>) -> Outcome {
         let memory = self.get(id).await?;
-        let draft =
-            text.map_or_else(|| Draft::edit(&memory.text), |text| Ok(Draft::given(text)))?;
+        let draft = match text {
+            Some(text) => Draft::given(text),
+            None => Draft::edit(&memory.text).await?,
+        };
         if draft.text == memory.text {
             output::tell("Nothing has changed.");
             return Ok(());
@@ -223,7 +225,7 @@ impl Desk {
 
     async fn accept(&mut self, chosen: Chosen, edit: bool) -> Outcome {
         for MemoryCandidate { id, text, .. } in self.choose(chosen).await? {
-            let draft = if edit { Draft::edit(&text)? } else { Draft::given(text.clone()) };
+            let draft = if edit { Draft::edit(&text).await? } else { Draft::given(text.clone()) };
             let text = (draft.text != text).then(|| draft.text.clone());
             let request = AcceptCandidateRequest { caller: self.caller.clone(), id, text };
             let accepted = draft.settle(self.service.accept_candidate(request).await)?;

@@ -1,7 +1,6 @@
 //! The loop: it feeds the state, carries out its effects and shows its frames.
 
 mod calls;
-mod editor;
 mod files;
 mod history;
 mod modes;
@@ -16,7 +15,7 @@ use futures::stream::{self, BoxStream, FuturesUnordered, SelectAll};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::getpgrp;
-use stell_connection::{Extent, Update, Watch};
+use stell_connection::{Extent, Update, Watch, edit};
 use stell_proto::Problem;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep_until, timeout};
@@ -140,8 +139,8 @@ impl Driver {
                 self.step_aside(async || killpg(getpgrp(), Signal::SIGTSTP)).await??
             }
             Effect::Edit(text) => {
-                let caller = self.calls.caller.clone();
-                let edited = self.step_aside(async || editor::edit(&caller, &text).await).await?;
+                let edited =
+                    self.step_aside(async || edit(&text).await).await?.map(|(text, _)| text);
                 self.app.update(Input::Heard(Heard::Edited(edited)), SystemTime::now());
             }
             Effect::Quit(parting) => return Ok(Some(Ok(Ending::Left(self.leave(parting).await)))),
