@@ -8,7 +8,7 @@ use stell_proto::v1::{GetTraceRequest, TracedAgent};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
-use crate::progress::chart::print_drawn;
+use crate::terminal::table::print_drawn;
 use crate::terminal::{output, units};
 
 /// Show a session and its subagents as a tree, with tokens, cost and time

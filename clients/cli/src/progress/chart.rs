@@ -1,6 +1,5 @@
 //! A board as it stands, as a graph with a line for each task.
 
-mod drawn;
 mod graph;
 
 use std::collections::HashMap;
@@ -9,9 +8,9 @@ use std::time::Duration;
 use stell_proto::name_of;
 use stell_proto::v1::{BoardTask, TaskState};
 
-pub(crate) use self::drawn::print_drawn;
 use super::judgement::word;
 use crate::failure::Outcome;
+use crate::terminal::table::print_drawn;
 use crate::terminal::text::head;
 use crate::terminal::units;
 

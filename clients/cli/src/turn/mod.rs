@@ -2,11 +2,11 @@
 
 mod asker;
 mod chat;
+mod interrupt;
 mod panes;
 mod question;
 mod screen;
 
-use std::future::pending;
 use std::time::{Duration, SystemTime};
 
 use futures::TryStreamExt;
@@ -14,39 +14,24 @@ use futures::future::OptionFuture;
 use stell_connection::{Connection, Extent, Update, Watch};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Caller, CancelRequest, Event, Session};
+use stell_proto::v1::{Caller, Event, Session};
 use tokio::io::{AsyncWriteExt, Stdout};
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{self, MissedTickBehavior};
-use tonic::Code;
 
 use self::asker::{Asker, Input};
 use self::chat::Chat;
+use self::interrupt::obey;
+pub(crate) use self::interrupt::{Interrupt, catch_interrupts};
 pub(crate) use self::panes::Panes;
 use self::question::Answer;
 pub(crate) use self::question::{describe as describe_question, numbered, quote};
 pub(crate) use self::screen::PLAIN_WIDTH;
 use self::screen::{Look, Screen};
-use crate::failure::{CANCELLED, Failure, Outcome};
+use crate::failure::{Failure, Outcome};
 use crate::progress::{Kind, Progress, Question, Step};
 use crate::terminal::output::{self, aside};
 
 const FRAME: Duration = Duration::from_millis(80);
-
-/// What Ctrl-C does.
-#[derive(Debug)]
-pub(crate) enum Interrupt {
-    /// It cancels the turn, which this client started.
-    Cancels(Signal),
-    /// It ends this client, and the turn goes on.
-    Leaves(Signal),
-}
-
-/// Catches Ctrl-C from now on. Do so before starting a turn, or an early one leaves it running.
-pub(crate) fn catch_interrupts() -> Result<Signal, Problem> {
-    signal(SignalKind::interrupt())
-        .map_err(|error| Problem::failed(format!("cannot catch Ctrl-C: {error}")))
-}
 
 /// What stdout gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -282,36 +267,4 @@ impl Turn {
             Err(status) => output::warn(&format!("not answered: {}", Problem::from(status))),
         }
     }
-}
-
-/// Acts on Ctrl-C, and returns when this client is to leave before the turn has ended.
-async fn obey(interrupt: Interrupt, connection: Connection, session: String) -> Failure {
-    match interrupt {
-        Interrupt::Leaves(mut signal) => {
-            signal.recv().await;
-            let hint = format!("`stell cancel {session}` stops it");
-            Problem::new(Code::Cancelled, "interrupted, and the turn goes on").hint(hint).into()
-        }
-        Interrupt::Cancels(mut signal) => {
-            signal.recv().await;
-            let cancel = async {
-                match cancel(&connection, &session).await {
-                    // The turn's last event is on its way, and ends this client.
-                    Ok(()) => pending().await,
-                    Err(failure) => failure,
-                }
-            };
-            tokio::select! {
-                failure = cancel => failure,
-                _ = signal.recv() => Failure::Exit(CANCELLED),
-            }
-        }
-    }
-}
-
-/// It connects anew, because the supervisor may have changed since the turn began.
-async fn cancel(connection: &Connection, session: &str) -> Outcome {
-    let request = CancelRequest { session: session.to_owned() };
-    connection.connector().connect().await?.sessions().cancel(request).await?;
-    Ok(())
 }
