@@ -4,6 +4,7 @@
 use std::io;
 
 use agent_client_protocol::Lines;
+use encoding_rs::UTF_8;
 use futures::{Sink, Stream, sink, stream};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
@@ -43,8 +44,8 @@ async fn next_line(input: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option
         } else if length == 0 {
             return Ok(None);
         }
-        let text = String::from_utf8_lossy(&bytes);
-        let line = text.trim_start_matches('\u{feff}').trim();
+        let text = UTF_8.decode_with_bom_removal(&bytes).0;
+        let line = text.trim();
         if !line.is_empty() {
             return Ok(Some(line.to_owned()));
         }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::http::Uri;
+use encoding_rs::UTF_8;
 use futures::TryStreamExt;
 use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 use serde_json::{Map, Value};
@@ -40,9 +41,11 @@ pub(crate) async fn read_body(body: Body) -> Result<Fields, Problem> {
         let Some(piece) = pieces.try_next().await.map_err(broken)? else { break };
         bytes.extend_from_slice(&piece);
     }
-    match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii() {
-        [] => Ok(Fields::new()),
-        json => serde_json::from_slice(json)
+    let (text, is_garbled) = UTF_8.decode_with_bom_removal(&bytes);
+    match text.trim_ascii() {
+        _ if is_garbled => Err(Problem::invalid("the body is no JSON object: it is not UTF-8")),
+        "" => Ok(Fields::new()),
+        json => serde_json::from_str(json)
             .map_err(|error| Problem::invalid(format!("the body is no JSON object: {error}"))),
     }
 }
@@ -170,6 +173,12 @@ mod tests {
         };
         assert_eq!(read_body(blanks(2)).await, Ok(Fields::new()));
         assert_eq!(read_body(blanks(usize::MAX)).await.unwrap_err().code, Code::OutOfRange);
+    }
+
+    #[tokio::test]
+    async fn a_body_may_have_a_byte_order_mark_and_must_be_utf_8() {
+        assert_eq!(read_body(Body::from("\u{feff}{}")).await, Ok(Fields::new()));
+        assert!(read_body(Body::from(b"{\"a\":\"\xff\"}".to_vec())).await.is_err());
     }
 
     #[test]

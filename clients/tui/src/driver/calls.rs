@@ -53,8 +53,7 @@ impl Calls {
                 )
             }
             Job::SaveModel(model) => {
-                // A JSON string is a TOML string.
-                let value = serde_json::Value::from(model.as_str()).to_string();
+                let value = toml::Value::from(model.as_str()).to_string();
                 let request = SaveSettingRequest { key: "model".into(), value };
                 let saved = self.connect().await?.supervisor().save_setting(request).await?;
                 Heard::ModelSaved { model, file: saved.into_inner().file }

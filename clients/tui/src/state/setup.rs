@@ -33,7 +33,8 @@ impl App {
     pub(super) fn surveyed(&mut self, shown: ShowSettingsResponse, review: ReviewTrustResponse) {
         let value = |key: &str| {
             let setting = shown.settings.iter().find(|setting| setting.key == key);
-            setting.map(|it| it.value.trim_matches(['"', '\'']).to_owned()).unwrap_or_default()
+            let value = setting.and_then(|it| it.value.parse::<toml::Value>().ok());
+            value.as_ref().and_then(toml::Value::as_str).unwrap_or_default().to_owned()
         };
         self.setup = Setup {
             model: value("model"),

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use stell_proto::Problem;
 use tempfile::TempDir;
+use url::Url;
 
 const RUN_NOTHING: [&str; 4] = ["-c", "core.hooksPath=/dev/null", "-c", "protocol.ext.allow=never"];
 /// Set where a git hook runs this, they would lead git to the user's own repository.
@@ -87,11 +88,12 @@ fn run(git: &mut Command) -> Result<String, String> {
 }
 
 /// The address is stored beside the plugin, where agents can read it.
-fn without_login(url: &str) -> String {
-    let parts = url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http"));
-    let Some((scheme, rest)) = parts else { return url.to_owned() };
-    let login = rest.split('/').next().and_then(|authority| authority.rfind('@'));
-    format!("{scheme}://{}", &rest[login.map_or(0, |at| at + 1)..])
+fn without_login(address: &str) -> String {
+    let url = Url::parse(address).ok().filter(|url| url.scheme().starts_with("http"));
+    let Some(mut url) = url else { return address.to_owned() };
+    // These fail only for a URL that cannot have a login.
+    let _ = (url.set_password(None), url.set_username(""));
+    url.into()
 }
 
 fn text(path: &Path) -> String {
