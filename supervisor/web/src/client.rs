@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::header::{self, HeaderMap, HeaderValue};
+use reqwest::header::HeaderMap;
 use reqwest::{ClientBuilder, Proxy, StatusCode, redirect};
 use stell_network::{Trust, tls_config};
 
@@ -65,10 +65,8 @@ impl<'a, N: Network> Client<'a, N> {
 
     async fn hop(&mut self, request: &Request, time_left: Duration) -> Result<Hop, Error> {
         let route = self.network.admit(&request.endpoint).await?;
-        let gzip = (header::ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
         let builder = client_builder(&request.endpoint, route, self.environment).await?;
-        let client = builder.default_headers(HeaderMap::from_iter([gzip])).build();
-        let client = client.map_err(|error| failure(request, error))?;
+        let client = builder.gzip(true).build().map_err(|error| failure(request, error))?;
 
         let mut outgoing = client.request(request.method.clone(), request.url.clone());
         outgoing = outgoing.headers(request.headers.clone()).timeout(time_left);
@@ -98,6 +96,8 @@ pub async fn client_builder(
         .tls_backend_preconfigured(tls_config(trust).await?)
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
+        // A server that packs a stream may hold its events back.
+        .no_gzip()
         .no_proxy();
     Ok(match route {
         Route::Direct(addresses) => builder.dns_resolver(Checked(addresses)),

@@ -37,6 +37,8 @@ fn build(network: &Network, tls: ClientConfig) -> Result<Client, Error> {
         .user_agent(format!("stell/{}", stell_proto::VERSION))
         .connect_timeout(CONNECT_TIMEOUT)
         .tcp_nodelay(true)
+        // A server that packs a stream may hold its events back.
+        .no_gzip()
         // A key in a header of the provider's own would follow a redirect to any host.
         .redirect(redirect::Policy::none())
         .no_proxy();

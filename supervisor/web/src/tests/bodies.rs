@@ -16,12 +16,12 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 #[tokio::test]
-async fn the_charset_comes_from_a_mark_the_header_or_the_page() {
+async fn the_charset_comes_from_a_mark_or_the_header() {
     for (content_type, body) in [
         ("text/plain", "café".as_bytes()),
         ("text/plain; charset=\"ISO-8859-1\"", b"caf\xe9"),
         ("text/plain; charset=latin1", b"\xff\xfec\0a\0f\0\xe9\0"),
-        ("text/html", b"<meta charset='windows-1252'><p>caf\xe9"),
+        ("Text/HTML;Charset=Windows-1252", b"<p>caf\xe9"),
         ("text/html; charset=utf-8", "<meta charset=latin1><p>café".as_bytes()),
     ] {
         assert_has(&shown(&format!("content-type: {content_type}"), body).await, "\ncafé\n");
@@ -37,7 +37,7 @@ async fn text_is_shown_as_it_is_and_a_binary_is_described() {
 }
 
 #[tokio::test]
-async fn a_body_is_capped_before_and_after_unpacking() {
+async fn a_body_is_capped_whether_or_not_it_is_packed() {
     let (flood, packed) = (vec![b'y'; 2 * MAX_BYTES], "content-encoding: gzip");
     for text in [shown("x: y", &flood).await, shown(packed, &gzip(&flood)).await] {
         assert_has(&text, &format!("of {MAX_BYTES}."));
