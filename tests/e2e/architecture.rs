@@ -30,10 +30,11 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("supervisor/store", &["proto"]),
     ("supervisor/workspace", &["proto"]),
     ("clients/cli", &["proto", "clients/*"]),
-    ("clients/acp", &["proto", "clients/connection"]),
-    ("clients/tui", &["proto", "clients/connection"]),
+    ("clients/acp", &["proto", "clients/connection", "clients/wording"]),
+    ("clients/tui", &["proto", "clients/connection", "clients/wording"]),
     ("clients/web", &["proto", "clients/connection"]),
     ("clients/connection", &["proto"]),
+    ("clients/wording", &["proto"]),
 ];
 
 const SQLITE: &[&str] = &["rusqlite", "libsqlite3-sys", "sqlx"];
