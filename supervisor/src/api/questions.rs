@@ -48,6 +48,15 @@ pub(super) fn answer(
     };
     if reply == Reply::Always {
         Project::new(&supervisor.home, session.checkout()).approve(&granted)?;
+    } else if reply == Reply::Session && session.parent.is_some() {
+        // A later turn reads the log of the top session, and not those of its earlier subagents.
+        session.top().append([Data::PermissionResolved(PermissionResolved {
+            allowed: true,
+            decided_by: Decider::Policy.into(),
+            reason: format!("The user allowed this for the session when {} asked.", session.id),
+            granted: granted.clone(),
+            ..Default::default()
+        })])?;
     }
     let verdict = Data::PermissionResolved(PermissionResolved {
         question: asked.question.clone(),

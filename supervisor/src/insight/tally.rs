@@ -54,7 +54,8 @@ impl<'a> Mark<'a> {
                 let duration_ms = (it.cause() == ToolFailure::Error).then_some(it.duration_ms);
                 mark.call = Some(Call { tool, has_failed: true, duration_ms });
             }
-            Data::PermissionResolved(it) => {
+            // A grant with no question repeats an answer that a subagent's log has.
+            Data::PermissionResolved(it) if it.granted.is_empty() || !it.question.is_empty() => {
                 let decision = if it.allowed { "allowed" } else { "denied" };
                 mark.permission = Some(format!("{decision}_by_{}", name_of(it.decided_by())));
             }

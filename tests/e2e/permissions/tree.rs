@@ -56,6 +56,23 @@ fn a_yes_for_always_to_a_subagent_is_saved_for_the_users_project() {
 }
 
 #[test]
+fn a_yes_for_the_session_to_a_subagent_holds_in_later_turns() {
+    let world = in_mode("ask");
+    let [same, other] = ["mktemp run.XXXXXX", "mktemp other.XXXXXX"].map(shell);
+    world.model.script("top", [task("helper"), say("Done."), same.clone(), other]);
+    world.model.script("helper", [same]);
+    let run = Detached::start(&world, "top");
+
+    run.answer(["approve", "--session"]);
+    run.finish();
+    world.stell(["stop"]).run().success();
+    world.stell(["exec", "--session", &run.session.id, "more"]).run().success();
+
+    let verdicts = verdicts(&run.session);
+    assert!(verdicts.ends_with(&[Allow, Ask]), "{verdicts:?}");
+}
+
+#[test]
 fn siblings_that_ask_at_once_each_get_their_own_answer() {
     let world = in_mode("ask");
     let siblings = ["left", "right"];
