@@ -194,7 +194,7 @@ impl Agent {
         }
     }
 
-    async fn unless_interrupted<T>(
+    pub(crate) async fn unless_interrupted<T>(
         &self,
         work: impl Future<Output = Result<T, Problem>>,
     ) -> Result<T, Problem> {

@@ -30,11 +30,11 @@ async fn occupy(
     session: &Arc<Session>,
     caller: Caller,
     flags: &Overrides,
+    cancel: CancellationToken,
 ) -> Result<Option<(Arc<Agent>, Occupation)>, Problem> {
     if session.parent.is_some() {
         return Err(Problem::invalid(format!("session {} is a subagent", session.id)));
     }
-    let cancel = CancellationToken::new();
     let occupation = loop {
         match session.occupy(&cancel) {
             _ if session.read(State::is_active) => return Ok(None),
@@ -47,29 +47,25 @@ async fn occupy(
     Ok(Some((Agent::top(Run::new(supervisor, session, setup), session, cancel)?, occupation)))
 }
 
-/// Dropping this ends the command.
+/// `cancel` ends the command. Dropping this would too, but would leave the sentry armed.
 pub(crate) async fn run_shell(
-    supervisor: &Arc<Supervisor>,
-    session: &Arc<Session>,
+    supervisor: Arc<Supervisor>,
+    session: Arc<Session>,
     caller: Caller,
-    flags: &Overrides,
+    flags: Overrides,
     line: String,
+    cancel: CancellationToken,
 ) -> Result<RunShellResponse, Problem> {
-    let Some((agent, _occupation)) = occupy(supervisor, session, caller, flags).await? else {
+    let idle = occupy(&supervisor, &session, caller, &flags, cancel).await?;
+    let Some((agent, _occupation)) = idle else {
         return Err(
             Problem::failed("the agent is at work").hint("run the command once its turn has ended")
         );
     };
     let request =
         ExecuteRequest { line: line.clone(), timeout_ms: SHELL_TIMEOUT_MS, ..Default::default() };
-    let running = Shift::briefly(&agent, Duty::Aside, async |shift| {
-        if shift.agent.site.kind == Kind::Worktree {
-            worktree::fill(&shift).await?;
-        }
-        shift.tie_up_loose_ends().await?;
-        let reach =
-            shift.permit_with(&request.line, Source::User, &[]).await?.map_err(Problem::failed)?;
-        Ok(shift.execute_with(vec![request], Traces::Users, reach).await?.remove(0))
+    let running = Shift::briefly(&agent, Duty::Aside, async move |shift: Arc<Shift>| {
+        shift.agent.unless_interrupted(execute(&shift, request)).await
     });
     let Execution { output, exit_status, .. } = running.await?;
     let status =
@@ -82,6 +78,16 @@ pub(crate) async fn run_shell(
     Ok(RunShellResponse { output, exit_status })
 }
 
+async fn execute(shift: &Shift, request: ExecuteRequest) -> Result<Execution, Problem> {
+    if shift.agent.site.kind == Kind::Worktree {
+        worktree::fill(shift).await?;
+    }
+    shift.tie_up_loose_ends().await?;
+    let reach =
+        shift.permit_with(&request.line, Source::User, &[]).await?.map_err(Problem::failed)?;
+    Ok(shift.execute_with(vec![request], Traces::Users, reach).await?.remove(0))
+}
+
 pub(crate) async fn close(
     supervisor: Arc<Supervisor>,
     session: Arc<Session>,
@@ -90,7 +96,8 @@ pub(crate) async fn close(
     if !session.read(|state| state.intake.stays_open) {
         return Ok(());
     }
-    let idle = occupy(&supervisor, &session, caller, &Overrides::default()).await?;
+    let (flags, cancel) = (Overrides::default(), CancellationToken::new());
+    let idle = occupy(&supervisor, &session, caller, &flags, cancel).await?;
     if let Some((agent, _)) = &idle {
         hooks::at_close(agent).await?;
     }

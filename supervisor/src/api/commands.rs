@@ -7,6 +7,7 @@ use stell_proto::v1::{
     ListCommandsRequest, ListCommandsResponse, Overrides, RunCommandRequest, RunCommandResponse,
     RunShellRequest, RunShellResponse,
 };
+use tokio_util::sync::CancellationToken;
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
@@ -48,6 +49,9 @@ impl CommandService for Api {
         self.refuse_if_stopping()?;
         let RunShellRequest { caller, session, command, overrides } = request.into_inner();
         let (session, flags) = (self.0.sessions.find(&session)?, overrides.unwrap_or_default());
-        Ok(idle::run_shell(&self.0, &session, required(caller)?, &flags, command).await?.into())
+        let (caller, cancel) = (required(caller)?, CancellationToken::new());
+        let _on_hanging_up = cancel.clone().drop_guard();
+        let run = idle::run_shell(self.0.clone(), session, caller, flags, command, cancel);
+        Ok(self.finish(run).await?.into())
     }
 }

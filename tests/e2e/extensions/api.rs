@@ -1,5 +1,7 @@
 //! What an interactive client does between and beside prompts, over gRPC.
 
+use std::time::Duration;
+
 use stell_proto::v1::command_service_client::CommandServiceClient;
 use stell_proto::v1::session_service_client::SessionServiceClient;
 use stell_proto::v1::supervisor_service_client::SupervisorServiceClient;
@@ -130,6 +132,41 @@ fn the_users_command_runs_confined_between_turns_and_the_agent_hears_of_it() {
 
     world.stell(["undo", &chat.session.id]).run().success();
     assert!(world.exists("made"));
+}
+
+#[test]
+fn a_protected_file_that_the_user_makes_after_interrupting_a_command_stays() {
+    let world = World::new();
+    world.model.script("go on", [shell("touch next")]);
+    let chat = Chat::open(&world);
+    let (session, mut commands) = (chat.session.clone(), chat.commands());
+    let request = chat.client.signed(RunShellRequest {
+        session: session.id.clone(),
+        caller: chat.caller.clone(),
+        command: "touch started; sleep 600".into(),
+        overrides: None,
+    });
+    let started = async {
+        while !world.exists("started") {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    };
+    chat.client.wait(async {
+        tokio::select! {
+            reply = commands.run_shell(request) => panic!("it has ended: {reply:?}"),
+            () = started => {}
+        }
+    });
+    let tripwire = session.log.with_file_name("tripwire.v1.json");
+    assert!(tripwire.exists());
+
+    drop((commands, chat));
+    wait_until("the sentry to be relieved", || !tripwire.exists());
+    world.write(".envrc", "mine\n");
+    world.stell(["exec", "--session", &session.id, "go on"]).run().success();
+
+    assert!(world.exists("next"));
+    assert_eq!(world.read(".envrc"), "mine\n");
 }
 
 #[test]
