@@ -44,7 +44,7 @@ pub(crate) fn gaps(pen: &Pen, policy: &Policy, site: &Site) -> Result<Vec<String
         let paths = crate::some_of(exposed.iter().map(|path| path.display()), 3);
         format!("in the Landlock tier {paths} is hidden from file tools, but not from commands")
     });
-    Ok(fallback.into_iter().chain(exposed).collect())
+    Ok(fallback.into_iter().chain(exposed).chain(site.unsearched(policy.level)).collect())
 }
 
 /// The environment of commands under `policy`.

@@ -95,10 +95,14 @@ impl Shift {
             Duty::Turn | Duty::Aside => agent.level(),
             Duty::Errand => agent.run.setup.settings.sandbox.level.max(Level::Workspace),
         };
+        if duty != Duty::Errand {
+            site.search_again();
+        }
         let mut policy = site.policy(level);
         if duty == Duty::Errand {
             // An undo may take back a change to a protected file that the user had approved.
-            policy.read_only.retain(|path| !site.guarded().contains(path));
+            let guarded = site.guarded();
+            policy.read_only.retain(|path| !guarded.contains(path));
         }
         let lease = match duty {
             Duty::Turn => jobs::move_in(agent, pen::options(site, level), &policy).await?,
@@ -116,7 +120,9 @@ impl Shift {
             }
         };
         let gaps = pen::gaps(&pen, &policy, site)?;
-        if duty == Duty::Turn && agent.parent.is_none() {
+        if duty == Duty::Turn {
+            // The top agent has told of the tier. Each agent's search can fall short by itself.
+            let gaps = if agent.parent.is_none() { gaps } else { site.unsearched(level) };
             gaps.into_iter().try_for_each(|gap| agent.session.warn(gap))?;
         }
         let environment = pen::variables(&pen, &policy, site);

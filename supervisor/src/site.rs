@@ -4,14 +4,16 @@
 mod guarded;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use nix::unistd::{User, geteuid};
 use stell_permissions::{Place, Places, Rule};
 use stell_proto::Problem;
-use stell_sandbox::{Level, PathSet, Policy, absolute};
+use stell_sandbox::{Expansion, Level, PathSet, Policy, absolute};
 use stell_workspace::GitDirs;
+use tokio::task::block_in_place;
 
+use crate::lock;
 use crate::setup::Setup;
 
 /// Its secrets stay secret also for a client whose HOME points elsewhere.
@@ -31,8 +33,10 @@ pub(crate) struct Site {
     above: Vec<PathBuf>,
     /// Without `STELL_HOME`, which is hidden too but for the agent's own folders in it.
     secrets: PathSet,
+    /// The last search for them, which may take half a second.
+    found_secrets: Mutex<Option<Expansion>>,
     protected: PathSet,
-    guarded: OnceLock<Vec<PathBuf>>,
+    guarded: OnceLock<Expansion>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +110,7 @@ impl Site {
             temp,
             above,
             secrets,
+            found_secrets: Mutex::default(),
             protected,
             guarded: OnceLock::new(),
             results: Vec::new(),
@@ -177,10 +182,46 @@ impl Site {
         .concat()
     }
 
+    fn found_secrets(&self) -> Expansion {
+        let known = lock(&self.found_secrets).clone();
+        known.unwrap_or_else(|| {
+            let mut found = block_in_place(|| self.secrets.search());
+            if self.kind == Kind::Worktree {
+                // It gets no hidden file but one that is committed, which git would show anyway.
+                found.paths.retain(|path| !path.starts_with(&self.workspace));
+                found.unfinished.retain(|path| !path.starts_with(&self.workspace));
+            }
+            *lock(&self.found_secrets) = Some(found.clone());
+            found
+        })
+    }
+
+    /// Has the next policy hide what has appeared since the last one.
+    pub(crate) fn search_again(&self) {
+        *lock(&self.found_secrets) = None;
+    }
+
+    /// A warning for each search that has stopped at its bound, and so may have missed a match.
+    pub(crate) fn unsearched(&self, level: Level) -> Vec<String> {
+        if level == Level::Unrestricted {
+            return Vec::new();
+        }
+        let (secrets, mut warnings) = (self.found_secrets(), Vec::new());
+        for (key, found, verb) in
+            [("hide", &secrets, "read"), ("protect", self.found_guarded(), "change")]
+        {
+            warnings.extend(found.unfinished.iter().map(|folder| {
+                format!(
+                    "{} is too large to search for every match of sandbox.{key}, so commands may {verb} the deeper ones; start the pattern at a smaller folder",
+                    folder.display()
+                )
+            }));
+        }
+        warnings
+    }
+
     pub(crate) fn policy(&self, level: Level) -> Policy {
-        let mut hidden = self.secrets.expand();
-        // A worktree gets no hidden file but one that is committed, which git would show anyway.
-        hidden.retain(|path| self.kind != Kind::Worktree || !path.starts_with(&self.workspace));
+        let mut hidden = self.found_secrets().paths;
         hidden.push(self.setup.project.home.path().to_owned());
         let mut read_only = self.guarded();
         read_only.retain(|path| path.exists());

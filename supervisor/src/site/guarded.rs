@@ -5,7 +5,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use stell_permissions::{Place, Places};
-use stell_sandbox::{PathSet, absolute, git_control_files};
+use stell_sandbox::{Expansion, PathSet, absolute, git_control_files};
+use tokio::task::block_in_place;
 
 use super::{Kind, Site};
 
@@ -14,21 +15,26 @@ const MAX_GITMODULES_BYTES: u64 = 1 << 20;
 impl Site {
     /// Present or not. A worktree has none: its changes are checked when they are merged.
     pub(crate) fn guarded(&self) -> Vec<PathBuf> {
-        let mut paths = self.guarded.get_or_init(|| self.find_guarded()).clone();
+        let mut paths = self.found_guarded().paths.clone();
         // A project's own pattern and link could otherwise have any file of the user's put back.
         paths.retain(|path| !path.ancestors().skip(1).any(Path::is_symlink));
         paths
     }
 
-    fn find_guarded(&self) -> Vec<PathBuf> {
+    pub(super) fn found_guarded(&self) -> &Expansion {
+        self.guarded.get_or_init(|| block_in_place(|| self.find_guarded()))
+    }
+
+    fn find_guarded(&self) -> Expansion {
         if self.kind == Kind::Worktree {
-            return Vec::new();
+            return Expansion { paths: Vec::new(), unfinished: Vec::new() };
         }
         let (setup, dot_git) = (&self.setup, self.workspace.join(".git"));
         let users =
             PathSet::new(&setup.settings.sandbox.protect, &self.workspace, &setup.user_home);
+        let Expansion { paths: matches, unfinished } = users.unwrap_or_default().search();
         let mut paths = self.protected.literals();
-        paths.extend(users.unwrap_or_default().expand());
+        paths.extend(matches);
         paths.extend(self.submodule_pointers());
         // A repository on the way up would be the next run's workspace, without this one's settings.
         let below_root = self.directory.ancestors().take_while(|folder| *folder != self.workspace);
@@ -42,7 +48,7 @@ impl Site {
                 && writable.iter().any(|root| path.starts_with(root))
                 && self.place(path) != Place::Hidden
         });
-        paths
+        Expansion { paths, unfinished }
     }
 
     /// The files of the user's repository through which git can be made to run a program.

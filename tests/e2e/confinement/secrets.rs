@@ -122,6 +122,24 @@ fn hide_binds_file_tools_and_as_far_as_the_tier_can_commands(world: World) {
 }
 
 #[test]
+fn a_search_for_matches_that_stops_at_its_bound_is_warned_of() {
+    let world = World::new();
+    world.set("sandbox.hide", ["~/heap/**/*.pem"]);
+    world.set("sandbox.protect", ["~/heap/**/*.cfg"]);
+    world.set("sandbox.allow_write", ["~/heap"]);
+    world.model.script("work", [say("Done.")]);
+    world.sh("mkdir ~/heap");
+    assert_lacks(world.exec("work").success().stderr, "too large to search");
+
+    world.sh("cd ~/heap; seq 200001 | xargs touch");
+
+    let warnings = world.exec("work").success().stderr;
+    for key in ["sandbox.hide", "sandbox.protect"] {
+        assert_contains(&warnings, format!("heap is too large to search for every match of {key}"));
+    }
+}
+
+#[test]
 fn a_subagents_worktree_gets_no_hidden_file() {
     let world = World::new();
     world.set("sandbox.hide", [".env"]);
