@@ -149,7 +149,10 @@ impl Shift {
 
     async fn run_own(&self, call: &Call) -> Result<(), Problem> {
         let result = tools::run(self, call).await?;
-        self.agent.log_result(call, Vec::new(), result.clone())?;
+        // `bg_output` logs its own.
+        if self.open_call(&call.request.call_id).is_ok() {
+            self.agent.log_result(call, Vec::new(), result.clone())?;
+        }
         hooks::after_call(self, call, &result).await
     }
 

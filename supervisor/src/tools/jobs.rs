@@ -185,7 +185,7 @@ async fn output(shift: &Shift, call: &Call) -> Result<String, Problem> {
     // Output counts as read only once it is in the log, so a crash can repeat some but lose none.
     agent.log_result(call, Vec::new(), call.completed(page.text.clone(), Vec::new()))?;
     reader.mark_read(&page).map_err(Problem::failed)?;
-    Ok(String::new())
+    Ok(page.text)
 }
 
 async fn kill(shift: &Shift, call: &Call) -> Result<String, Problem> {

@@ -53,6 +53,20 @@ fn each_event_of_a_turn_comes_in_order_with_claude_codes_payload() {
 }
 
 #[test]
+fn a_hook_hears_what_was_read_of_a_jobs_output() {
+    let world = World::new();
+    record(&world, &["PostToolUse"]);
+    let start = call("bg_start", json!({ "command": "echo answer-$((6 * 7))" }));
+    let read = call("bg_output", json!({ "job": "j1", "until_end": true }));
+    world.model.script("work", [start, read]);
+
+    world.exec("work").success();
+
+    assert_contains(payloads(&world, "heard")[1]["tool_response"].to_string(), "answer-42");
+    assert_eq!(world.session("work").all("tool.completed").len(), 2);
+}
+
+#[test]
 fn a_failed_turn_has_an_end_and_a_failed_call_no_hook_after_it() {
     let world = World::new();
     record(&world, &["PostToolUse", "Stop", "TurnEnd"]);
