@@ -82,7 +82,10 @@ impl<'a> Collector<'a> {
             projects.entry(root).or_default().push((session, top));
         }
         for (root, sessions) in projects {
-            let with_branches = self.remove_pins(&sessions).await.ok();
+            let with_branches = self.remove_pins(&sessions).await.unwrap_or_else(|why| {
+                self.report.kept.push(format!("the pins of {root}: {}", why.message));
+                None
+            });
             // A turn that is running has trees that are in no log yet.
             if !sessions.iter().any(|(_, top)| self.is_busy(top)) {
                 match self.sweep(root, &sessions, with_branches.as_ref()) {
@@ -137,13 +140,19 @@ impl<'a> Collector<'a> {
         worktrees::retire(&worktrees::agent(supervisor, &session, setup)?).await
     }
 
-    /// Removes a project's pins from which no worktree borrows. Gives the sessions that have branches.
+    /// Removes a project's pins from which no worktree borrows. Gives the sessions that have branches,
+    /// unless none has an environment to run git with.
     async fn remove_pins(
         &self,
         sessions: &[(&Session, &Session)],
-    ) -> Result<HashSet<String>, Problem> {
+    ) -> Result<Option<HashSet<String>>, Problem> {
         let supervisor = self.supervisor;
-        let newest = supervisor.sessions.find(&sessions[0].1.id)?;
+        let has_environment =
+            |id: &str| id.parse().is_ok_and(|id| supervisor.store.environment(&id).is_ok());
+        let Some((_, newest)) = sessions.iter().find(|(_, top)| has_environment(&top.id)) else {
+            return Ok(None);
+        };
+        let newest = supervisor.sessions.find(&newest.id)?;
         let site = worktrees::site(supervisor, stored_setup(supervisor, &newest, None)?.0)?;
         let refs = Repository::refs(supervisor, &site, None).await?;
         for id in refs.pins {
@@ -158,7 +167,7 @@ impl<'a> Collector<'a> {
                 Repository::remove_pin(supervisor, &site, &id).await?;
             }
         }
-        Ok(refs.branches.into_iter().map(|(id, _)| id.to_string()).collect())
+        Ok(Some(refs.branches.into_iter().map(|(id, _)| id.to_string()).collect()))
     }
 }
 

@@ -71,8 +71,11 @@ pub(crate) fn create(
         version: VERSION.to_owned(),
         ..Default::default()
     });
+    let environment = setup.stored_environment();
     // Wrong settings leave no session behind.
     let start = order.map(|order| Start::plan(setup, order, &State::default())).transpose()?;
+    // First, so that the sync of the new folder covers it.
+    supervisor.store.save_environment(&id, &environment)?;
     let (session, cancel) = (supervisor.sessions.open(&id, None)?, CancellationToken::new());
     match start.zip(session.occupy(&cancel)) {
         Some((start, occupation)) => {

@@ -83,7 +83,12 @@ impl SessionService for Api {
             );
             return Err(Problem::invalid(refusal).into());
         }
-        let fork = self.0.sessions.open(&self.0.sessions.new_id(), None)?;
+        let id = self.0.sessions.new_id();
+        // An undo may have to be finished after a crash, before the fork has had a turn.
+        if let Ok(environment) = self.0.store.environment(&origin.id) {
+            self.0.store.save_environment(&id, &environment).map_err(Problem::from)?;
+        }
+        let fork = self.0.sessions.open(&id, None)?;
         let (forked_from, forked_seq, version) =
             (origin.id.to_string(), origin.seq(), VERSION.to_owned());
         fork.append([Data::SessionCreated(SessionCreated {

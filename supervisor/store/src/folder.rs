@@ -92,7 +92,11 @@ impl Store {
     pub fn save_environment(&self, id: &SessionId, content: &Environment) -> Result<(), Error> {
         let json = serde_json::to_vec(&Versioned { v: ENVIRONMENT_VERSION, content });
         let json = json.expect("the keys are strings");
-        replace_file(&self.folder(id).join("environment.json"), &json)
+        let path = self.folder(id).join("environment.json");
+        if fs::read(&path).is_ok_and(|stored| stored == json) {
+            return Ok(());
+        }
+        replace_file(&path, &json)
     }
 
     pub fn environment(&self, id: &SessionId) -> Result<Environment, Error> {

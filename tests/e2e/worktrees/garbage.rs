@@ -68,6 +68,21 @@ fn an_unmerged_subagent_can_be_merged_and_only_stells_own_stale_pin_goes() {
 }
 
 #[test]
+fn a_stale_pin_goes_although_the_newest_session_has_no_environment() {
+    let world = World::new();
+    world.model.script("work", [say("Done.")]);
+    world.exec("work").success();
+    let top = world.session("work").id;
+    let fork = world.stell(["fork", &top]).run().success().stdout;
+    world.sh(format!("rm ~/.stell/sessions/{}/environment.json", fork.trim()));
+    world.sh(format!("git update-ref refs/stell/base/{top} HEAD"));
+
+    assert_lacks(collect_everything(&world), "Kept");
+
+    assert_eq!(pins(&world), 0);
+}
+
+#[test]
 fn an_idle_teammate_keeps_its_worktree_its_pin_and_its_checkpoints() {
     let world = World::new();
     let team = json!({ "teammates": [{ "name": "ada", "prompt": "child" }] });
