@@ -37,20 +37,14 @@ pub(super) fn context(asking: &Asking) -> String {
 }
 
 pub(super) fn cost(asking: &Asking) -> String {
-    let mut pending = Vec::from_iter(asking.session.clone());
+    let sessions = &asking.supervisor.sessions;
     let (mut usage, mut cost, mut agents) = (Usage::default(), Some(0.0), 0);
-    while let Some(session) = pending.pop() {
+    for session in asking.session.iter().flat_map(|session| sessions.descendants(session)) {
         let summary = session.summary();
         if let Some(own) = summary.usage {
             usage += own;
             (cost, agents) = (cost.zip(summary.cost).map(|(sum, own)| sum + own), agents + 1);
         }
-        let children: Vec<_> = session.read(|state| {
-            state.board.tasks().iter().filter_map(|it| it.child().map(str::to_owned)).collect()
-        });
-        pending.extend(
-            children.iter().filter_map(|child| asking.supervisor.sessions.find(child).ok()),
-        );
     }
     let lines = [
         format!("agents: {agents}"),

@@ -1,6 +1,10 @@
 //! Starting a task on work that is still being checked.
 
+use stell_proto::v1::RunCommandRequest;
+use stell_proto::v1::command_service_client::CommandServiceClient;
+
 use super::*;
+use crate::daemon::client::{Client, caller, rpc};
 
 /// `copy` depends on `base`, whose check is held until `copy` has answered.
 fn speculate(world: &World, base: &[&str]) {
@@ -39,6 +43,19 @@ fn a_speculation_is_thrown_away_and_restarted_if_the_work_under_it_is_repaired()
 
     assert_eq!(ends(&world, "copy"), ["discarded", "merged unknown"]);
     assert_eq!(world.sh("cat copy; git branch --list 'stell/*'"), "right");
+}
+
+#[test]
+fn a_speculation_that_is_thrown_away_counts_in_the_cost() {
+    let world = World::new();
+    speculate(&world, &["wrong", "right"]);
+    let (client, session) = (Client::connect(&world), world.session("parent").id);
+
+    let (caller, line) = (caller(&world), "/cost".into());
+    let request = RunCommandRequest { session, caller, line, overrides: None };
+    let report = rpc!(client, CommandServiceClient.run_command(request)).unwrap();
+
+    assert_contains(report.output, "- agents: 4\n");
 }
 
 #[test]
