@@ -1,29 +1,20 @@
 //! `git status` in a session's workspace. It runs confined and can write nothing there, since an
 //! agent's repository may name programs of the agent's choosing.
 
-use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, PipeReader};
 use std::sync::Arc;
-use std::time::Duration;
 
 use stell_proto::Problem;
 use stell_proto::v1::{Caller, GetGitStatusResponse, GitChange, Overrides};
-use stell_sandbox::{Launch, Level, Pen, PenOptions, Program};
-use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
-use tokio::time::timeout;
+use stell_sandbox::Level;
 
+use crate::git;
 use crate::session::Session;
-use crate::site::{Kind, Site};
+use crate::site::Kind;
 use crate::supervisor::Supervisor;
 use crate::visit::Visit;
-use crate::{abridge, pen};
 
-const COMMAND: &str =
-    "git --no-optional-locks -c core.fsmonitor=false status --porcelain=v2 --branch -z -unormal";
-const PATIENCE: Duration = Duration::from_secs(30);
-const MAX_OUTPUT_BYTES: usize = 4 << 20;
+const ARGUMENTS: &[&str] =
+    &["--no-optional-locks", "status", "--porcelain=v2", "--branch", "-z", "-unormal"];
 const MAX_CHANGES: usize = 1000;
 
 pub(crate) async fn of(
@@ -37,49 +28,22 @@ pub(crate) async fn of(
         return Ok(GetGitStatusResponse::default());
     }
     let level = if visit.level == Level::Unrestricted { visit.level } else { Level::ReadOnly };
-    let options = PenOptions { proxy: false, ..pen::options(site, level) };
-    let pen = Pen::open(&supervisor.executable, options).await.map_err(Problem::failed)?;
-    let output = timeout(PATIENCE, run(&pen, site, level)).await;
-    pen.close().await;
-    let output = output.map_err(|_| Problem::failed("`git status` took over 30 seconds"))?;
-    let output =
-        output.map_err(|error| Problem::failed(format!("`git status` failed: {error}")))?;
-
-    let (mut status, hidden) = (parse(&String::from_utf8_lossy(&output)), site.hidden());
-    // The sandbox masks these, so that git would take them for changed.
-    status.changes.retain(|change| !hidden.contains(&site.workspace.join(&change.path)));
-    status.truncated = status.changes.len() > MAX_CHANGES || output.len() == MAX_OUTPUT_BYTES;
-    status.changes.truncate(MAX_CHANGES);
-    Ok(status)
-}
-
-async fn run(pen: &Pen, site: &Site, level: Level) -> io::Result<Vec<u8>> {
     let mut policy = site.policy(level);
     policy.readable.extend(site.private_git());
-    let mut environment = site.setup.variables().clone();
-    environment.retain(|name, _| matches!(name.as_str(), "PATH" | "HOME" | "XDG_CONFIG_HOME"));
-    let ((output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?);
-    let launch = Launch {
-        policy,
-        program: Program::Command(COMMAND.split(' ').map(OsString::from).collect()),
-        directory: site.workspace.clone(),
-        environment,
-        stdio: [File::open("/dev/null")?.into(), stdout.into(), stderr.into()],
-    };
-    let git = pen.spawn(launch).await.map_err(io::Error::other)?;
-    let (output, errors) = tokio::try_join!(read(output), read(errors))?;
-    if git.wait().await.success() || output.len() == MAX_OUTPUT_BYTES {
-        Ok(output)
-    } else {
-        Err(io::Error::other(abridge(String::from_utf8_lossy(&errors).trim(), 2_000)))
+    let failed = |why: String| Problem::failed(format!("`git status` failed: {why}"));
+    let output = git::run(&supervisor, site, policy, None, ARGUMENTS).await;
+    let output = output.map_err(|error| failed(error.to_string()))?;
+    let is_cut = output.stdout.len() == git::MAX_OUTPUT_BYTES;
+    if !output.status.success() && !is_cut {
+        return Err(failed(git::complaint(&output)));
     }
-}
 
-/// At the limit the pipe is closed, which ends git.
-async fn read(source: PipeReader) -> io::Result<Vec<u8>> {
-    let (source, mut bytes) = (pipe::Receiver::from_owned_fd(source.into())?, Vec::new());
-    source.take(MAX_OUTPUT_BYTES as u64).read_to_end(&mut bytes).await?;
-    Ok(bytes)
+    let (mut status, hidden) = (parse(&String::from_utf8_lossy(&output.stdout)), site.hidden());
+    // The sandbox masks these, so that git would take them for changed.
+    status.changes.retain(|change| !hidden.contains(&site.workspace.join(&change.path)));
+    status.truncated = status.changes.len() > MAX_CHANGES || is_cut;
+    status.changes.truncate(MAX_CHANGES);
+    Ok(status)
 }
 
 fn parse(output: &str) -> GetGitStatusResponse {

@@ -17,6 +17,7 @@ mod daemon;
 mod doctor;
 mod garbage;
 mod gate;
+mod git;
 mod git_status;
 mod hooks;
 mod idle;

@@ -20,6 +20,19 @@ fn with_no_repository_there_is_no_worktree_flag_but_a_subagents_work_is_listed_a
 }
 
 #[test]
+fn a_git_that_hangs_is_ended() {
+    let world = World::new();
+    assert!(listed(&world).is_empty());
+    world.sh("mkdir ~/bin; printf '#!/bin/sh\\nexec sleep 6002\\n' >~/bin/git; chmod +x ~/bin/git");
+    let path = format!("{}/bin:/usr/bin:/bin", world.home.display());
+
+    let failure = world.stell(["worktrees"]).env("PATH", path).run().exits(1).stderr;
+
+    assert_contains(failure, "`git for-each-ref` failed: it took over 30 seconds");
+    assert!(world.processes().iter().all(|process| process.command != "sleep 6002"));
+}
+
+#[test]
 fn a_branch_is_made_with_no_commit_yet_in_a_shallow_clone_and_from_a_linked_worktrees_subfolder() {
     for (script, start) in [
         ("git init -q ../new", "new"),
