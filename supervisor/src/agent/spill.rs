@@ -69,7 +69,7 @@ impl Agent {
             let prefix = if output.contains(WEB_MARK) { WEB_FILE } else { "" };
             let name = format!("{prefix}{}.txt", hash(output));
             let path = folder(self.supervisor(), &self.session.id).join(name);
-            block_in_place(|| stell_store::replace_file(&path, output.as_bytes()))?;
+            block_in_place(|| stell_store::keep_file(&path, output.as_bytes()))?;
             *file = text(&path);
             *output = preview(output, file);
         }

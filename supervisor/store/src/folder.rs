@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -80,11 +81,7 @@ impl Store {
         fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         let (log, damage) = Log::open(id.clone(), self.log_file(id), visit)?;
         if log.length() == 0 {
-            // A synced file is still lost in a power cut while its name is not.
-            for folder in [&folder, &self.sessions] {
-                let synced = File::open(folder).and_then(|folder| folder.sync_all());
-                synced.map_err(Error::io("sync", folder))?;
-            }
+            sync_name(&self.log_file(id))?;
         }
         Ok((log, damage))
     }
@@ -110,11 +107,11 @@ impl Store {
 
     /// Keeps a large body once, and returns the name by which events refer to it.
     pub fn save_blob(&self, bytes: &[u8]) -> Result<String, Error> {
+        // Another caller must not find the file before its name is synced.
+        static SAVING: Mutex<()> = Mutex::new(());
         let name = hex::encode(Sha256::digest(bytes));
-        let path = self.blobs.join(&name);
-        if !path.exists() {
-            replace_file(&path, bytes)?;
-        }
+        let _saving = SAVING.lock().unwrap_or_else(PoisonError::into_inner);
+        keep_file(&self.blobs.join(&name), bytes)?;
         Ok(name)
     }
 
@@ -124,6 +121,23 @@ impl Store {
         let bytes = digest.and_then(|digest| fs::read(self.blobs.join(hex::encode(digest))));
         bytes.map_err(Error::io("read a blob in", &self.blobs))
     }
+}
+
+/// Writes a file that is named for its content, unless it is there. An event may then refer to it.
+pub fn keep_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    if path.exists() {
+        return Ok(());
+    }
+    replace_file(path, bytes)?;
+    sync_name(path)
+}
+
+/// A synced file is still lost in a power cut while its name, or that of a new folder, is not.
+fn sync_name(path: &Path) -> Result<(), Error> {
+    path.ancestors().skip(1).take(2).try_for_each(|folder| {
+        let synced = File::open(folder).and_then(|folder| folder.sync_all());
+        synced.map_err(Error::io("sync", folder))
+    })
 }
 
 /// Writes a file, for its owner only, so that a crash leaves the old content or the new.
@@ -141,7 +155,24 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::fs::MetadataExt;
+
     use super::*;
+
+    #[test]
+    fn what_is_stored_already_is_not_written_again() {
+        let home = tempfile::tempdir().unwrap();
+        let (store, id) = (Store::new(&Home::at(home.path().into())), "a".parse().unwrap());
+        let save = |environment: Environment| {
+            store.save_environment(&id, &environment).unwrap();
+            let blob = store.blobs.join(store.save_blob(b"picture").unwrap());
+            [blob, store.folder(&id).join("environment.json")]
+                .map(|path| fs::metadata(path).unwrap().ino())
+        };
+        let first = save(Environment::default());
+        assert_eq!(save(Environment::default()), first);
+        assert_ne!(save(Environment { withheld: vec!["KEY".into()], ..Default::default() }), first);
+    }
 
     #[test]
     fn a_blob_is_found_by_its_name_and_by_no_path() {

@@ -11,7 +11,7 @@ mod search;
 mod summary;
 
 pub use error::Error;
-pub use folder::{Environment, Store, replace_file};
+pub use folder::{Environment, Store, keep_file, replace_file};
 pub use index::Index;
 pub use log::Log;
 pub use reader::{Damage, Line, Reader};
