@@ -18,7 +18,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::timeout;
 
 use crate::supervisor::Supervisor;
-use crate::{api, jobs, memory, turns};
+use crate::{api, garbage, jobs, memory, turns};
 
 /// How long a supervisor that is starting or leaving may hold the lock without listening.
 const HANDOVER: Duration = Duration::from_secs(20);
@@ -61,6 +61,7 @@ pub fn serve(home: Home, on_demand: bool, idle_exit: Option<Duration>) -> Result
         tokio::spawn(api::serve(supervisor.clone(), listener, token));
         tokio::spawn(turns::recover_all(supervisor.clone()));
         tokio::spawn(memory::tend(supervisor.clone()));
+        tokio::spawn(garbage::empty_trash(supervisor.clone()));
         until_stopped(&supervisor, idle_exit).await.map_err(Problem::failed)?;
         let _ = fs::remove_file(home.socket());
         wind_down(&supervisor).await;

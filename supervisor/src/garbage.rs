@@ -1,9 +1,11 @@
 //! Reclaiming space. Logs, branches and a worktree that holds the only copy of some work all stay.
 
 mod checkpoints;
+mod trash;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, Permissions};
+use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use stell_proto::{Problem, SessionId};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::trash::{Trash, empty_trash};
 use crate::session::State;
 use crate::supervisor::Supervisor;
 use crate::tasks::Repository;
@@ -62,7 +65,7 @@ impl<'a> Collector<'a> {
         }
         for (id, folder) in folders(&supervisor.temp_folders()) {
             if self.top_of(id.as_str()).is_some_and(|top| !self.is_busy(top)) {
-                self.report.freed_bytes += remove_tree(&folder);
+                self.report.freed_bytes += reclaim(&folder);
             }
         }
 
@@ -127,7 +130,7 @@ impl<'a> Collector<'a> {
         if let Some(parent) = &session.parent {
             return match worktrees::task_of(&session) {
                 Some(task) if task.is_live() => Ok(0),
-                _ if is_settled(supervisor, &parent.id, id)? => Ok(remove_tree(folder)),
+                _ if is_settled(supervisor, &parent.id, id)? => Ok(reclaim(folder)),
                 _ if top.is_active() => Ok(0),
                 _ => Err(unsaved()),
             };
@@ -194,8 +197,15 @@ fn is_settled(
     Ok(settled)
 }
 
-/// Removes a folder that an agent has filled, following no link, and returns the size of its files.
-pub(crate) fn remove_tree(root: &Path) -> u64 {
+/// Removes a folder that an agent has filled, following no link.
+pub(crate) fn remove_tree(root: &Path) {
+    if fs::remove_dir_all(root).is_err_and(|error| error.kind() != ErrorKind::NotFound) {
+        reclaim(root);
+    }
+}
+
+/// As `remove_tree`, but looks at each file first, and returns their size.
+pub(crate) fn reclaim(root: &Path) -> u64 {
     let (mut bytes, mut pending) = (0, vec![root.to_owned()]);
     while let Some(path) = pending.pop() {
         match path.symlink_metadata() {

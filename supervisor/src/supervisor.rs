@@ -16,6 +16,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::catalog::Catalog;
+use crate::garbage::Trash;
 use crate::jobs::Jobs;
 use crate::mcp::Servers;
 use crate::memory::Memories;
@@ -37,6 +38,7 @@ pub(crate) struct Supervisor {
     pub(crate) terminals: Terminals,
     pub(crate) mcp: Servers,
     pub(crate) memories: Memories,
+    pub(crate) trash: Trash,
     pub(crate) stopping: CancellationToken,
     pub(crate) status: StatusResponse,
     /// How many runs, requests and pens with jobs are under way.
@@ -67,6 +69,7 @@ impl Supervisor {
             terminals: Terminals::default(),
             mcp: Servers::default(),
             memories: Memories::default(),
+            trash: Trash::new(&home),
             stopping: CancellationToken::new(),
             activity: watch::Sender::new(0),
             home,

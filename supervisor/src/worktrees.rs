@@ -17,7 +17,7 @@ pub(crate) use self::list::list;
 pub(crate) use self::merge::merge;
 pub(crate) use self::standing::{Standing, task_of};
 use crate::agent::{Agent, temp_folder};
-use crate::garbage::remove_tree;
+use crate::garbage::reclaim;
 use crate::run::Run;
 use crate::session::Session;
 use crate::setup::Setup;
@@ -77,5 +77,5 @@ pub(crate) async fn retire(agent: &Arc<Agent>) -> Result<u64, Problem> {
         agent.run.repository.lock().await.unpin(agent).await?;
     }
     let folders = [folder(supervisor, &session.id), temp_folder(supervisor, &session.id)];
-    Ok(block_in_place(|| folders.iter().map(|folder| remove_tree(folder)).sum()))
+    Ok(block_in_place(|| folders.iter().map(|folder| reclaim(folder)).sum()))
 }

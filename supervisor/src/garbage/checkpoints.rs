@@ -7,7 +7,7 @@ use stell_proto::v1::Session;
 use stell_proto::v1::event::Data;
 use stell_workspace::Location;
 
-use super::{Collector, remove_tree};
+use super::{Collector, reclaim};
 use crate::setup::Project;
 use crate::worktrees::Standing;
 
@@ -22,7 +22,7 @@ impl Collector<'_> {
         let (supervisor, mut freed) = (self.supervisor, 0);
         let project = Project::new(&supervisor.home, Location::at(root.as_ref()));
         if !sessions.iter().any(|(_, top)| self.is_recent(top)) {
-            freed += remove_tree(&project.caches());
+            freed += reclaim(&project.caches());
         }
         if !project.trees_folder().exists() {
             return Ok(freed);

@@ -189,10 +189,8 @@ pub(super) fn remove(parent: &Agent, ended: &TaskEnded) {
     let (supervisor, Ok(id)) = (parent.supervisor(), ended.child.parse::<SessionId>()) else {
         return;
     };
-    block_in_place(|| {
-        remove_tree(&temp_folder(supervisor, &id));
-        if ended.worktree.is_empty() {
-            remove_tree(&supervisor.worktrees().join(id.as_str()));
-        }
-    });
+    supervisor.trash.take(&temp_folder(supervisor, &id));
+    if ended.worktree.is_empty() {
+        supervisor.trash.take(&supervisor.worktrees().join(id.as_str()));
+    }
 }

@@ -110,7 +110,7 @@ fn without_a_repository_a_conflict_is_kept_in_one_that_the_parent_is_told_of() {
 
     clash(&world);
 
-    let spare = world.sh("find ~/.stell -name unmerged.git");
+    let spare = world.sh("find ~/.stell/projects -name unmerged.git");
     let (spare, child) = (spare.trim(), world.session("child").id);
     assert_contains(world.model.told("parent", 0), spare);
     assert_eq!(world.sh(format!("git -C {spare} show stell/{child}:README.md")), "theirs\n");

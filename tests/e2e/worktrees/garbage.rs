@@ -83,6 +83,20 @@ fn a_stale_pin_goes_although_the_newest_session_has_no_environment() {
 }
 
 #[test]
+fn the_trash_is_emptied_of_a_subagents_worktree_and_of_what_an_earlier_supervisor_left() {
+    let world = World::new();
+    world.write(world.stell_home.join("trash/left/file"), "");
+    let is_empty = || world.sh("ls ~/.stell/trash").is_empty();
+    world.stell(["sessions"]).run().success();
+    wait_until("what was left to go", is_empty);
+
+    let child = Apart::failed_child(&world, "mkdir cache; touch cache/file; chmod 500 cache");
+
+    assert!(!world.exists(child.workspace()));
+    wait_until("the worktree to go", is_empty);
+}
+
+#[test]
 fn an_idle_teammate_keeps_its_worktree_its_pin_and_its_checkpoints() {
     let world = World::new();
     let team = json!({ "teammates": [{ "name": "ada", "prompt": "child" }] });
