@@ -257,15 +257,17 @@ impl Agent {
             }
         }
         // A teammate's worktree goes on borrowing from the pinned commit.
-        let has_pinned = self.session.read(|state| {
-            !state.board.tasks().is_empty() && state.board.teammates().next().is_none()
-        });
-        if has_pinned
-            && self.site.kind == Kind::Checkout
-            && self.site.users_git().is_some()
-            && let Err(problem) = self.run.repository.lock().await.unpin(self).await
-        {
-            tracing::warn!(%problem, "a pin is left behind");
+        let (has_team, has_used_board) = self
+            .session
+            .read(|state| (state.board.teammates().next().is_some(), state.turn.has_used_board));
+        if self.site.kind == Kind::Checkout && self.site.users_git().is_some() && !has_team {
+            let mut repository = self.run.repository.lock().await;
+            // The pin may be from before a crash, or from the turn in which a team began.
+            if (repository.has_pinned() || has_used_board)
+                && let Err(problem) = repository.unpin(self).await
+            {
+                tracing::warn!(%problem, "a pin is left behind");
+            }
         }
         self.session.append_with(|state| {
             if state.message_seq > seen {

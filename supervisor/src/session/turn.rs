@@ -47,6 +47,8 @@ pub(crate) struct Turn {
     pub(crate) children: Vec<String>,
     /// How many of `agents.max_count` it has used.
     pub(crate) admitted: usize,
+    /// It has made, changed, started or ended a task.
+    pub(crate) has_used_board: bool,
     /// The turn before it failed, and this one has done nothing about that.
     pub(crate) is_interlude: bool,
 }
@@ -107,6 +109,10 @@ impl Turn {
     }
 
     pub(super) fn apply(&mut self, data: &Data, time: u64) {
+        self.has_used_board |= matches!(
+            data,
+            Data::TaskCreated(_) | Data::TaskUpdated(_) | Data::TaskStarted(_) | Data::TaskEnded(_)
+        );
         match data {
             Data::TurnCompleted(end) => self.outcome = Some(Ok(end.answer.clone())),
             Data::TurnFailed(end) => self.outcome = Some(Err(end.clone().into())),

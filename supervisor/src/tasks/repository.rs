@@ -5,6 +5,7 @@ mod git;
 
 use std::fs;
 use std::path::Path;
+use std::time::SystemTime;
 
 use stell_proto::{Problem, SessionId};
 
@@ -24,6 +25,9 @@ const KEPT: &str = "refs/keep/work";
 pub(crate) struct Repository {
     /// The pinned commit, once it has been looked up. Empty if there is none.
     base: Option<String>,
+    has_pinned: bool,
+    /// The length and the time of HEAD's reflog when HEAD was pinned.
+    reflog: Option<(u64, SystemTime)>,
 }
 
 /// What stell has left in a repository.
@@ -37,17 +41,32 @@ pub(crate) struct Refs {
 impl Repository {
     /// Keeps git from pruning HEAD, from which the run's worktrees borrow their objects.
     pub(crate) async fn pin(&mut self, agent: &Agent) {
+        let reflog = agent.run.setup.project.location.git.as_ref().and_then(|git| {
+            let file = git.own.join("logs/HEAD").symlink_metadata().ok()?;
+            Some((file.len(), file.modified().ok()?))
+        });
+        let may_have_moved = reflog.is_none() || reflog != self.reflog;
         // It fails where there is no commit yet, and then there is nothing to borrow.
-        let _ = self.pin_at(agent, "HEAD").await;
+        if may_have_moved && self.pin_at(agent, "HEAD").await.is_ok() {
+            self.reflog = reflog;
+        }
+    }
+
+    /// Whether this run has made a pin that is still there.
+    pub(crate) fn has_pinned(&self) -> bool {
+        self.has_pinned
     }
 
     pub(super) async fn pin_at(&mut self, agent: &Agent, commit: &str) -> Result<(), Problem> {
-        self.base = None;
+        *self = Self { has_pinned: true, ..Self::default() };
         Git::of(agent).run(&["update-ref", &pin(&agent.session.top().id), commit]).await.map(drop)
     }
 
     pub(crate) async fn unpin(&mut self, agent: &Agent) -> Result<(), Problem> {
-        Self::remove_pin(agent.supervisor(), &agent.site, &agent.session.top().id).await
+        self.reflog = None;
+        Self::remove_pin(agent.supervisor(), &agent.site, &agent.session.top().id).await?;
+        self.has_pinned = false;
+        Ok(())
     }
 
     pub(crate) async fn remove_pin(
