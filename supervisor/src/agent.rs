@@ -7,6 +7,7 @@ mod slot;
 mod spill;
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use stell_permissions::Mode;
@@ -47,6 +48,8 @@ pub(crate) struct Agent {
     pub(crate) slot: Slot,
     /// Also cancels every agent under this one.
     pub(crate) cancel: CancellationToken,
+    /// Its turn has ended, and its last worker has found no branch or stash to keep.
+    pub(crate) lacks_side_work: AtomicBool,
     desk: Desk,
     logging: Mutex<()>,
 }
@@ -95,6 +98,7 @@ impl Agent {
             sentry,
             slot,
             cancel,
+            lacks_side_work: AtomicBool::new(false),
             desk: Desk::default(),
             logging: Mutex::default(),
         }))

@@ -127,7 +127,10 @@ impl Shift {
             review::review(self, &completed.answer).await?;
             if self.has_strays.load(Relaxed) {
                 return Ok(Ended::Answer(completed, seen));
-            } else if agent.end_turn(Data::TurnCompleted(completed), seen).await? {
+            }
+            let lacks_side_work = worktree::lacks_side_work(self).await;
+            if agent.end_turn(Data::TurnCompleted(completed), seen).await? {
+                agent.lacks_side_work.store(lacks_side_work, Relaxed);
                 return Ok(Ended::Turn);
             }
         }

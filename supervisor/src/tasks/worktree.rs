@@ -14,7 +14,7 @@ use stell_sandbox::Level;
 use stell_workspace::TreeId;
 use tokio::task::block_in_place;
 
-pub(crate) use self::keep::{commit, keep_work, save};
+pub(crate) use self::keep::{commit, keep_work, lacks_side_work, save};
 use crate::agent::{Agent, temp_folder};
 use crate::garbage::remove_tree;
 use crate::session::Task;

@@ -5,10 +5,11 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use stell_proto::Problem;
-use stell_proto::v1::WorktreeSaved;
 use stell_proto::v1::event::Data;
+use stell_proto::v1::{TaskOutcome, WorkJudged, WorktreeSaved};
 use stell_proto::worker::v1::{BundleRequest, ExecuteRequest};
 use stell_workspace::TreeId;
 use tokio::io::AsyncWriteExt;
@@ -34,11 +35,29 @@ enum Commit {
     Turn(String),
 }
 
+/// Whether a subagent's work has landed, and it is certain to have no branch or stash to keep. Asking
+/// the worker that it has spares `keep_work` a new one. None of its commands may be running.
+pub(crate) async fn lacks_side_work(shift: &Shift) -> bool {
+    let agent = &shift.agent;
+    let outcome = agent.session.read(|state| state.work.judged.as_ref().map(WorkJudged::outcome));
+    let has_landed = matches!(outcome, Some(TaskOutcome::Merged | TaskOutcome::Unchanged));
+    if agent.parent.is_none() || !is_filled(agent) || !has_landed {
+        return false;
+    }
+    let base = agent.run.repository.lock().await.base(agent).await;
+    let request = BundleRequest { message: String::new(), base, advance: false };
+    let Ok(chunks) = shift.worker.client().bundle(request).await else { return false };
+    matches!(chunks.into_inner().message().await, Ok(None))
+}
+
 /// Puts on branches whatever would be lost with a subagent's worktree. With an error, it must stay.
 pub(crate) async fn keep_work(
     child: &Arc<Agent>,
     files_are_safe: bool,
 ) -> Result<Vec<String>, (Vec<String>, Problem)> {
+    if files_are_safe && child.lacks_side_work.load(Relaxed) {
+        return Ok(Vec::new());
+    }
     let commit = if files_are_safe { Commit::None } else { Commit::Unmerged };
     let (bundle, bundled) = bundle(child, commit).await;
     let mut branches = Ok(Vec::new());
