@@ -242,8 +242,11 @@ impl Files<'_> {
         if from == Some(to) {
             return Ok(None);
         }
-        let deltas =
-            self.trees(|trees| trees.deltas(from.map_or_else(|| trees.empty(), Ok)?, to))?;
+        let deltas = match from {
+            // They would be all of the files, and only a checkout's are warned of.
+            None if self.shift.agent.site.kind != Kind::Checkout => Vec::new(),
+            _ => self.trees(|trees| trees.deltas(from.map_or_else(|| trees.empty(), Ok)?, to))?,
+        };
         if cause == Change::Call && from.is_some() {
             let is_lost = |trees: &Trees, delta: &Delta| {
                 delta.old.iter().chain(&delta.new).any(|entry| trees.adopt(*entry).is_err())
