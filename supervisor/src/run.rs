@@ -12,7 +12,7 @@ use stell_proto::Problem;
 use stell_proto::v1::Overrides;
 use tokio::sync::Semaphore;
 
-pub(crate) use self::models::Models;
+pub(crate) use self::models::{Models, Windows};
 use crate::lock;
 use crate::session::{Session, Spent};
 use crate::setup::Setup;
@@ -67,7 +67,7 @@ impl Run {
     }
 
     pub(crate) fn models(&self, name: &str) -> Arc<Models> {
-        let resolve = || Arc::new(Models::new(self.setup.usable_routes(name, &self.flags)));
+        let resolve = || Arc::new(Models::new(self, name));
         lock(&self.models).entry(name.to_owned()).or_insert_with(resolve).clone()
     }
 

@@ -18,6 +18,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Weak};
 
 use stell_proto::Problem;
+use stell_proto::v1::ToolSpec;
 use stell_sandbox::{Level, Pen, Policy};
 use tokio::sync::{Mutex, OnceCell};
 use tokio_util::sync::CancellationToken;
@@ -51,6 +52,8 @@ pub(crate) struct Shift {
     policy: Policy,
     view: Mutex<View>,
     stocked: OnceCell<()>,
+    /// The tools of the last request, and the name of their blob.
+    kept_tools: std::sync::Mutex<Option<(Vec<ToolSpec>, String)>>,
     has_strays: AtomicBool,
     /// The last prompt that has been through `intake`.
     taken_in: AtomicU64,
@@ -138,6 +141,7 @@ impl Shift {
             policy,
             view: Mutex::default(),
             stocked: OnceCell::new(),
+            kept_tools: std::sync::Mutex::default(),
             has_strays: AtomicBool::new(false),
             taken_in: AtomicU64::new(0),
             closing: CancellationToken::new(),

@@ -20,6 +20,7 @@ use crate::garbage::Trash;
 use crate::jobs::Jobs;
 use crate::mcp::Servers;
 use crate::memory::Memories;
+use crate::run::Windows;
 use crate::session::Sessions;
 use crate::terminals::Terminals;
 
@@ -31,6 +32,7 @@ pub(crate) struct Supervisor {
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) sessions: Sessions,
     pub(crate) gateway: Gateway,
+    pub(crate) windows: Windows,
     /// `stell-worker`, held open so that an upgrade cannot give this supervisor a newer worker.
     pub(crate) executable: File,
     pub(crate) workers: Mutex<BTreeMap<SessionId, Worker>>,
@@ -63,6 +65,7 @@ impl Supervisor {
         Ok(Arc::new(Self {
             sessions: Sessions::new(store.clone(), catalog.clone()),
             gateway: Gateway::new(),
+            windows: Windows::default(),
             executable: open_executable()?,
             workers: Mutex::default(),
             jobs: Jobs::default(),

@@ -1,25 +1,46 @@
 //! The model that an agent uses, with those that stand in for it.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use stell_gateway::{Gateway, Reply, Route};
+use stell_gateway::{Reply, Route};
 use stell_proto::Problem;
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
+use super::Run;
+use crate::lock;
+use crate::supervisor::Supervisor;
+
 const DISCOVERY: Duration = Duration::from_secs(3);
+
+/// What a provider has last said of a model's window, or zero if nothing. `None` until it is asked.
+type Window = Arc<Mutex<Option<u32>>>;
+
+/// By the model's name and the provider's address, for as long as the supervisor lives.
+#[derive(Debug, Default)]
+pub(crate) struct Windows(Mutex<HashMap<(String, Option<String>), Window>>);
 
 #[derive(Debug)]
 pub(crate) struct Models {
     /// An error matters only to a request, so that a turn can be wound up without a model.
     routes: Result<Vec<Route>, Problem>,
-    /// What the provider says of the model's window, once it has been asked.
-    discovered_window: OnceCell<Option<u32>>,
+    discovered_window: Window,
+    /// Set once this run has asked. Until then an old figure must not refuse a prompt.
+    asked: OnceCell<()>,
 }
 
 impl Models {
-    pub(super) fn new(routes: Result<Vec<Route>, Problem>) -> Self {
-        Self { routes, discovered_window: OnceCell::new() }
+    pub(super) fn new(run: &Run, name: &str) -> Self {
+        let routes = run.setup.usable_routes(name, &run.flags);
+        let key = routes.iter().flatten().next().map(|route| {
+            let provider = run.setup.settings.providers.get(route.provider());
+            (route.name().to_owned(), provider.and_then(|it| it.base_url.clone()))
+        });
+        let mut windows = lock(&run.supervisor.windows.0);
+        let discovered_window = windows.entry(key.unwrap_or_default()).or_default().clone();
+        Self { routes, discovered_window, asked: OnceCell::new() }
     }
 
     pub(crate) fn routes(&self) -> Result<&[Route], Problem> {
@@ -37,21 +58,37 @@ impl Models {
     /// The context window in tokens, or zero if it is not known.
     pub(crate) fn window(&self) -> u64 {
         let stated = self.first().and_then(Route::context_window);
-        stated.or_else(|| *self.discovered_window.get()?).map_or(0, u64::from)
+        let discovered = || lock(&self.discovered_window).filter(|_| self.asked.initialized());
+        stated.or_else(discovered).map_or(0, u64::from)
     }
 
-    /// Asks the provider for the window, once, if the settings do not give it.
-    pub(crate) async fn discover_window(&self, gateway: &Gateway) {
+    /// Whether the provider has been asked for the window, in any turn.
+    pub(crate) fn has_discovered_window(&self) -> bool {
+        lock(&self.discovered_window).is_some()
+    }
+
+    /// Asks the provider for the window, if the settings do not give it. Each run asks once, since a
+    /// server may be restarted with another, but only the first waits for the answer.
+    pub(crate) async fn discover_window(&self, supervisor: &Arc<Supervisor>) {
         let Some(route) = self.first().filter(|route| route.context_window().is_none()) else {
             return;
         };
         let discover = async || {
-            let models = timeout(DISCOVERY, gateway.models(route)).await.ok()?.ok()?;
-            // A server with one model serves it under any name.
-            let named =
-                models.iter().find(|model| model.name == route.model() || models.len() == 1);
-            named?.context_window
+            let window = self.discovered_window.clone();
+            let asking = tokio::spawn(ask(supervisor.clone(), route.clone(), window));
+            if !self.has_discovered_window() {
+                let _ = asking.await;
+            }
         };
-        self.discovered_window.get_or_init(discover).await;
+        self.asked.get_or_init(discover).await;
     }
+}
+
+async fn ask(supervisor: Arc<Supervisor>, route: Route, window: Window) {
+    let answer = timeout(DISCOVERY, supervisor.gateway.models(&route)).await;
+    let models = answer.ok().and_then(Result::ok).unwrap_or_default();
+    // A server with one model serves it under any name.
+    let named = models.iter().find(|model| model.name == route.model() || models.len() == 1);
+    let mut known = lock(&window);
+    *known = Some(named.and_then(|model| model.context_window).or(*known).unwrap_or(0));
 }

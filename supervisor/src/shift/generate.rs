@@ -10,14 +10,14 @@ use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::part::Kind;
 use stell_proto::v1::{
-    AgentRole, ContextSize, ModelRequest, ModelRequested, ModelWaiting, Part, Stop,
+    AgentRole, ContextSize, ModelRequest, ModelRequested, ModelWaiting, Part, Stop, ToolSpec,
 };
 use stell_proto::worker::v1::{GenerateRequest, Summary};
 
 use self::reply::Streaming;
 use super::Shift;
 use crate::run::Request;
-use crate::{hooks, records};
+use crate::{hooks, lock, records};
 
 /// Below this, no window is too small, so the provider need not be asked for its own.
 const SMALLEST_WINDOW: u64 = 3000;
@@ -34,12 +34,16 @@ impl Shift {
         if self.take_in().await? {
             return Ok(false);
         }
-        let (gateway, sent) = (&self.agent.supervisor().gateway, self.begin_request().await?);
+        let (supervisor, sent) = (self.agent.supervisor(), self.begin_request().await?);
         let mut context = request.context.unwrap_or_default();
         let mut request = request.request.unwrap_or_default();
         request.max_output_tokens = self.raised_output_limit(context.size.unwrap_or_default());
         self.load_images(&mut request);
-        context.tools = records::keep_tools(self.agent.supervisor(), &request.tools)?;
+        context.tools = self.keep_tools(&request.tools)?;
+        if models.has_discovered_window() {
+            // The figure is brought up to date while the model thinks.
+            models.discover_window(supervisor).await;
+        }
 
         let model = session.read(|state| state.turn.started.model.clone());
         session.append([
@@ -53,16 +57,26 @@ impl Shift {
             None => self.ask(models.routes()?, request, &|it| streaming.show(it)).await?,
         };
         let Some(reply) = reply else {
-            models.discover_window(gateway).await;
+            models.discover_window(supervisor).await;
             return Ok(true);
         };
         let (tokens, cost) = (reply.usage.total_tokens(), models.cost(&reply));
         sent.charge(&reply, cost, true);
         streaming.finish(reply, cost, began.elapsed().as_millis() as u64).await?;
         if tokens >= SMALLEST_WINDOW {
-            models.discover_window(gateway).await;
+            models.discover_window(supervisor).await;
         }
         Ok(false)
+    }
+
+    fn keep_tools(&self, tools: &[ToolSpec]) -> Result<String, Problem> {
+        let mut kept = lock(&self.kept_tools);
+        if let Some((_, name)) = kept.as_ref().filter(|(last, _)| last.as_slice() == tools) {
+            return Ok(name.clone());
+        }
+        let name = records::keep_tools(self.agent.supervisor(), tools)?;
+        *kept = Some((tools.to_vec(), name.clone()));
+        Ok(name)
     }
 
     /// A request that is no step of the turn. What comes of it is logged with the compaction.
