@@ -13,6 +13,7 @@ mod plugins;
 mod providers;
 mod questions;
 mod records;
+mod reflection;
 mod scenarios;
 mod sessions;
 mod supervisor;
@@ -23,10 +24,10 @@ mod worktrees;
 use std::sync::Arc;
 
 use stell_proto::channel::MAX_MESSAGE_BYTES;
+use stell_proto::v1::Caller;
 use stell_proto::v1::checkpoint_service_server::CheckpointServiceServer;
 use stell_proto::v1::session_service_server::SessionServiceServer;
 use stell_proto::v1::supervisor_service_server::SupervisorServiceServer;
-use stell_proto::v1::{Caller, DESCRIPTORS};
 use stell_proto::{Problem, SessionId};
 use subtle::ConstantTimeEq;
 use tokio::net::UnixListener;
@@ -77,11 +78,6 @@ async fn route(
     door: Door,
     listener: UnixListener,
 ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-    let reflection = || {
-        tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(DESCRIPTORS)
-            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-    };
     let (reporter, health) = tonic_health::server::health_reporter();
     reporter.set_serving::<SessionServiceServer<Api>>().await;
     reporter.set_serving::<CheckpointServiceServer<Api>>().await;
@@ -100,6 +96,7 @@ async fn route(
         plugins::add,
         providers::add,
         records::add,
+        reflection::add,
         scenarios::add,
         terminals::add,
         worktrees::add,
@@ -112,9 +109,7 @@ async fn route(
         .add_service(health)
         .add_service(InterceptedService::new(sessions, door.clone()))
         .add_service(CheckpointServiceServer::with_interceptor(api.clone(), door.clone()))
-        .add_service(SupervisorServiceServer::with_interceptor(api, door.clone()))
-        .add_service(InterceptedService::new(reflection().build_v1()?, door.clone()))
-        .add_service(InterceptedService::new(reflection().build_v1alpha()?, door))
+        .add_service(SupervisorServiceServer::with_interceptor(api, door))
         .serve_with_incoming(UnixListenerStream::new(listener))
         .await?;
     Ok(())

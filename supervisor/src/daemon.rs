@@ -6,7 +6,7 @@ use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{future, mem, thread};
@@ -15,7 +15,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use stell_proto::{Home, Problem};
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::supervisor::Supervisor;
 use crate::{api, garbage, jobs, memory, turns};
@@ -23,6 +23,8 @@ use crate::{api, garbage, jobs, memory, turns};
 /// How long a supervisor that is starting or leaving may hold the lock without listening.
 const HANDOVER: Duration = Duration::from_secs(20);
 const WIND_DOWN: Duration = Duration::from_secs(5);
+/// By this time the turn that a supervisor was started for has sent its first request.
+const HEAD_START: Duration = Duration::from_millis(500);
 /// A hundred agents hold about ten each.
 const OPEN_FILES: u64 = 16_384;
 
@@ -59,7 +61,7 @@ pub fn serve(home: Home, on_demand: bool, idle_exit: Option<Duration>) -> Result
         }
         jobs::inherit_all(&supervisor).await;
         tokio::spawn(api::serve(supervisor.clone(), listener, token));
-        tokio::spawn(turns::recover_all(supervisor.clone()));
+        tokio::spawn(recover(supervisor.clone()));
         tokio::spawn(memory::tend(supervisor.clone()));
         tokio::spawn(garbage::empty_trash(supervisor.clone()));
         until_stopped(&supervisor, idle_exit).await.map_err(Problem::failed)?;
@@ -144,7 +146,25 @@ async fn wind_down(supervisor: &Arc<Supervisor>) {
     if timeout(WIND_DOWN, supervisor.idle_for(Duration::from_millis(5))).await.is_err() {
         tracing::warn!("leaving with work that did not stop in time");
     }
-    supervisor.catalog.flush();
+    match supervisor.catalog.query(|index| index.unfinished()) {
+        Ok(open) if open.is_empty() => drop(File::create(clean_mark(supervisor))),
+        Ok(_) => {}
+        Err(error) => tracing::warn!(%error, "the index is behind"),
+    }
+}
+
+/// Looking for open turns checks the index and every log, which can wait if none was left.
+async fn recover(supervisor: Arc<Supervisor>) {
+    if fs::remove_file(clean_mark(&supervisor)).is_ok() {
+        sleep(HEAD_START).await;
+    }
+    if !supervisor.stopping.is_cancelled() {
+        turns::recover_all(supervisor).await;
+    }
+}
+
+fn clean_mark(supervisor: &Supervisor) -> PathBuf {
+    supervisor.home.path().join("supervisor.clean")
 }
 
 fn cannot_use(path: &Path) -> impl FnOnce(io::Error) -> Problem {

@@ -49,6 +49,28 @@ fn an_index_that_is_behind_catches_up() {
 }
 
 #[test]
+fn logs_that_change_after_a_clean_exit_are_noticed_by_the_first_listing() {
+    let world = World::new();
+    world.model.script("work", [say("Done.")]);
+    let [edited, removed] = ["work a", "work b"].map(|prompt| {
+        world.exec(prompt).success();
+        world.session(prompt)
+    });
+    world.stell(["stop"]).run().success();
+    assert!(world.exists(world.stell_home.join("supervisor.clean")));
+
+    let (log, copy) = (world.read(&edited.log), world.session_by_id("abcdef012345"));
+    world.write(&copy.log, log.replace(&edited.id, &copy.id).replace("work a", "copied"));
+    world.write(&edited.log, log.replace("work a", "edited since"));
+    fs::remove_dir_all(removed.log.parent().unwrap()).unwrap();
+
+    let rows = listed(&world);
+    let mut titles = Vec::from_iter(rows.iter().map(|row| row["title"].as_str().unwrap()));
+    titles.sort_unstable();
+    assert_eq!(titles, ["copied", "edited since"]);
+}
+
+#[test]
 fn sessions_are_listed_newest_first_with_their_parent_and_state() {
     let world = World::new();
     world.model.script("lead", [task("fail")]);
