@@ -49,10 +49,12 @@ impl Catalog {
         self.changes.tell(id, Some(&summary.session));
     }
 
-    /// For sessions that the store no longer lists. The index drops them when it catches up.
+    /// For sessions that the store no longer lists.
     pub(crate) fn forget<'a>(&self, ids: impl Iterator<Item = &'a SessionId>) {
-        block_in_place(|| *lock(&self.index) = None);
-        ids.for_each(|id| self.changes.tell(id, None));
+        let ids: Vec<_> = ids.collect();
+        // After an error the index is opened anew, and drops them when it catches up.
+        let _ = self.query(|index| index.remove(ids.iter().map(|id| id.as_str())));
+        ids.into_iter().for_each(|id| self.changes.tell(id, None));
     }
 
     /// Asks an index that knows of every event so far.
@@ -81,8 +83,12 @@ impl Catalog {
         token: &str,
         size: u32,
     ) -> Result<(Vec<Session>, Option<String>), Error> {
-        let search =
-            || block_in_place(|| stell_store::search(&lock(&self.words), &self.store, query));
+        let search = || {
+            block_in_place(|| {
+                let path = lock(&self.words);
+                stell_store::search(&path, &self.store, &self.query(Index::lengths)?, query)
+            })
+        };
         let ids = (!query.is_empty()).then(search).transpose()?;
         self.query(|index| index.page_among(ids.as_deref(), token, size))
     }

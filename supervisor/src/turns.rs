@@ -11,24 +11,19 @@ use stell_proto::v1::{
     TurnStarted, UserMessage,
 };
 use stell_proto::{Problem, VERSION};
+pub(crate) use stell_store::title_of;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::order::Order;
 use self::start::Start;
 use crate::agent::Agent;
+use crate::restore;
 use crate::run::Run;
 use crate::session::{Session, State};
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
 use crate::tasks::{mail, worktree};
 use crate::worker::text;
-use crate::{restore, shorten};
-
-const MAX_TITLE_BYTES: usize = 80;
-
-pub(crate) fn title_of(prompt: &str) -> String {
-    shorten(prompt.trim().lines().next().unwrap_or_default(), MAX_TITLE_BYTES)
-}
 
 pub(crate) fn message(author: Author, text: &str) -> Data {
     Data::UserMessage(UserMessage {

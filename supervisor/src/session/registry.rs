@@ -41,8 +41,8 @@ impl Sessions {
         if self.store.length(&id) > 0 && !self.store.is_hidden(&id) {
             return self.open(&id, None);
         }
-        let mut ids = self.store.ids()?;
-        ids.retain(|id| id.as_str().starts_with(prefix) && self.store.length(id) > 0);
+        let mut ids = self.store.ids_starting_with(prefix)?;
+        ids.retain(|id| self.store.length(id) > 0);
         match &ids[..] {
             [] => Err(Problem::unknown_session(prefix)),
             [id] => self.open(id, None),

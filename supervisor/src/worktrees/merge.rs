@@ -63,7 +63,8 @@ pub(crate) async fn merge(
         .await?;
     }
 
-    let standing = Standing::of(&supervisor, &source, &supervisor.catalog.all()?)?;
+    let related = supervisor.catalog.query(|index| index.mentioning(&source.id))?;
+    let standing = Standing::of(&supervisor, &source, &related)?;
     let MergeRequest { dry_run, force, .. } = request;
     let mut response = MergeResponse::default();
     if !standing.steps.is_empty() {

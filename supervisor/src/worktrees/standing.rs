@@ -27,7 +27,7 @@ pub(crate) fn task_of(session: &Session) -> Option<Task> {
 }
 
 impl Standing {
-    /// `all` is every session, newest first.
+    /// `all` holds at least the sessions that have merged this one, newest first.
     pub(crate) fn of(
         supervisor: &Supervisor,
         session: &Arc<Session>,

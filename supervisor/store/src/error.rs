@@ -13,6 +13,8 @@ pub enum Error {
     Newer { path: PathBuf, version: u32 },
     #[error("cannot use the index of sessions: {0}")]
     Index(#[from] rusqlite::Error),
+    #[error("cannot use the index of sessions: {0}")]
+    UnusableIndex(String),
 }
 
 impl Error {
@@ -32,7 +34,7 @@ impl From<Error> for Problem {
             {
                 problem.hint("free some space (`stell gc` may help), then run `stell resume`")
             }
-            Error::Io { .. } => problem,
+            Error::Io { .. } | Error::UnusableIndex(_) => problem,
             Error::Newer { .. } => problem.hint("upgrade stell; the file has not been changed"),
             Error::Index(_) => problem.hint("end whatever else has index.db open, and try again"),
         }

@@ -56,7 +56,13 @@ impl Store {
     }
 
     pub fn ids(&self) -> Result<Vec<SessionId>, Error> {
-        Ok(self.folders()?.into_iter().filter(|id| !self.is_hidden(id)).collect())
+        self.ids_starting_with("")
+    }
+
+    pub fn ids_starting_with(&self, prefix: &str) -> Result<Vec<SessionId>, Error> {
+        let mut ids = self.folders()?;
+        ids.retain(|id| id.as_str().starts_with(prefix) && !self.is_hidden(id));
+        Ok(ids)
     }
 
     pub(crate) fn folders(&self) -> Result<Vec<SessionId>, Error> {

@@ -1,19 +1,20 @@
 //! The SQLite index that lists sessions without reading their logs. It holds nothing of its own.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
-use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, params};
+use rusqlite::{Connection, params};
 use stell_proto::SessionId;
 use stell_proto::v1::Session;
 
+use crate::database::Format;
 use crate::{Error, Store, Summary};
 
-/// An index of any other version is thrown away and rebuilt.
-const VERSION: u32 = 1;
-const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+const FORMAT: Format = Format {
+    version: 1,
+    pragmas: "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;",
+    schema: SCHEMA,
+};
 
 const SCHEMA: &str = "
     CREATE TABLE sessions (
@@ -31,33 +32,11 @@ pub struct Index(Connection);
 
 impl Index {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        match Self::connect(path) {
-            Ok(Some(index)) => return Ok(index),
-            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
-                return Err(error.into());
-            }
-            unusable => tracing::warn!(?unusable, "rebuilding the index"),
-        }
-        for suffix in ["db", "db-wal", "db-shm"] {
-            let _ = fs::remove_file(path.with_extension(suffix));
-        }
-        Ok(Self::connect(path)?.ok_or(rusqlite::Error::InvalidQuery)?)
-    }
-
-    fn connect(path: &Path) -> rusqlite::Result<Option<Self>> {
-        let db = Connection::open(path)?;
-        db.busy_timeout(LOCK_PATIENCE)?;
-        db.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;")?;
-        match db.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            0 => db.execute_batch(&format!(
-                "BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;"
-            ))?,
-            VERSION => {}
-            _ => return Ok(None),
-        }
-        // It is written without syncs, so a power cut may leave it in any state.
-        let check: String = db.pragma_query_value(None, "quick_check", |row| row.get(0))?;
-        Ok((check == "ok").then_some(Self(db)))
+        FORMAT.open(path, |db| {
+            // It is written without syncs, so a power cut may leave it in any state.
+            let check: String = db.pragma_query_value(None, "quick_check", |row| row.get(0))?;
+            if check == "ok" { Ok(Self(db)) } else { Err(Error::UnusableIndex(check)) }
+        })
     }
 
     /// Records sessions, each with the length of the log that its summary reflects.
@@ -76,15 +55,11 @@ impl Index {
 
     /// Reads each log that has changed since it was indexed, and forgets those that are gone.
     pub fn catch_up(&mut self, store: &Store) -> Result<(), Error> {
-        let mut known: HashMap<String, i64> = self
-            .0
-            .prepare("SELECT id, length FROM sessions")?
-            .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
-            .collect::<Result<_, _>>()?;
+        let mut known = self.lengths()?;
         let mut rows = Vec::new();
         for id in store.ids()? {
             let length = store.length(&id);
-            if length == 0 || known.remove(id.as_str()) == Some(length as i64) {
+            if length == 0 || known.remove(id.as_str()) == Some(length) {
                 continue;
             }
             let mut summary = Summary::default();
@@ -96,10 +71,32 @@ impl Index {
                 Err(error) => tracing::warn!(%error, "a session is left out of the index"),
             }
         }
-        for id in known.keys() {
+        self.remove(known.keys().map(String::as_str))?;
+        self.put(&rows)
+    }
+
+    pub fn remove<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Result<(), Error> {
+        for id in ids {
             self.0.prepare_cached("DELETE FROM sessions WHERE id = ?")?.execute([id])?;
         }
-        self.put(&rows)
+        Ok(())
+    }
+
+    /// How much of each session's log it reflects, by id.
+    pub fn lengths(&self) -> Result<HashMap<String, u64>, Error> {
+        let mut query = self.0.prepare("SELECT id, length FROM sessions")?;
+        let rows = query.query_map([], |row| Ok((row.get(0)?, row.get::<_, i64>(1)? as u64)))?;
+        let lengths: rusqlite::Result<HashMap<String, u64>> = rows.collect();
+        Ok(lengths?)
+    }
+
+    /// The sessions that have this id in any field, newest first.
+    pub fn mentioning(&self, id: &SessionId) -> Result<Vec<Session>, Error> {
+        let sql = "SELECT json FROM sessions WHERE instr(json, ?) ORDER BY place DESC";
+        let mut query = self.0.prepare(sql)?;
+        let rows: Vec<String> =
+            query.query_map([id.as_str()], |row| row.get(0))?.collect::<Result<_, _>>()?;
+        Ok(rows.iter().filter_map(|json| serde_json::from_str(json).ok()).collect())
     }
 
     /// The top sessions that have work to take up.
@@ -146,6 +143,9 @@ fn place(session: &Session) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+    use std::time::Duration;
+
     use stell_proto::Home;
     use stell_proto::v1::event::Data;
     use stell_proto::v1::{SessionCreated, SessionState, TurnCompleted, TurnStarted};

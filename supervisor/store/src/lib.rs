@@ -1,6 +1,7 @@
 //! What a supervisor keeps of its sessions: the logs, which are the truth, and an index of them
 //! that can always be rebuilt.
 
+mod database;
 mod error;
 mod folder;
 mod index;
@@ -16,4 +17,4 @@ pub use index::Index;
 pub use log::Log;
 pub use reader::{Damage, Line, Reader};
 pub use search::search;
-pub use summary::Summary;
+pub use summary::{Summary, title_of};

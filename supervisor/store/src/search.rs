@@ -4,17 +4,17 @@
 //! to it or waits for it.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
 
 use rusqlite::{Connection, params};
+use stell_proto::SessionId;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Author, Event};
 
+use crate::database::Format;
 use crate::{Error, Store};
 
-/// An index of any other version is thrown away and rebuilt.
-const VERSION: u32 = 1;
+const FORMAT: Format = Format { version: 1, pragmas: "", schema: SCHEMA };
 /// Of a longer prompt or answer, which is mostly a paste, only so much is found.
 const MAX_TEXT_BYTES: usize = 64 << 10;
 
@@ -31,48 +31,35 @@ const SCHEMA: &str = "
     );";
 
 /// The ids of the sessions whose prompts and answers hold every word of `query`. The index at
-/// `path` is first brought up to date, which only one caller may do at a time.
-pub fn search(path: &Path, store: &Store, query: &str) -> Result<Vec<String>, Error> {
-    let attempt = || {
-        let mut db = connect(path)?;
-        catch_up(&mut db, store)?;
+/// `path` is first brought up to the `lengths` of all logs, which only one caller may do at a time.
+pub fn search(
+    path: &Path,
+    store: &Store,
+    lengths: &HashMap<String, u64>,
+    query: &str,
+) -> Result<Vec<String>, Error> {
+    FORMAT.open(path, |mut db| {
+        catch_up(&mut db, store, lengths)?;
         Ok(find(&db, query)?)
-    };
-    match attempt() {
-        Err(Error::Index(error)) => {
-            tracing::warn!(%error, "rebuilding the index for searches");
-            let _ = fs::remove_file(path);
-            attempt()
-        }
-        outcome => outcome,
-    }
-}
-
-fn connect(path: &Path) -> rusqlite::Result<Connection> {
-    let db = Connection::open(path)?;
-    match db.pragma_query_value(None, "user_version", |row| row.get(0))? {
-        0 => {
-            db.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;"))?
-        }
-        VERSION => {}
-        _ => return Err(rusqlite::Error::InvalidQuery),
-    }
-    Ok(db)
+    })
 }
 
 /// Reads each log that has changed since it was indexed, and forgets those that are gone.
-fn catch_up(db: &mut Connection, store: &Store) -> Result<(), Error> {
+fn catch_up(
+    db: &mut Connection,
+    store: &Store,
+    lengths: &HashMap<String, u64>,
+) -> Result<(), Error> {
     let batch = db.transaction()?;
     let mut outdated: HashMap<String, (i64, i64)> = batch
         .prepare("SELECT id, key, length FROM sessions")?
         .query_map([], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?
         .collect::<Result<_, _>>()?;
     let mut changed = Vec::new();
-    for id in store.ids()? {
-        let length = store.length(&id);
+    for (id, &length) in lengths {
         match outdated.get(id.as_str()) {
             Some(&(_, known)) if known == length as i64 => drop(outdated.remove(id.as_str())),
-            _ => changed.push((id, length)),
+            _ => changed.extend(id.parse::<SessionId>().ok().map(|id| (id, length))),
         }
     }
     for (key, _) in outdated.values() {
@@ -132,6 +119,8 @@ fn find(db: &Connection, query: &str) -> rusqlite::Result<Vec<String>> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use stell_proto::Home;
     use stell_proto::v1::UserMessage;
 
@@ -146,7 +135,11 @@ mod tests {
                 Data::UserMessage(UserMessage { text: text.into(), ..Default::default() });
             store.open(&id.parse().unwrap(), |_| {}).unwrap().0.append(vec![message]).unwrap();
         };
-        let found = |query| search(&path, &store, query).unwrap().concat();
+        let found = |query: &str| {
+            let ids = store.ids().unwrap();
+            let lengths = ids.iter().map(|id| (id.to_string(), store.length(id))).collect();
+            search(&path, &store, &lengths, query).unwrap().concat()
+        };
         say("a", "Migrating the café's 数据库");
         say("b", "库存数据");
         for (query, ids) in [

@@ -95,7 +95,8 @@ impl Summary {
     }
 }
 
-fn title_of(prompt: &str) -> String {
+/// The first line, cut short if it is long.
+pub fn title_of(prompt: &str) -> String {
     let line = prompt.trim().lines().next().unwrap_or_default();
     match line.floor_char_boundary(MAX_TITLE_BYTES) {
         end if end < line.len() => format!("{}…", &line[..end]),
