@@ -28,6 +28,8 @@ struct Watcher {
     out: mpsc::Sender<Item>,
     /// The session, and those of its subagents whose tasks are open as far as it has been read.
     readers: HashMap<SessionId, Reader>,
+    /// Those whose tasks have ended. A teammate's goes on with its next turn.
+    resting: HashMap<SessionId, Reader>,
     /// Where the task of a subagent that is being read to its end stops. A teammate's log goes on.
     ends: HashMap<SessionId, u64>,
     /// What the client already has of each session.
@@ -52,6 +54,7 @@ pub(super) fn start(
         supervisor: supervisor.clone(),
         out: out.clone(),
         readers,
+        resting: HashMap::new(),
         ends: HashMap::new(),
         has,
         descendants: request.descendants,
@@ -106,13 +109,18 @@ impl Watcher {
         let end = self.ends.remove(id).unwrap_or(u64::MAX);
         while let Some(reader) = self.readers.get_mut(id).filter(|reader| reader.offset() < length)
         {
+            let before = reader.clone();
             let lines = block_in_place(|| reader.read(length))?;
             if lines.is_empty() {
                 break;
             }
             for line in lines {
                 match line {
-                    Line::Event(event) if event.seq > end => return Ok(()),
+                    Line::Event(event) if event.seq > end => {
+                        // The rest of these lines is for the next turn.
+                        self.readers.insert(id.clone(), before);
+                        return Ok(());
+                    }
                     Line::Event(event) => self.pass_on(*event, has).await?,
                     Line::Damaged(damage) => {
                         self.emit(WatchResponse { event: None, notice: damage.to_string() }).await?
@@ -130,7 +138,9 @@ impl Watcher {
                 let child: SessionId = task.child.parse()?;
                 let has = self.has.entry(task.child.clone()).or_default();
                 *has = task.after_seq.max(*has);
-                self.readers.insert(child.clone(), self.supervisor.store.reader(&child));
+                let rested = self.resting.remove(&child).filter(|it| it.seq() <= task.after_seq);
+                let reader = rested.unwrap_or_else(|| self.supervisor.store.reader(&child));
+                self.readers.insert(child, reader);
             }
             Some(Data::TaskEnded(task)) if !task.child.is_empty() => {
                 let child: SessionId = task.child.parse()?;
@@ -143,7 +153,7 @@ impl Watcher {
                     let has = self.has.entry(task.child.clone()).or_default();
                     *has = sent.max(*has);
                 }
-                self.readers.remove(&child);
+                self.resting.extend(self.readers.remove_entry(&child));
             }
             _ => {}
         }

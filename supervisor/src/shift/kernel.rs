@@ -30,7 +30,8 @@ use crate::{hooks, shorten};
 const MAX_DELTA_BYTES: usize = 16 << 10;
 
 type Reply<T> = Result<Response<T>, Status>;
-type Events = mpsc::Sender<Result<Event, Status>>;
+/// Takes many at a time, so that a long log costs few wake-ups.
+type Events = mpsc::Sender<Vec<Result<Event, Status>>>;
 
 struct Kernel(Weak<Shift>);
 
@@ -109,13 +110,15 @@ async fn send(
         if lines.is_empty() {
             break;
         }
+        let mut batch = Vec::new();
         for line in lines {
             if let Line::Event(event) = line
                 && wanted.iter().any(|range| range.contains(&event.seq))
             {
-                events.send(Ok(*event)).await.map_err(Problem::failed)?;
+                batch.push(Ok(*event));
             }
         }
+        events.send(batch).await.map_err(Problem::failed)?;
     }
     Ok(())
 }
@@ -125,14 +128,14 @@ impl kernel_server::Kernel for Kernel {
     type FollowStream = BoxStream<'static, Result<Event, Status>>;
 
     async fn follow(&self, _: Request<Empty>) -> Reply<Self::FollowStream> {
-        let (shift, (events, stream)) = (self.shift()?, mpsc::channel(16));
+        let (shift, (events, stream)) = (self.shift()?, mpsc::channel(1));
         tokio::spawn(async move {
             tokio::select! {
-                Err(status) = shift.handle(shift.send_log(&events)) => drop(events.send(Err(status)).await),
+                Err(status) = shift.handle(shift.send_log(&events)) => drop(events.send(vec![Err(status)]).await),
                 () = events.closed() => {}
             }
         });
-        Ok(Response::new(ReceiverStream::new(stream).boxed()))
+        Ok(Response::new(ReceiverStream::new(stream).flat_map(futures::stream::iter).boxed()))
     }
 
     async fn generate(&self, request: Request<GenerateRequest>) -> Reply<GenerateResponse> {

@@ -15,7 +15,7 @@ use crate::Error;
 const BATCH_BYTES: u64 = 256 << 10;
 
 /// A place in a log. It holds no open file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reader {
     path: PathBuf,
     offset: u64,
