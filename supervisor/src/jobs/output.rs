@@ -7,10 +7,10 @@ use regex::bytes::Regex;
 use stell_proto::Problem;
 use stell_sandbox::{Excerpt, Spool};
 use tokio::task::block_in_place;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::agent::Agent;
-use crate::session::Session;
+use crate::session::{Session, State};
 
 const PAGE_BYTES: u64 = 30_000;
 /// A warden tells nobody of new output, since there may be nobody.
@@ -61,14 +61,18 @@ impl<'a> Reader<'a> {
         self.from.map_or_else(|| self.spool.bookmark(), Ok)
     }
 
-    fn has_ended(&self) -> bool {
-        self.session.read(|state| state.jobs.entry(self.job).is_none_or(|it| it.end.is_some()))
+    fn has_ended(&self, state: &State) -> bool {
+        state.jobs.entry(self.job).is_none_or(|it| it.end.is_some())
     }
 
     /// Says whether the wait was over before its time was.
     pub(crate) async fn wait(&self, until: &Until, time: Duration) -> io::Result<bool> {
+        if matches!(until, Until::End) {
+            let ended = self.session.wait_for(|state| self.has_ended(state).then_some(()));
+            return Ok(timeout(time, ended).await.is_ok());
+        }
         let (deadline, mut searched) = (Instant::now() + time, self.start()?);
-        while !self.has_ended() {
+        while !self.session.read(|state| self.has_ended(state)) {
             match until {
                 Until::Output if self.spool.length()? > searched => {
                     sleep(AFTERGLOW.min(time)).await;

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use stell_mcp::{Connection, Error, Inventory, Log, ServerSettings};
-use tokio::sync::watch;
-use tokio::time::{interval, timeout};
+use tokio::sync::{Notify, watch};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::folder::Folder;
@@ -18,6 +18,7 @@ use crate::supervisor::Supervisor;
 
 /// After this long its lists are read again, which also shows whether it still answers.
 const FRESH_FOR: Duration = Duration::from_secs(60);
+/// How often to look whether the turns that hold it have ended.
 const IDLE_CHECK: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
@@ -28,6 +29,8 @@ pub(crate) struct Server {
     pub(super) log: Log,
     state: watch::Sender<State>,
     notes: Mutex<Notes>,
+    /// Rung when a turn takes hold of it.
+    held: Notify,
     /// Held while its lists are read, so that nobody goes on with those that are being replaced.
     listing: tokio::sync::Mutex<()>,
 }
@@ -73,6 +76,7 @@ impl Server {
             log: Log::default(),
             state: watch::Sender::new(State::Stopped),
             notes: Mutex::new(notes),
+            held: Notify::new(),
             listing: tokio::sync::Mutex::default(),
         })
     }
@@ -99,6 +103,7 @@ impl Server {
         notes.runs.retain(|other| other.strong_count() > 0 && other.as_ptr() != Arc::as_ptr(run));
         notes.runs.push(Arc::downgrade(run));
         notes.needed = Instant::now();
+        self.held.notify_one();
     }
 
     /// Lets the next [`Self::connect`] start it although the last start has failed.
@@ -251,16 +256,19 @@ impl Server {
     }
 
     async fn idleness(&self) {
-        let mut checks = interval(IDLE_CHECK);
         lock(&self.notes).needed = Instant::now();
-        loop {
-            checks.tick().await;
-            let mut notes = lock(&self.notes);
-            if notes.runs.iter().any(|run| run.strong_count() > 0) {
-                notes.needed = Instant::now();
-            } else if notes.needed.elapsed() >= self.settings.idle_timeout() {
-                return;
-            }
+        while let Some(pause) = self.until_next_check() {
+            let _ = timeout(pause, self.held.notified()).await;
         }
+    }
+
+    /// `None` once it has been idle for long enough.
+    fn until_next_check(&self) -> Option<Duration> {
+        let mut notes = lock(&self.notes);
+        if notes.runs.iter().any(|run| run.strong_count() > 0) {
+            notes.needed = Instant::now();
+            return Some(IDLE_CHECK);
+        }
+        self.settings.idle_timeout().checked_sub(notes.needed.elapsed())
     }
 }
