@@ -66,7 +66,9 @@ pub(crate) struct Occupation(Arc<Session>);
 
 impl Session {
     pub(crate) fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
-        look(&lock(&self.journal).1)
+        // An append holds it through its sync, so that no read is older than what the file shows.
+        let journal = self.journal.try_lock().ok();
+        look(&journal.unwrap_or_else(|| block_in_place(|| lock(&self.journal))).1)
     }
 
     pub(crate) fn created(&self) -> SessionCreated {
