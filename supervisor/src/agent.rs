@@ -24,14 +24,15 @@ use self::slot::Slot;
 pub(crate) use self::spill::folder as results_folder;
 use crate::hooks;
 use crate::run::{Models, Run};
-use crate::sentry::Sentry;
 use crate::session::{News, Occupation, Session, Task};
 use crate::setup::Wire;
 use crate::shift::{Duty, Ended, Shift};
-use crate::site::{Kind, Site};
 use crate::supervisor::Supervisor;
-use crate::tasks::{self, foreman, worktree};
-use crate::worker::is_loss;
+use crate::tasks::{self, foreman};
+use crate::walls::sentry::Sentry;
+use crate::walls::site::{Kind, Site};
+use crate::walls::worker::is_loss;
+use crate::worktrees::worktree;
 
 /// Workers that may be lost in a row, with no step finished in between.
 const MAX_LOSSES: u32 = 5;

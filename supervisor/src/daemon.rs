@@ -18,7 +18,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
 use crate::supervisor::Supervisor;
-use crate::{api, garbage, jobs, memory, turns};
+use crate::upkeep::garbage;
+use crate::{api, jobs, memory, turns};
 
 /// How long a supervisor that is starting or leaving may hold the lock without listening.
 const HANDOVER: Duration = Duration::from_secs(20);

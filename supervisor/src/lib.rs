@@ -4,52 +4,50 @@
 //! from it. `turns` starts or recovers a `run`, which is one turn of a top session and all under
 //! it, with the `setup` that its client brought. Each session of a run has an `agent`, which sees
 //! the turn through by handing the log to one confined worker after another, each for a `shift`.
+//!
+//! | Beside those | Holds |
+//! |---|---|
+//! | `walls` | An agent's confinement: its site, pen, proxy, sentry and worker process |
+//! | `tools` | What an agent is offered, and the tools that run in the supervisor |
+//! | `tasks` | Subagents, teams and workflows, with their checks and the merge queue |
+//! | `worktrees` | Worktrees, and the branches that keep their work |
+//! | `jobs` | Commands that outlive their call |
+//! | `hooks`, `mcp`, `memory`, `commands` | Users' hooks, MCP servers, memories and slash commands |
+//! | `between_turns` | A user's own command in an idle session, and closing one |
+//! | `visit` | Users' terminals and commands behind an agent's walls |
+//! | `history` | Undo, and reading requests, files and figures off the logs |
+//! | `scenarios` | Recording sessions, and playing them with no model |
+//! | `upkeep` | Collecting garbage, deleting sessions, and `stell doctor` |
+//! | `supervisor` | What all requests and runs share |
 
 mod agent;
 mod api;
-mod booth;
-mod briefing;
-mod browse;
-mod catalog;
+mod between_turns;
 mod commands;
-mod confined;
 mod daemon;
-mod doctor;
-mod garbage;
-mod gate;
-mod git;
-mod git_status;
+mod history;
 mod hooks;
-mod idle;
-mod insight;
 mod jobs;
 mod mcp;
 mod memory;
-mod pen;
-mod records;
-mod removal;
-mod restore;
 mod run;
 mod scenarios;
-mod sentry;
 mod session;
 mod setup;
 mod shift;
-mod site;
-mod skills;
 mod supervisor;
 mod tasks;
-mod terminals;
 mod tools;
 mod turns;
+mod upkeep;
 mod visit;
-mod worker;
+mod walls;
 mod worktrees;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use confined::run_confined;
 pub use daemon::serve;
+pub use visit::confined::run_confined;
 
 /// A panic ends the one task in which it happens. What that task had locked is still of use.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

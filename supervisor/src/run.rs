@@ -17,7 +17,7 @@ use crate::lock;
 use crate::session::{Session, Spent};
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
-use crate::tasks::Repository;
+use crate::worktrees::Repository;
 
 #[derive(Debug)]
 pub(crate) struct Run {

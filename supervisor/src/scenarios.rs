@@ -25,7 +25,7 @@ pub(crate) use self::record::record;
 pub(crate) use self::shelf::FOLDER;
 use self::shelf::{Name, Shelf};
 use crate::setup::Project;
-use crate::worker::text;
+use crate::walls::worker::text;
 
 pub(crate) fn list(project: &Project) -> Result<ListScenariosResponse, Problem> {
     let (shelf, mut listed) = (Shelf::of(project), ListScenariosResponse::default());

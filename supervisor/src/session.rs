@@ -3,6 +3,7 @@
 //! Appending is synchronous, so no cancelled future can leave an event half logged.
 
 mod board;
+pub(crate) mod catalog;
 mod intake;
 mod registry;
 mod state;
@@ -22,12 +23,12 @@ use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::board::{Board, LEAD, Mail, Merge, Stage, Task};
+use self::catalog::Catalog;
 pub(crate) use self::intake::Prompt;
 pub(crate) use self::registry::Sessions;
 pub(crate) use self::state::{State, Writing};
 pub(crate) use self::turn::{Call, Spent};
 pub(crate) use self::work::Work;
-use crate::catalog::Catalog;
 use crate::lock;
 
 #[derive(Debug)]

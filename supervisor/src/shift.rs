@@ -4,6 +4,7 @@
 //! next one starts by reading off the log what was left unfinished. Only jobs stay, and their pen
 //! with them.
 
+mod briefing;
 mod converse;
 mod dispatch;
 mod execute;
@@ -13,6 +14,7 @@ mod guard;
 mod intake;
 mod kernel;
 mod one_shot;
+pub(crate) mod skills;
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Weak};
@@ -29,12 +31,13 @@ pub(crate) use self::execute::Traces;
 use self::files::View;
 pub(crate) use self::files::{Files, added, names};
 use crate::agent::Agent;
-use crate::gate::Proxy;
 use crate::jobs::{self, Job, Lease, Order, Yard};
-use crate::site::Kind;
-use crate::tasks::worktree;
-use crate::worker::{self, Worker};
-use crate::{gate, lock, pen};
+use crate::lock;
+use crate::walls::gate::Proxy;
+use crate::walls::site::Kind;
+use crate::walls::worker::{self, Worker};
+use crate::walls::{gate, pen};
+use crate::worktrees::worktree;
 
 /// A keeper or a worker may be killed while it starts, too.
 const START_ATTEMPTS: u32 = 3;

@@ -15,14 +15,14 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use crate::catalog::Catalog;
-use crate::garbage::Trash;
 use crate::jobs::Jobs;
 use crate::mcp::Servers;
 use crate::memory::Memories;
 use crate::run::Windows;
 use crate::session::Sessions;
-use crate::terminals::Terminals;
+use crate::session::catalog::Catalog;
+use crate::upkeep::garbage::Trash;
+use crate::visit::terminals::Terminals;
 
 #[derive(Debug)]
 pub(crate) struct Supervisor {

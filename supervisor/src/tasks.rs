@@ -14,13 +14,11 @@ mod opening;
 mod queue;
 pub(crate) mod rebase;
 pub(crate) mod report;
-mod repository;
 pub(crate) mod review;
 pub(crate) mod roles;
 pub(crate) mod schedule;
 mod settle;
 pub(crate) mod workflow;
-pub(crate) mod worktree;
 
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
@@ -29,12 +27,11 @@ use stell_sandbox::Level;
 
 pub(crate) use self::check::{announcement as announce_check, standing};
 use self::draft::Draft;
-pub(crate) use self::repository::Repository;
 use crate::agent::Agent;
 use crate::session::{Call, State};
 use crate::shift::Shift;
-use crate::site::Kind;
-use crate::worker::is_loss;
+use crate::walls::site::Kind;
+use crate::walls::worker::is_loss;
 
 /// Puts those of a call's tasks on the board that are not there yet, and returns the numbers of all.
 /// The inner error says why there are none.

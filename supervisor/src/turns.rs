@@ -17,13 +17,14 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use self::order::Order;
 use self::start::Start;
 use crate::agent::Agent;
-use crate::restore;
+use crate::history::restore;
 use crate::run::Run;
 use crate::session::{Session, State};
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
-use crate::tasks::{mail, worktree};
-use crate::worker::text;
+use crate::tasks::mail;
+use crate::walls::worker::text;
+use crate::worktrees::worktree;
 
 pub(crate) fn message(author: Author, text: &str) -> Data {
     Data::UserMessage(UserMessage {

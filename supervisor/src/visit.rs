@@ -1,4 +1,11 @@
 //! A user's look into an agent's workspace: the same walls, in a pen of its own, while it may work.
+//!
+//! `terminals` and `git_status` are such visits. `confined` has those walls and no session.
+
+mod booth;
+pub(crate) mod confined;
+pub(crate) mod git_status;
+pub(crate) mod terminals;
 
 use std::sync::Arc;
 
@@ -6,11 +13,11 @@ use stell_proto::Problem;
 use stell_proto::v1::{Caller, Overrides};
 use stell_sandbox::Level;
 
-use crate::garbage::remove_tree;
 use crate::session::Session;
 use crate::setup::Setup;
-use crate::site::{Kind, Site};
 use crate::supervisor::Supervisor;
+use crate::upkeep::garbage::remove_tree;
+use crate::walls::site::{Kind, Site};
 
 #[derive(Debug)]
 pub(crate) struct Visit {

@@ -1,8 +1,13 @@
-//! Worktrees and unmerged work, as the user handles them: listing, merging and removing.
+//! Worktrees and unmerged work, of subagents and of top sessions alike.
+//!
+//! `worktree` is the life of one, and `repository` what that does to the user's repository. The rest
+//! is how the user handles them: listing, merging and removing.
 
 mod list;
 mod merge;
+mod repository;
 mod standing;
+pub(crate) mod worktree;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,15 +20,15 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::list::list;
 pub(crate) use self::merge::merge;
+pub(crate) use self::repository::Repository;
 pub(crate) use self::standing::{Standing, task_of};
 use crate::agent::{Agent, temp_folder};
-use crate::garbage::reclaim;
 use crate::run::Run;
 use crate::session::Session;
 use crate::setup::Setup;
-use crate::site::Site;
 use crate::supervisor::Supervisor;
-use crate::tasks::worktree;
+use crate::upkeep::garbage::reclaim;
+use crate::walls::site::Site;
 
 /// Holds a session's worktree and its git directory.
 pub(crate) fn folder(supervisor: &Supervisor, session: &SessionId) -> PathBuf {

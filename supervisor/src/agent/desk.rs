@@ -8,7 +8,7 @@ use tonic::Code;
 
 use super::Agent;
 use crate::shift::Shift;
-use crate::worker::is_loss;
+use crate::walls::worker::is_loss;
 
 #[derive(Debug, Default)]
 pub(super) struct Desk {

@@ -11,7 +11,7 @@ use tokio::task::block_in_place;
 
 use super::Agent;
 use crate::supervisor::Supervisor;
-use crate::worker::text;
+use crate::walls::worker::text;
 
 const RESULT_CHARS: u64 = 50_000;
 const STEP_CHARS: u64 = 200_000;

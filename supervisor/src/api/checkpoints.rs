@@ -14,7 +14,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 
 use super::{Api, Reply, required};
-use crate::restore::{self, Aim, Order};
+use crate::history::restore::{self, Aim, Order};
 
 const PIECE_BYTES: usize = 64 << 10;
 

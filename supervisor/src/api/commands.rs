@@ -12,8 +12,8 @@ use tonic::Request;
 use tonic::service::RoutesBuilder;
 
 use super::{Api, Door, Reply, required};
+use crate::between_turns;
 use crate::commands::{self, Asking};
-use crate::idle;
 use crate::setup::Setup;
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
@@ -51,7 +51,7 @@ impl CommandService for Api {
         let (session, flags) = (self.0.sessions.find(&session)?, overrides.unwrap_or_default());
         let (caller, cancel) = (required(caller)?, CancellationToken::new());
         let _on_hanging_up = cancel.clone().drop_guard();
-        let run = idle::run_shell(self.0.clone(), session, caller, flags, command, cancel);
+        let run = between_turns::run_shell(self.0.clone(), session, caller, flags, command, cancel);
         Ok(self.finish(run).await?.into())
     }
 }

@@ -12,7 +12,7 @@ use tonic::service::RoutesBuilder;
 
 use super::{Api, Door, Reply, required};
 use crate::setup::Setup;
-use crate::worker::text;
+use crate::walls::worker::text;
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
     routes.add_service(ExtensionServiceServer::with_interceptor(api, door));

@@ -9,7 +9,8 @@ use tonic::Request;
 use tonic::service::RoutesBuilder;
 
 use super::{Api, Door, Reply, piece, required};
-use crate::{browse, git_status};
+use crate::history::browse;
+use crate::visit::git_status;
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
     routes.add_service(FileServiceServer::with_interceptor(api, door));

@@ -10,7 +10,7 @@ use tonic::Request;
 use tonic::service::RoutesBuilder;
 
 use super::{Api, Door, Reply};
-use crate::insight;
+use crate::history::insight;
 use crate::tasks::workflow;
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {

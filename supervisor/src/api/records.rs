@@ -11,7 +11,8 @@ use tonic::service::RoutesBuilder;
 use tonic::{Code, Request};
 
 use super::{Api, Door, Reply, piece};
-use crate::{records, shorten};
+use crate::history::records;
+use crate::shorten;
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
     routes.add_service(RecordServiceServer::with_interceptor(api, door));

@@ -17,9 +17,10 @@ use stell_proto::{Problem, VERSION};
 use tonic::{Request, Response, Status};
 
 use super::{Api, Reply, overview, questions, required, watch};
-use crate::catalog::MAX_PAGE;
-use crate::removal;
+use crate::between_turns;
+use crate::session::catalog::MAX_PAGE;
 use crate::turns::{self, Order};
+use crate::upkeep::removal;
 
 const MAX_TITLE_CHARS: usize = 200;
 
@@ -142,7 +143,7 @@ impl SessionService for Api {
     ) -> Reply<CloseSessionResponse> {
         let CloseSessionRequest { session, caller } = request.into_inner();
         let session = self.0.sessions.find(&session)?;
-        self.finish(crate::idle::close(self.0.clone(), session, required(caller)?)).await?;
+        self.finish(between_turns::close(self.0.clone(), session, required(caller)?)).await?;
         Ok(CloseSessionResponse {}.into())
     }
 

@@ -12,9 +12,10 @@ use tokio::task::block_in_place;
 use tonic::Request;
 
 use super::{Api, Reply, required};
+use crate::lock;
 use crate::setup::{self, Setup};
-use crate::worker::text;
-use crate::{doctor, garbage, lock};
+use crate::upkeep::{doctor, garbage};
+use crate::walls::worker::text;
 
 #[tonic::async_trait]
 impl SupervisorService for Api {

@@ -14,8 +14,7 @@ use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::{Api, Door, Reply, required};
-use crate::terminals;
-use crate::visit::Visit;
+use crate::visit::{Visit, terminals};
 
 const MAX_CELLS: u32 = 1000;
 

@@ -14,7 +14,7 @@ use stell_toolbox::Risk;
 use crate::agent::{Agent, Bid};
 use crate::shift::{Shift, Traces};
 use crate::turns::message;
-use crate::worker::text;
+use crate::walls::worker::text;
 
 /// Logs what the hooks say, on top of `about`, and returns why they block if they do. A hook that
 /// stops the turn is an error.

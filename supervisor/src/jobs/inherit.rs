@@ -17,7 +17,8 @@ use crate::agent::Agent;
 use crate::run::Run;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
-use crate::{gate, turns};
+use crate::turns;
+use crate::walls::gate;
 
 /// No request is served meanwhile, so a keeper that hangs is given up on.
 const CLAIM_TIME: Duration = Duration::from_secs(5);

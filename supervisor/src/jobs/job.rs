@@ -16,9 +16,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::Yard;
 use crate::agent::Agent;
-use crate::pen;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
+use crate::walls::pen;
 
 const MAX_IN_SESSION: usize = 8;
 const MAX_IN_ALL: usize = 64;

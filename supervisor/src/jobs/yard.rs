@@ -16,10 +16,10 @@ use tonic::Code;
 
 use super::{CANCELLED, Job};
 use crate::agent::Agent;
-use crate::gate::Proxy;
 use crate::lock;
-use crate::sentry::Sentry;
 use crate::supervisor::Busy;
+use crate::walls::gate::Proxy;
+use crate::walls::sentry::Sentry;
 
 /// How long jobs go on after their supervisor has died.
 const PATIENCE: Duration = Duration::from_secs(10 * 60);

@@ -10,8 +10,9 @@ use stell_proxy::{BoxFuture, HostPattern};
 use stell_sandbox::{Denial, Pen, absolute};
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::lock;
 use crate::setup::Setup;
-use crate::{gate, lock};
+use crate::walls::gate;
 
 /// Programs that download a server before they run it, and where they download from.
 struct Registry {

@@ -11,8 +11,8 @@ use stell_proto::v1::{McpToolsShown, ToolSpec};
 
 use super::{Server, State, enabled, explain, full_name, is_tool, prefix};
 use crate::agent::Agent;
-use crate::site::Kind;
 use crate::tools::is_permitted;
+use crate::walls::site::Kind;
 use crate::{shorten, some_of};
 
 /// Of the tools that are sent with every request.

@@ -16,12 +16,12 @@ use tokio::time::timeout;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::{Server, hosts};
-use crate::pen;
-use crate::sentry::Sentry;
 use crate::setup::{Setup, Variables};
-use crate::site::Site;
 use crate::supervisor::Supervisor;
-use crate::worker::{Worker, text};
+use crate::walls::pen;
+use crate::walls::sentry::Sentry;
+use crate::walls::site::Site;
+use crate::walls::worker::{Worker, text};
 
 /// For it to end by itself once its input has.
 const GRACE: Duration = Duration::from_secs(1);

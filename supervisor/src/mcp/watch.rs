@@ -6,9 +6,9 @@ use tempfile::TempDir;
 use tokio::sync::OwnedMutexGuard;
 
 use super::link::Link;
-use crate::sentry::Sentry;
 use crate::shift::Shift;
-use crate::site::Kind;
+use crate::walls::sentry::Sentry;
+use crate::walls::site::Kind;
 
 pub(super) struct Watch<'a> {
     shift: &'a Shift,

@@ -10,7 +10,7 @@ use stell_proto::SessionId;
 
 use crate::session::Session;
 use crate::setup::Project;
-use crate::worker::text;
+use crate::walls::worker::text;
 
 static ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)[0-9a-f]{12}(?-u:\b)"));
 static MARK: LazyLock<Regex> = LazyLock::new(|| pattern("<stell:([^<>]+)>"));

@@ -12,7 +12,7 @@ use stell_proto::v1::{Difference, DifferenceKind, Event, Purpose};
 
 use super::cast::{Cast, name_of, pattern};
 use super::format::Fact;
-use crate::records;
+use crate::history::records;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
 

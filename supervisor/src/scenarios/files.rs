@@ -15,8 +15,8 @@ use super::cast::Cast;
 use super::facts::between;
 use super::format::{StoredFile, StoredKind};
 use super::shelf::{FOLDER, MAX_FILE_BYTES};
-use crate::restore::kept;
-use crate::worker::text;
+use crate::history::restore::kept;
+use crate::walls::worker::text;
 
 const KINDS: [(StoredKind, FileKind); 4] = [
     (StoredKind::File, FileKind::Regular),

@@ -17,12 +17,13 @@ use super::shelf::{Name, Shelf};
 use super::tape::Tape;
 use super::{describe, facts};
 use crate::agent::Agent;
+use crate::history::{records, restore};
 use crate::session::Session;
 use crate::shift::Shift;
 use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;
-use crate::worker::text;
-use crate::{records, restore, some_of, worktrees};
+use crate::walls::worker::text;
+use crate::{some_of, worktrees};
 
 pub(crate) async fn record(
     supervisor: Arc<Supervisor>,

@@ -8,8 +8,8 @@ use stell_store::Store;
 use tokio::sync::{broadcast, watch};
 use tokio::task::block_in_place;
 
+use super::catalog::Catalog;
 use super::{Session, State};
-use crate::catalog::Catalog;
 use crate::{lock, some_of};
 
 /// How far a watcher may fall behind before it loses deltas.

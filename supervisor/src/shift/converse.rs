@@ -14,13 +14,14 @@ use stell_proto::v1::{self, TurnCompleted, WorkerStarted};
 use stell_proto::worker::v1::ContinueRequest;
 use stell_proto::worker::v1::turn_end::Outcome;
 
-use super::Shift;
+use super::{Shift, briefing};
 
 use crate::session::{Call, State};
-use crate::site::Kind;
-use crate::tasks::{self, foreman, rebase, review, worktree};
+use crate::tasks::{self, foreman, rebase, review};
 use crate::tools::{self, Nature};
-use crate::{briefing, hooks, lock};
+use crate::walls::site::Kind;
+use crate::worktrees::worktree;
+use crate::{hooks, lock};
 
 const PULSE: Duration = Duration::from_secs(1);
 

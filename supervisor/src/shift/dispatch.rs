@@ -11,12 +11,12 @@ use stell_proto::worker::v1::{CallResult, DispatchRequest, DispatchResponse};
 use stell_sandbox::{Level, Tier};
 use tokio::task::block_in_place;
 
-use super::Shift;
+use super::{Shift, briefing};
 use crate::agent::{Bid, Ruling};
 use crate::session::Call;
-use crate::site::Kind;
 use crate::tools::{self, Nature};
-use crate::{briefing, hooks, shorten};
+use crate::walls::site::Kind;
+use crate::{hooks, shorten};
 
 /// The toolbox stays far below this. It bounds what a subverted worker can put into the log.
 const MAX_OUTPUT_BYTES: usize = 256 << 10;

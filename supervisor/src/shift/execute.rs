@@ -11,7 +11,7 @@ use stell_workspace::TreeId;
 
 use super::Shift;
 use crate::agent::{Bid, Ruling};
-use crate::worker::Client;
+use crate::walls::worker::Client;
 
 /// Hooks run for each file of a patch, and must not fail for want of processes.
 const MAX_AT_ONCE: usize = 16;

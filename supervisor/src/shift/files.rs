@@ -17,9 +17,9 @@ use tokio::sync::MutexGuard;
 use tokio::task::block_in_place;
 
 use super::Shift;
-use crate::site::Kind;
 use crate::some_of;
-use crate::worker::is_loss;
+use crate::walls::site::Kind;
+use crate::walls::worker::is_loss;
 
 /// What this shift's worker has reported so far.
 #[derive(Debug, Default)]

@@ -16,8 +16,9 @@ use stell_proto::worker::v1::{GenerateRequest, Summary};
 
 use self::reply::Streaming;
 use super::Shift;
+use crate::history::records;
 use crate::run::Request;
-use crate::{hooks, lock, records};
+use crate::{hooks, lock};
 
 /// Below this, no window is too small, so the provider need not be asked for its own.
 const SMALLEST_WINDOW: u64 = 3000;

@@ -10,7 +10,7 @@ use stell_proto::Problem;
 use super::{Duty, Shift};
 use crate::agent::Agent;
 use crate::lock;
-use crate::sentry::Sentry;
+use crate::walls::sentry::Sentry;
 
 impl Shift {
     /// Guards the protected paths but for those that a call with this reach may change.

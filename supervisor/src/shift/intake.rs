@@ -6,9 +6,9 @@ use stell_extensions::Invocation;
 use stell_proto::Problem;
 
 use super::Shift;
+use super::skills::{self, Cue};
 use crate::session::Prompt;
-use crate::skills::{self, Cue};
-use crate::worker::is_loss;
+use crate::walls::worker::is_loss;
 use crate::{hooks, mcp, memory};
 
 impl Shift {

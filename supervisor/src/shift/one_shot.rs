@@ -15,8 +15,9 @@ use stell_sandbox::{Level, Pen, Policy};
 use super::{Shift, kernel};
 use crate::session::Call;
 use crate::setup::Variables;
-use crate::worker::{self, Client, Worker};
-use crate::{pen, tools};
+use crate::tools;
+use crate::walls::pen;
+use crate::walls::worker::{self, Client, Worker};
 
 impl Shift {
     pub(super) async fn run_one_shot(

@@ -12,8 +12,8 @@ use stell_workspace::{Delta, TreeId};
 
 use super::rebase::Work;
 use crate::shift::{Shift, Traces};
-use crate::site::Kind;
-use crate::worker::is_loss;
+use crate::walls::site::Kind;
+use crate::walls::worker::is_loss;
 use crate::{hooks, session};
 
 /// A shell's, for a program that it cannot find or start.

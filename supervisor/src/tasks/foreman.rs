@@ -11,10 +11,11 @@ use stell_sandbox::Level;
 use tokio::task::block_in_place;
 
 use super::schedule::{self, Move, Rules};
-use super::{mail, opening, report, settle, worktree};
+use super::{mail, opening, report, settle};
 use crate::agent::Agent;
 use crate::session::{Session, Stage, State, Task};
 use crate::turns::{notice, title_of};
+use crate::worktrees::worktree;
 
 /// Keeps the agent's board moving for as long as it is polled. Subagents work on without it.
 pub(crate) async fn oversee(agent: &Arc<Agent>) -> Problem {

@@ -6,12 +6,13 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{Author, Overrides, SessionCreated, TaskKind, TaskStarted, TurnStarted};
 use stell_proto::{Problem, VERSION};
 
-use super::{check, worktree};
+use super::check;
 use crate::agent::Agent;
 use crate::session::{Board, Session, Task};
 use crate::shorten;
 use crate::turns::message;
-use crate::worker::text;
+use crate::walls::worker::text;
+use crate::worktrees::worktree;
 
 /// For the reports of all that a task depends on.
 const REPORT_BYTES: usize = 30_000;

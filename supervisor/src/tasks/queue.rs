@@ -15,7 +15,7 @@ use super::rebase::{self, Work};
 use crate::agent::Agent;
 use crate::session::{Merge, Task};
 use crate::shift::{Shift, added, names};
-use crate::worker::is_loss;
+use crate::walls::worker::is_loss;
 
 /// An edit by the user during a check counts as made after the merge. Only one that clashes with the
 /// work makes another round necessary.

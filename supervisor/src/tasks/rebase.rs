@@ -13,15 +13,15 @@ use crate::shift::{Files, Shift, added, names};
 pub(super) const MAX_PATHS: usize = 100;
 
 #[derive(Clone, Debug)]
-pub(super) struct Work {
+pub(crate) struct Work {
     pub(super) base: TreeId,
-    pub(super) last: TreeId,
-    pub(super) deltas: Vec<Delta>,
+    pub(crate) last: TreeId,
+    pub(crate) deltas: Vec<Delta>,
 }
 
 impl Work {
     /// As the files are now.
-    pub(super) async fn of(shift: &Shift) -> Result<Self, Problem> {
+    pub(crate) async fn of(shift: &Shift) -> Result<Self, Problem> {
         let mut files = shift.files().await;
         let last = files.sync(Vec::new()).await?;
         let base =
@@ -157,7 +157,7 @@ pub(super) async fn attempt(shift: &Shift, work: &Work) -> Result<Option<Attempt
 
 /// Returns the work to what it was before a check that was cut off, or a conflict that the agent has
 /// not resolved.
-pub(super) async fn take_back(shift: &Shift) -> Result<(), Problem> {
+pub(crate) async fn take_back(shift: &Shift) -> Result<(), Problem> {
     shift.files().await.finish_writing().await?;
     if let Some(Ok(tree)) =
         shift.agent.session.read(|state| state.work.checking.as_deref().map(str::parse))

@@ -18,9 +18,9 @@ use super::{check, schedule};
 use crate::agent::Agent;
 use crate::session::{Board, Task};
 use crate::shift::{Shift, names};
-use crate::site::Kind;
 use crate::turns::notice;
-use crate::worker::is_loss;
+use crate::walls::site::Kind;
+use crate::walls::worker::is_loss;
 use crate::{jobs, some_of};
 
 const MERGED_TREE: &str = "Your work passed by itself. Your files now also hold what has been merged \

@@ -8,11 +8,12 @@ use tokio::task::block_in_place;
 use tonic::Code;
 
 use super::rebase::MAX_PATHS;
-use super::{check, schedule, worktree};
+use super::{check, schedule};
 use crate::agent::Agent;
 use crate::session::{State, Task};
 use crate::some_of;
-use crate::worker::text;
+use crate::walls::worker::text;
+use crate::worktrees::worktree;
 
 pub(super) fn blank_end(task: &Task) -> TaskEnded {
     let terms = &task.terms;

@@ -15,7 +15,8 @@ use crate::agent::Agent;
 use crate::session::{Board, Call, Stage, State, Task};
 use crate::shift::Shift;
 use crate::tasks::draft::{self, given};
-use crate::tasks::{self, report, worktree};
+use crate::tasks::{self, report};
+use crate::worktrees::worktree;
 
 const MAX_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 

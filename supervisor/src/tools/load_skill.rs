@@ -9,8 +9,8 @@ use stell_proto::v1::event::Data;
 use super::{Nature, Tool};
 use crate::session::Call;
 use crate::shift::Shift;
-use crate::skills::{self, Cue};
-use crate::worker::is_loss;
+use crate::shift::skills::{self, Cue};
+use crate::walls::worker::is_loss;
 use crate::{shorten, turns};
 
 pub(crate) const NAME: &str = "load_skill";

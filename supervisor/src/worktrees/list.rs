@@ -6,10 +6,9 @@ use std::sync::Arc;
 use stell_proto::Problem;
 use stell_proto::v1::{Caller, Overrides, Worktree};
 
-use super::Standing;
+use super::{Repository, Standing, worktree};
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
-use crate::tasks::{Repository, worktree};
 
 pub(crate) async fn list(
     supervisor: &Arc<Supervisor>,

@@ -11,17 +11,16 @@ use stell_proto::{Problem, VERSION, name_of};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::{Standing, setup_for, task_of};
+use super::{Standing, setup_for, task_of, worktree};
 use crate::agent::{Agent, temp_folder};
-use crate::garbage::remove_tree;
-use crate::restore::{MAX_PATHS, Plan, Scan, between_turns};
+use crate::history::restore::{MAX_PATHS, Plan, Scan, between_turns};
 use crate::session::Session;
 use crate::shift::{Shift, names};
-use crate::site::Site;
 use crate::supervisor::Supervisor;
-use crate::tasks::worktree;
 use crate::turns::title_of;
-use crate::worker::text;
+use crate::upkeep::garbage::remove_tree;
+use crate::walls::site::Site;
+use crate::walls::worker::text;
 use crate::{abridge, some_of};
 
 const EVIDENCE_BYTES: usize = 1_000;

@@ -7,7 +7,7 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{self, TaskOutcome, Verdict};
 use tokio::task::block_in_place;
 
-use crate::restore::{self, Step};
+use crate::history::restore::{self, Step};
 use crate::session::{Session, Task};
 use crate::setup::Project;
 use crate::supervisor::Supervisor;

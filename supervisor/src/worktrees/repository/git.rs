@@ -12,9 +12,9 @@ use stell_proto::Problem;
 use stell_sandbox::{Level, Policy};
 
 use crate::agent::Agent;
-use crate::git;
-use crate::site::Site;
 use crate::supervisor::Supervisor;
+use crate::walls::git;
+use crate::walls::site::Site;
 
 /// Git's keeper may be killed like any other, and each command can be run twice.
 const ATTEMPTS: u32 = 3;

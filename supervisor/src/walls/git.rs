@@ -13,10 +13,11 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::time::timeout;
 
-use crate::site::Site;
+use super::pen;
+use super::site::Site;
+use super::worker::text;
+use crate::abridge;
 use crate::supervisor::Supervisor;
-use crate::worker::text;
-use crate::{abridge, pen};
 
 pub(crate) const MAX_OUTPUT_BYTES: usize = 4 << 20;
 const COMPLAINT_BYTES: usize = 2_000;

@@ -17,9 +17,9 @@ use tokio::io::AsyncWriteExt;
 use super::{git_dir, is_filled, saved_branch};
 use crate::agent::Agent;
 use crate::shift::Shift;
-use crate::tasks::Repository;
 use crate::tasks::rebase::{self, Work};
-use crate::worker::text;
+use crate::walls::worker::text;
+use crate::worktrees::Repository;
 
 const BUNDLE_ATTEMPTS: u32 = 4;
 const BODY_BYTES: usize = 4_000;

@@ -13,7 +13,7 @@ use stell_workspace::Location;
 use super::Logs;
 use super::tally::{Mark, Tally};
 use crate::supervisor::Supervisor;
-use crate::worker::text;
+use crate::walls::worker::text;
 
 const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 

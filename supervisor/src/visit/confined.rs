@@ -11,10 +11,10 @@ use stell_proto::{Home, Problem};
 use stell_sandbox::{Launch, Program};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::booth::Booth;
+use super::booth::Booth;
 use crate::setup::Setup;
-use crate::site::Site;
 use crate::supervisor::Supervisor;
+use crate::walls::site::Site;
 
 #[tokio::main]
 pub async fn run_confined(

@@ -10,7 +10,7 @@ use crate::agent::Agent;
 use crate::mcp;
 use crate::tasks::roles;
 use crate::tools::{self, task};
-use crate::worker::text;
+use crate::walls::worker::text;
 
 const SKILL_CATALOGUE_BYTES: usize = 8_000;
 

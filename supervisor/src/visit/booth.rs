@@ -6,13 +6,13 @@ use std::sync::{Arc, Weak};
 use stell_proto::Problem;
 use stell_sandbox::{Level, Pen, Policy};
 
-use crate::gate::{self, Proxy};
-use crate::pen;
-use crate::sentry::Sentry;
 use crate::setup::Variables;
-use crate::site::Site;
 use crate::supervisor::Supervisor;
-use crate::worker::Worker;
+use crate::walls::gate::{self, Proxy};
+use crate::walls::pen;
+use crate::walls::sentry::Sentry;
+use crate::walls::site::Site;
+use crate::walls::worker::Worker;
 
 #[derive(Debug)]
 pub(crate) struct Booth {

@@ -8,13 +8,14 @@ use stell_proto::{Problem, SessionId};
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
+use super::garbage::remove_tree;
 use crate::agent::temp_folder;
-use crate::garbage::remove_tree;
+use crate::history::restore;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
-use crate::tasks::{Repository, worktree};
 use crate::turns::stored_setup;
-use crate::{restore, worktrees};
+use crate::worktrees;
+use crate::worktrees::{Repository, worktree};
 
 pub(crate) async fn delete(
     supervisor: Arc<Supervisor>,

@@ -23,9 +23,9 @@ use crate::run::Run;
 use crate::session::{Occupation, Session, State};
 use crate::setup::{Project, Setup};
 use crate::shift::{Shift, names};
-use crate::site::Kind;
 use crate::supervisor::Supervisor;
-use crate::tasks::worktree;
+use crate::walls::site::Kind;
+use crate::worktrees::worktree;
 
 const NOW: u64 = u64::MAX;
 pub(crate) const MAX_PATHS: usize = 1000;

@@ -11,7 +11,7 @@ use stell_proto::Problem;
 use stell_sandbox::{Level, Policy, Tier, Tripwire};
 use tokio::task::block_in_place;
 
-use crate::site::Site;
+use super::site::Site;
 use crate::some_of;
 
 #[derive(Debug)]

@@ -16,12 +16,12 @@ use tokio::task::block_in_place;
 
 pub(crate) use self::keep::{commit, keep_work, lacks_side_work, save};
 use crate::agent::{Agent, temp_folder};
-use crate::garbage::remove_tree;
 use crate::session::Task;
 use crate::shift::{Shift, Traces};
 use crate::supervisor::Supervisor;
 use crate::turns::message;
-use crate::worker::{is_loss, text};
+use crate::upkeep::garbage::remove_tree;
+use crate::walls::worker::{is_loss, text};
 
 const SETUP_OUTPUT_BYTES: usize = 4_000;
 
@@ -185,7 +185,7 @@ pub(crate) fn clear_away(parent: &Agent, task: &Task) {
 }
 
 /// Spares a worktree that still holds work.
-pub(super) fn remove(parent: &Agent, ended: &TaskEnded) {
+pub(crate) fn remove(parent: &Agent, ended: &TaskEnded) {
     let (supervisor, Ok(id)) = (parent.supervisor(), ended.child.parse::<SessionId>()) else {
         return;
     };

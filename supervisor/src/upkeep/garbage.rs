@@ -20,9 +20,9 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use self::trash::{Trash, empty_trash};
 use crate::session::State;
 use crate::supervisor::Supervisor;
-use crate::tasks::Repository;
 use crate::turns::stored_setup;
 use crate::worktrees;
+use crate::worktrees::Repository;
 
 const DEFAULT_KEEP_DAYS: u32 = 30;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);

@@ -7,11 +7,11 @@ use stell_proto::Problem;
 use stell_proto::v1::{Caller, GetGitStatusResponse, GitChange, Overrides};
 use stell_sandbox::Level;
 
-use crate::git;
 use crate::session::Session;
-use crate::site::Kind;
 use crate::supervisor::Supervisor;
 use crate::visit::Visit;
+use crate::walls::git;
+use crate::walls::site::Kind;
 
 const ARGUMENTS: &[&str] =
     &["--no-optional-locks", "status", "--porcelain=v2", "--branch", "-z", "-unormal"];

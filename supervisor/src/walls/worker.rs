@@ -19,8 +19,8 @@ use tokio::time::{sleep, timeout};
 use tonic::Code;
 use tonic::transport::Channel;
 
+use super::site::Site;
 use crate::setup::Variables;
-use crate::site::Site;
 
 const HEARTBEAT: Duration = Duration::from_secs(2);
 /// Counted one by one, so that a machine which has slept does not find its workers hung.

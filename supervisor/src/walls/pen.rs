@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use stell_proto::Problem;
 use stell_sandbox::{Level, Pen, PenOptions, Policy, Tier};
 
+use super::site::Site;
 use crate::setup::Variables;
-use crate::site::Site;
 
 const PROXY_VARIABLES: [&str; 3] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
 

@@ -14,10 +14,10 @@ use crate::run::Run;
 use crate::session::{Occupation, Session, State};
 use crate::setup::Setup;
 use crate::shift::{Duty, Shift, Traces};
-use crate::site::Kind;
 use crate::supervisor::Supervisor;
-use crate::tasks::worktree;
 use crate::turns::notice;
+use crate::walls::site::Kind;
+use crate::worktrees::worktree;
 use crate::{abridge, hooks};
 
 const SHELL_TIMEOUT_MS: u64 = 600_000;

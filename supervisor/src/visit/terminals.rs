@@ -9,7 +9,7 @@ use stell_sandbox::{Screen, Terminal, TerminalLaunch};
 use tokio::sync::mpsc;
 use tonic::{Code, Status};
 
-use crate::booth::Booth;
+use super::booth::Booth;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
 use crate::visit::Visit;

@@ -11,11 +11,12 @@ use stell_workspace::{Entry, Trees};
 use tokio::task::block_in_place;
 use tonic::Code;
 
+use super::{records, restore};
 use crate::session::Session;
 use crate::setup::Project;
+use crate::shorten;
 use crate::supervisor::Supervisor;
-use crate::worker::text;
-use crate::{records, restore, shorten};
+use crate::walls::worker::text;
 
 const MAX_ENTRIES: usize = 10_000;
 
