@@ -10,15 +10,15 @@ use stell_proto::worker::v1::{ExecuteRequest, Execution};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Agent;
+use crate::hooks;
 use crate::run::Run;
 use crate::session::{Occupation, Session, State};
 use crate::setup::Setup;
 use crate::shift::{Duty, Shift, Traces};
 use crate::supervisor::Supervisor;
-use crate::turns::notice;
 use crate::walls::site::Kind;
+use crate::words::{abridge, notice};
 use crate::worktrees::worktree;
-use crate::{abridge, hooks};
 
 const SHELL_TIMEOUT_MS: u64 = 600_000;
 /// Of a command's output, for the model.

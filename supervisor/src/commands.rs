@@ -12,7 +12,8 @@ use stell_proto::v1::{Command, CommandKind};
 use crate::session::Session;
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
-use crate::{mcp, memory, shorten};
+use crate::words::shorten;
+use crate::{mcp, memory};
 
 /// Who wants a report.
 pub(crate) struct Asking {

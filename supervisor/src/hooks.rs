@@ -14,7 +14,7 @@ use self::run::run;
 use crate::agent::{Agent, Ruling};
 use crate::session::{Call, Prompt};
 use crate::shift::{Duty, Shift};
-use crate::turns::{message, notice};
+use crate::words::{message, notice};
 
 /// How often in a turn hooks may keep an agent from stopping.
 const MAX_GO_ONS: u32 = 8;

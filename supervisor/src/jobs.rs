@@ -25,9 +25,10 @@ pub(crate) use self::job::{Job, Order};
 pub(crate) use self::ledger::{Entry, Ledger};
 pub(crate) use self::yard::{Lease, Yard};
 use crate::agent::Agent;
+use crate::lock;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
-use crate::{lock, shorten, some_of};
+use crate::words::{shorten, some_of};
 
 pub(crate) const CANCELLED: &str = "killed, because the turn was cancelled";
 const NARROWED: &str = "killed, because the sandbox has changed since it started";

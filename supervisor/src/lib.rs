@@ -19,6 +19,7 @@
 //! | `scenarios` | Recording sessions, and playing them with no model |
 //! | `upkeep` | Collecting garbage, deleting sessions, and `stell doctor` |
 //! | `supervisor` | What all requests and runs share |
+//! | `paths`, `words` | Small helpers for paths, messages and text |
 
 mod agent;
 mod api;
@@ -30,6 +31,7 @@ mod hooks;
 mod jobs;
 mod mcp;
 mod memory;
+mod paths;
 mod run;
 mod scenarios;
 mod session;
@@ -42,6 +44,7 @@ mod turns;
 mod upkeep;
 mod visit;
 mod walls;
+mod words;
 mod worktrees;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -52,32 +55,4 @@ pub use visit::confined::run_confined;
 /// A panic ends the one task in which it happens. What that task had locked is still of use.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The first `limit` bytes or fewer, and a mark if there was more.
-fn shorten(text: &str, limit: usize) -> String {
-    match text.floor_char_boundary(limit) {
-        end if end < text.len() => format!("{}…", &text[..end]),
-        _ => text.to_owned(),
-    }
-}
-
-/// The text, or `limit` bytes from its two ends and more from the last.
-fn abridge(text: &str, limit: usize) -> String {
-    let Some(excess) = text.len().checked_sub(limit).filter(|excess| *excess > 0) else {
-        return text.to_owned();
-    };
-    let (head, tail) =
-        (text.floor_char_boundary(limit / 4), text.ceil_char_boundary(limit / 4 + excess));
-    format!("{}\n[…]\n{}", &text[..head], &text[tail..])
-}
-
-/// Names a few of many, as in `a, b and 7 more`.
-fn some_of(items: impl IntoIterator<Item = impl ToString>, limit: usize) -> String {
-    let mut items = items.into_iter();
-    let named: Vec<_> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
-    match items.count() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
 }

@@ -34,8 +34,9 @@ use self::server::State;
 use self::status::explain;
 pub(crate) use self::status::{describe, report, warning};
 use crate::agent::Agent;
+use crate::lock;
 use crate::setup::{Project, Setup};
-use crate::{lock, shorten, some_of};
+use crate::words::{shorten, some_of};
 
 const PREFIX: &str = "mcp__";
 

@@ -30,6 +30,7 @@ pub(crate) use self::report::report;
 use crate::agent::Agent;
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
+use crate::words::shorten;
 
 #[derive(Debug, Default)]
 pub(crate) struct Memories {
@@ -77,7 +78,7 @@ impl Desk {
     fn excerpt(&self, text: &str, limit: usize) -> String {
         // A secret that the cut goes through would no longer look like one.
         let start = &text[..text.floor_char_boundary(2 * limit)];
-        crate::shorten(&self.library.secrets().redact(start), limit)
+        shorten(&self.library.secrets().redact(start), limit)
     }
 }
 

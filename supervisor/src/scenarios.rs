@@ -24,8 +24,8 @@ pub(crate) use self::playback::{MODEL, Playback};
 pub(crate) use self::record::record;
 pub(crate) use self::shelf::FOLDER;
 use self::shelf::{Name, Shelf};
+use crate::paths::text;
 use crate::setup::Project;
-use crate::walls::worker::text;
 
 pub(crate) fn list(project: &Project) -> Result<ListScenariosResponse, Problem> {
     let (shelf, mut listed) = (Shelf::of(project), ListScenariosResponse::default());

@@ -33,7 +33,7 @@ use self::settings::Settings;
 pub(crate) use self::trust::Review;
 pub(crate) use self::wire::Wire;
 use crate::scenarios::{self, Playback};
-use crate::some_of;
+use crate::words::some_of;
 
 const SYSTEM_FILE: &str = "/etc/stell/config.toml";
 const NO_MODEL: &str = include_str!("setup/no_model.txt");

@@ -11,7 +11,7 @@ mod load_skill;
 pub(crate) mod task;
 mod team;
 mod update_plan;
-pub(crate) mod web;
+mod web;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -30,6 +30,7 @@ use crate::agent::Agent;
 use crate::session::Call;
 use crate::shift::Shift;
 use crate::tasks::roles;
+use crate::words::{shorten, title_of};
 use crate::{mcp, memory};
 
 pub(crate) const INTERRUPTED: &str = "The call was interrupted before it had a result, and has not \
@@ -188,7 +189,7 @@ pub(crate) fn changes_files(name: &str) -> bool {
 pub(crate) fn summary(name: &str, arguments: &str) -> String {
     match own(name) {
         Some(tool) => (tool.inspect)(arguments).map(|(summary, _)| summary),
-        None if mcp::is_tool(name) => Ok(crate::turns::title_of(arguments)),
+        None if mcp::is_tool(name) => Ok(title_of(arguments)),
         None => stell_toolbox::inspect(name, arguments).map(|inspection| inspection.summary),
     }
     .unwrap_or_default()
@@ -217,7 +218,7 @@ async fn effect_for_anyone(
 ) -> Result<Effect, (ToolFailure, String)> {
     let (name, arguments) = (&call.request.tool, &call.request.arguments);
     if !is_usable(agent, name) {
-        let (name, tools) = (crate::shorten(name, 80), name_list(&specs(agent, true)));
+        let (name, tools) = (shorten(name, 80), name_list(&specs(agent, true)));
         let why = match name.as_str() {
             task::NAME if !(task::TOOL.is_offered)(agent) => {
                 ", at this depth of subagents (agents.max_depth)"

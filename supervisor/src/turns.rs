@@ -7,38 +7,23 @@ use std::sync::Arc;
 
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    self, Author, Caller, MailSent, ModeChanged, ModelWaiting, Overrides, Purpose, SessionCreated,
-    TurnStarted, UserMessage,
+    self, Caller, MailSent, ModeChanged, ModelWaiting, Overrides, SessionCreated, TurnStarted,
 };
 use stell_proto::{Problem, VERSION};
-pub(crate) use stell_store::title_of;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::order::Order;
 use self::start::Start;
 use crate::agent::Agent;
 use crate::history::restore;
+use crate::paths::text;
 use crate::run::Run;
 use crate::session::{Session, State};
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
 use crate::tasks::mail;
-use crate::walls::worker::text;
+use crate::words::title_of;
 use crate::worktrees::worktree;
-
-pub(crate) fn message(author: Author, text: &str) -> Data {
-    Data::UserMessage(UserMessage {
-        text: text.to_owned(),
-        author: author.into(),
-        ..Default::default()
-    })
-}
-
-/// A message of stell's that it must know again after a crash.
-pub(crate) fn notice(purpose: Purpose, about: u64, text: String) -> Data {
-    let (author, purpose) = (Author::Stell.into(), purpose.into());
-    Data::UserMessage(UserMessage { text, author, purpose, about, ..Default::default() })
-}
 
 /// Makes a session, and starts its first turn if there is an order.
 pub(crate) fn create(

@@ -13,10 +13,10 @@ use stell_proto::Problem;
 use stell_proto::v1::{Caller, Overrides};
 use stell_sandbox::Level;
 
+use crate::paths::remove_tree;
 use crate::session::Session;
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
-use crate::upkeep::garbage::remove_tree;
 use crate::walls::site::{Kind, Site};
 
 #[derive(Debug)]

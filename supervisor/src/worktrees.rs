@@ -23,11 +23,11 @@ pub(crate) use self::merge::merge;
 pub(crate) use self::repository::Repository;
 pub(crate) use self::standing::{Standing, task_of};
 use crate::agent::{Agent, temp_folder};
+use crate::paths::reclaim;
 use crate::run::Run;
 use crate::session::Session;
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
-use crate::upkeep::garbage::reclaim;
 use crate::walls::site::Site;
 
 /// Holds a session's worktree and its git directory.

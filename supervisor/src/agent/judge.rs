@@ -16,8 +16,8 @@ use stell_sandbox::{Level, Tier};
 
 use super::Agent;
 use crate::session::State;
-use crate::some_of;
 use crate::walls::site::Site;
+use crate::words::some_of;
 
 const NOBODY: &str = "It needs the user's approval, and nobody is there to give it.";
 

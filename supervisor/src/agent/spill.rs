@@ -10,8 +10,8 @@ use stell_proto::{Problem, SessionId};
 use tokio::task::block_in_place;
 
 use super::Agent;
+use crate::paths::text;
 use crate::supervisor::Supervisor;
-use crate::walls::worker::text;
 
 const RESULT_CHARS: u64 = 50_000;
 const STEP_CHARS: u64 = 200_000;

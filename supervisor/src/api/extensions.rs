@@ -11,8 +11,8 @@ use tonic::Request;
 use tonic::service::RoutesBuilder;
 
 use super::{Api, Door, Reply, required};
+use crate::paths::text;
 use crate::setup::Setup;
-use crate::walls::worker::text;
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
     routes.add_service(ExtensionServiceServer::with_interceptor(api, door));

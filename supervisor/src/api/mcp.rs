@@ -20,8 +20,8 @@ use tonic::{Request, Status};
 
 use super::{Api, Door, Reply, required};
 use crate::mcp::{self, Server, declarations, remote};
+use crate::paths::text;
 use crate::setup::Setup;
-use crate::walls::worker::text;
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
     routes.add_service(McpServiceServer::with_interceptor(api, door));

@@ -15,7 +15,7 @@ use tonic::Request;
 use tonic::service::RoutesBuilder;
 
 use super::{Api, Door, Reply};
-use crate::walls::worker::text;
+use crate::paths::text;
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
     routes.add_service(PluginServiceServer::with_interceptor(api, door));

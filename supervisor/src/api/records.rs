@@ -12,7 +12,7 @@ use tonic::{Code, Request};
 
 use super::{Api, Door, Reply, piece};
 use crate::history::records;
-use crate::shorten;
+use crate::words::shorten;
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
     routes.add_service(RecordServiceServer::with_interceptor(api, door));

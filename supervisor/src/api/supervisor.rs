@@ -13,9 +13,9 @@ use tonic::Request;
 
 use super::{Api, Reply, required};
 use crate::lock;
+use crate::paths::text;
 use crate::setup::{self, Setup};
 use crate::upkeep::{doctor, garbage};
-use crate::walls::worker::text;
 
 #[tonic::async_trait]
 impl SupervisorService for Api {

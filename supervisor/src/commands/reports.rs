@@ -3,7 +3,7 @@
 use stell_proto::v1::Usage;
 
 use super::{Asking, source};
-use crate::shorten;
+use crate::words::shorten;
 
 /// Text that Markdown leaves as it is.
 pub(super) fn code(text: &str) -> String {

@@ -12,11 +12,11 @@ use tokio::task::block_in_place;
 use tonic::Code;
 
 use super::{records, restore};
+use crate::paths::text;
 use crate::session::Session;
 use crate::setup::Project;
-use crate::shorten;
 use crate::supervisor::Supervisor;
-use crate::walls::worker::text;
+use crate::words::shorten;
 
 const MAX_ENTRIES: usize = 10_000;
 

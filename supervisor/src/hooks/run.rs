@@ -12,9 +12,9 @@ use stell_proto::worker::v1::{ExecuteRequest, Execution};
 use stell_toolbox::Risk;
 
 use crate::agent::{Agent, Bid};
+use crate::paths::text;
 use crate::shift::{Shift, Traces};
-use crate::turns::message;
-use crate::walls::worker::text;
+use crate::words::message;
 
 /// Logs what the hooks say, on top of `about`, and returns why they block if they do. A hook that
 /// stops the turn is an error.

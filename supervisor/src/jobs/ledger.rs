@@ -3,7 +3,7 @@
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Author, JobEnded};
 
-use crate::turns::message;
+use crate::words::message;
 
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {

@@ -16,7 +16,7 @@ use super::{Server, explain, offer, server_of};
 use crate::agent::Agent;
 use crate::session::Call;
 use crate::shift::Shift;
-use crate::{shorten, some_of};
+use crate::words::{shorten, some_of};
 
 const MAX_IMAGES: usize = 8;
 const MAX_QUESTION_BYTES: usize = 4_000;

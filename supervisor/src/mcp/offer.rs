@@ -13,7 +13,7 @@ use super::{Server, State, enabled, explain, full_name, is_tool, prefix};
 use crate::agent::Agent;
 use crate::tools::is_permitted;
 use crate::walls::site::Kind;
-use crate::{shorten, some_of};
+use crate::words::{shorten, some_of};
 
 /// Of the tools that are sent with every request.
 const MAX_LISTED: usize = 40;

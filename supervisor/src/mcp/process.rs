@@ -16,12 +16,13 @@ use tokio::time::timeout;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::{Server, hosts};
+use crate::paths::text;
 use crate::setup::{Setup, Variables};
 use crate::supervisor::Supervisor;
 use crate::walls::pen;
 use crate::walls::sentry::Sentry;
 use crate::walls::site::Site;
-use crate::walls::worker::{Worker, text};
+use crate::walls::worker::Worker;
 
 /// For it to end by itself once its input has.
 const GRACE: Duration = Duration::from_secs(1);

@@ -10,7 +10,7 @@ use stell_proto::v1::{Command, CommandKind};
 use super::{Server, explain, full_name, server_of};
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
-use crate::{shorten, some_of};
+use crate::words::{shorten, some_of};
 
 /// As far as they are known without waiting.
 pub(crate) async fn prompts(supervisor: &Arc<Supervisor>, setup: &Arc<Setup>) -> Vec<Command> {

@@ -9,7 +9,7 @@ use stell_proxy::HostPattern;
 use stell_web::Endpoint;
 
 use crate::setup::{Setup, Variables};
-use crate::tools::web::route;
+use crate::walls::gate::route;
 
 pub(crate) fn of(settings: &ServerSettings, setup: &Setup) -> Result<Remote, Error> {
     let settings = &super::link::expanded(settings, setup)?;

@@ -13,7 +13,7 @@ use super::enabled;
 use crate::agent::Agent;
 use crate::session::Call;
 use crate::tools::{Nature, Tool};
-use crate::turns::title_of;
+use crate::words::title_of;
 
 const LIST: &str = "list_mcp_resources";
 const READ: &str = "read_mcp_resource";

@@ -9,7 +9,7 @@ use stell_proto::v1::{McpServer, McpState};
 use super::{Server, State};
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
-use crate::{shorten, some_of};
+use crate::words::{shorten, some_of};
 
 pub(crate) fn describe(server: &Server) -> McpServer {
     let ServerSettings { name, command, args, url, disabled, .. } = &server.settings;

@@ -16,8 +16,9 @@ use tokio::time::{Instant, timeout};
 use super::Desk;
 use super::meaning::BY_WORDS;
 use crate::agent::Agent;
+use crate::lock;
 use crate::session::Session;
-use crate::{lock, shorten};
+use crate::words::shorten;
 
 const PREFACE: &str = include_str!("recall.md");
 const MAX_PER_MESSAGE: usize = 5;

@@ -12,7 +12,7 @@ use super::{Desk, created};
 use crate::session::Call;
 use crate::shift::Shift;
 use crate::tools::{Nature, Tool};
-use crate::turns::title_of;
+use crate::words::title_of;
 
 pub(super) const NAME: &str = "remember";
 const WAITING: &str = "Proposed. It counts once the user accepts it: `stell memory candidates`.";

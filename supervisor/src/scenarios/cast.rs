@@ -8,9 +8,9 @@ use std::sync::{Arc, LazyLock};
 use regex::{Captures, Regex};
 use stell_proto::SessionId;
 
+use crate::paths::text;
 use crate::session::Session;
 use crate::setup::Project;
-use crate::walls::worker::text;
 
 static ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)[0-9a-f]{12}(?-u:\b)"));
 static MARK: LazyLock<Regex> = LazyLock::new(|| pattern("<stell:([^<>]+)>"));

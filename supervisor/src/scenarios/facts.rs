@@ -15,6 +15,7 @@ use super::format::Fact;
 use crate::history::records;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
+use crate::words::shorten;
 
 const EXCERPT_BYTES: usize = 8 << 10;
 
@@ -170,7 +171,7 @@ pub(super) fn between(sides: [Option<String>; 2]) -> Difference {
     let start = if fits { 0 } else { same.saturating_sub(EXCERPT_BYTES / 8) };
     let cut = |text: String| {
         let rest = &text[text.floor_char_boundary(start)..];
-        format!("{}{}", if start > 0 { "…" } else { "" }, crate::shorten(rest, EXCERPT_BYTES))
+        format!("{}{}", if start > 0 { "…" } else { "" }, shorten(rest, EXCERPT_BYTES))
     };
     let [expected, actual] = sides.map(|side| side.map(cut));
     Difference { expected, actual, ..Default::default() }

@@ -16,7 +16,7 @@ use super::facts::between;
 use super::format::{StoredFile, StoredKind};
 use super::shelf::{FOLDER, MAX_FILE_BYTES};
 use crate::history::restore::kept;
-use crate::walls::worker::text;
+use crate::paths::text;
 
 const KINDS: [(StoredKind, FileKind); 4] = [
     (StoredKind::File, FileKind::Regular),

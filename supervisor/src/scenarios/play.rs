@@ -24,15 +24,15 @@ use super::history::History;
 use super::shelf::{Name, Shelf, cannot};
 use super::{MODEL, Playback, facts, files};
 use crate::history::restore;
+use crate::paths::{remove_tree, text};
 use crate::session::{News, Session, State};
 use crate::setup::{Setup, Wire};
 use crate::shift::{Shift, added};
 use crate::supervisor::Supervisor;
 use crate::turns::{self, Order};
-use crate::upkeep::garbage::remove_tree;
 use crate::upkeep::removal;
-use crate::walls::worker::text;
-use crate::{lock, some_of, worktrees};
+use crate::words::some_of;
+use crate::{lock, worktrees};
 
 const MAX_DIFFERENCES: usize = 100;
 const MAX_DIFFERENCE_BYTES: usize = 256 << 10;

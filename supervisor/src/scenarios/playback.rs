@@ -20,8 +20,8 @@ use super::cast::{Cast, name_of};
 use super::format::{Cue, CueKind};
 use super::tape::reword;
 use crate::session::{Session, Sessions};
-use crate::turns::message;
-use crate::{lock, shorten, worktrees};
+use crate::words::{message, shorten};
+use crate::{lock, worktrees};
 
 pub(crate) const MODEL: &str = "scenario/recorded";
 /// How much longer than it first took a reply is held. After that the run has gone another way.

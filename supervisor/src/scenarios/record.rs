@@ -18,12 +18,13 @@ use super::tape::Tape;
 use super::{describe, facts};
 use crate::agent::Agent;
 use crate::history::{records, restore};
+use crate::paths::text;
 use crate::session::Session;
 use crate::shift::Shift;
 use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;
-use crate::walls::worker::text;
-use crate::{some_of, worktrees};
+use crate::words::some_of;
+use crate::worktrees;
 
 pub(crate) async fn record(
     supervisor: Arc<Supervisor>,

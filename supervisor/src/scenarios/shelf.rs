@@ -14,9 +14,9 @@ use stell_proto::Problem;
 use tonic::Code;
 
 use super::format::{Manifest, Recording, VERSION};
+use crate::paths::remove_tree;
 use crate::setup::Project;
-use crate::shorten;
-use crate::upkeep::garbage::remove_tree;
+use crate::words::shorten;
 
 /// In a workspace.
 pub(crate) const FOLDER: &str = ".stell/scenarios";

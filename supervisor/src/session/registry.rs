@@ -10,7 +10,8 @@ use tokio::task::block_in_place;
 
 use super::catalog::Catalog;
 use super::{Session, State};
-use crate::{lock, some_of};
+use crate::lock;
+use crate::words::some_of;
 
 /// How far a watcher may fall behind before it loses deltas.
 const FEED_LENGTH: usize = 1024;

@@ -9,6 +9,8 @@ use stell_proto::v1::{
     PermissionResolved, Purpose, Stop, TaskKind, TurnStarted, Usage, UserAsked,
 };
 
+use crate::words::title_of;
+
 #[derive(Debug, Default)]
 pub(crate) struct Turn {
     /// Counts from 1 in each session.
@@ -119,7 +121,7 @@ impl Turn {
             Data::UserMessage(message) if message.author() != Author::Stell => {
                 self.has_unread_words = true;
                 if self.title.is_empty() {
-                    self.title = crate::turns::title_of(&message.text);
+                    self.title = title_of(&message.text);
                 }
             }
             Data::SessionWarning(warning) => _ = self.warnings.insert(warning.message.clone()),

@@ -8,9 +8,9 @@ use stell_proto::v1::InstructionsLoaded;
 
 use crate::agent::Agent;
 use crate::mcp;
+use crate::paths::text;
 use crate::tasks::roles;
 use crate::tools::{self, task};
-use crate::walls::worker::text;
 
 const SKILL_CATALOGUE_BYTES: usize = 8_000;
 

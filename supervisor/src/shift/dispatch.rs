@@ -13,10 +13,11 @@ use tokio::task::block_in_place;
 
 use super::{Shift, briefing};
 use crate::agent::{Bid, Ruling};
+use crate::hooks;
 use crate::session::Call;
 use crate::tools::{self, Nature};
 use crate::walls::site::Kind;
-use crate::{hooks, shorten};
+use crate::words::shorten;
 
 /// The toolbox stays far below this. It bounds what a subverted worker can put into the log.
 const MAX_OUTPUT_BYTES: usize = 256 << 10;

@@ -17,9 +17,9 @@ use tokio::sync::MutexGuard;
 use tokio::task::block_in_place;
 
 use super::Shift;
-use crate::some_of;
 use crate::walls::site::Kind;
 use crate::walls::worker::is_loss;
+use crate::words::some_of;
 
 /// What this shift's worker has reported so far.
 #[derive(Debug, Default)]

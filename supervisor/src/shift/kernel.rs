@@ -24,8 +24,8 @@ use tonic::transport::Server;
 use tonic::{Request, Response, Status};
 
 use super::Shift;
-use crate::turns::message;
-use crate::{hooks, shorten};
+use crate::hooks;
+use crate::words::{message, shorten};
 
 const MAX_DELTA_BYTES: usize = 16 << 10;
 

@@ -11,6 +11,7 @@ use crate::shift::{Shift, Traces};
 use crate::tasks::draft::{self, Draft, Origin};
 use crate::tasks::{self, roles};
 use crate::tools::{self, task};
+use crate::words::abridge;
 
 const SHELL_TIMEOUT_MS: u64 = 120_000;
 const SHELL_OUTPUT_BYTES: usize = 30_000;
@@ -77,7 +78,7 @@ async fn output_of(shift: &Shift, line: String, granted: &[String]) -> Result<St
     }
     let request = ExecuteRequest { line, timeout_ms: SHELL_TIMEOUT_MS, ..Default::default() };
     let execution = shift.execute(vec![request], Traces::Keep).await?.remove(0);
-    let output = crate::abridge(execution.output.trim_end(), SHELL_OUTPUT_BYTES);
+    let output = abridge(execution.output.trim_end(), SHELL_OUTPUT_BYTES);
     Ok(if execution.exit_status == Some(0) {
         output
     } else {

@@ -8,7 +8,7 @@ use super::draft::Draft;
 use super::report;
 use crate::session::{LEAD, Task};
 use crate::shift::Shift;
-use crate::turns::notice;
+use crate::words::notice;
 
 /// The tasks of such a turn.
 #[derive(Debug, Default)]

@@ -14,6 +14,7 @@ use super::rebase::Work;
 use crate::shift::{Shift, Traces};
 use crate::walls::site::Kind;
 use crate::walls::worker::is_loss;
+use crate::words::abridge;
 use crate::{hooks, session};
 
 /// A shell's, for a program that it cannot find or start.
@@ -182,7 +183,7 @@ pub(super) fn evidence(check: &VerifyCompleted) -> String {
     // The cause is mostly at the end.
     match output.trim() {
         "" => format!("`{command}` {ending}, and printed nothing."),
-        output => format!("`{command}` {ending}:\n{}", crate::abridge(output, EVIDENCE_BYTES)),
+        output => format!("`{command}` {ending}:\n{}", abridge(output, EVIDENCE_BYTES)),
     }
 }
 

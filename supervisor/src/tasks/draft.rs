@@ -11,7 +11,7 @@ use stell_proto::v1::{Overrides, TaskCreated, TaskKind};
 use super::roles;
 use crate::session::{Board, State};
 use crate::setup::Setup;
-use crate::{shorten, some_of};
+use crate::words::{shorten, some_of};
 
 /// In one graph, whatever `agents.max_count` says.
 const MAX_TASKS: usize = 4096;

@@ -14,7 +14,7 @@ use super::schedule::{self, Move, Rules};
 use super::{mail, opening, report, settle};
 use crate::agent::Agent;
 use crate::session::{Session, Stage, State, Task};
-use crate::turns::{notice, title_of};
+use crate::words::{notice, title_of};
 use crate::worktrees::worktree;
 
 /// Keeps the agent's board moving for as long as it is polled. Subagents work on without it.

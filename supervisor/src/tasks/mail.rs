@@ -7,7 +7,7 @@ use stell_proto::v1::{Author, MailDelivered, MailSent, Purpose, UserMessage};
 
 use super::schedule;
 use crate::session::{Mail, Session, Task};
-use crate::turns::title_of;
+use crate::words::title_of;
 
 pub(crate) const USER: &str = "user";
 const STELL: &str = "stell";

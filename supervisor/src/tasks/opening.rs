@@ -8,10 +8,9 @@ use stell_proto::{Problem, VERSION};
 
 use super::check;
 use crate::agent::Agent;
+use crate::paths::text;
 use crate::session::{Board, Session, Task};
-use crate::shorten;
-use crate::turns::message;
-use crate::walls::worker::text;
+use crate::words::{message, shorten};
 use crate::worktrees::worktree;
 
 /// For the reports of all that a task depends on.

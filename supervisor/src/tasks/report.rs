@@ -6,8 +6,7 @@ use stell_proto::v1::{TaskEnded, TaskKind, TaskOutcome, Verdict};
 
 use super::schedule;
 use crate::session::{Board, Stage, Task};
-use crate::turns::title_of;
-use crate::{abridge, shorten, some_of};
+use crate::words::{abridge, shorten, some_of, title_of};
 
 /// For the reports of one call together.
 const REPORT_BYTES: usize = 40_000;

@@ -16,12 +16,12 @@ use super::queue::{self, Fate};
 use super::rebase::{self, MAX_PATHS, Work};
 use super::{check, schedule};
 use crate::agent::Agent;
+use crate::jobs;
 use crate::session::{Board, Task};
 use crate::shift::{Shift, names};
-use crate::turns::notice;
 use crate::walls::site::Kind;
 use crate::walls::worker::is_loss;
-use crate::{jobs, some_of};
+use crate::words::{notice, some_of};
 
 const MERGED_TREE: &str = "Your work passed by itself. Your files now also hold what has been merged \
     meanwhile, and on the two together";

@@ -6,7 +6,8 @@ use stell_proto::Problem;
 use stell_proto::v1::{AgentRole, ToolLimit};
 
 use crate::setup::{Setup, Wire};
-use crate::{mcp, shorten, some_of, tools};
+use crate::words::{shorten, some_of};
+use crate::{mcp, tools};
 
 pub(crate) const GENERAL: &str = "general";
 pub(super) const REVIEW: &str = "review";

@@ -10,9 +10,9 @@ use tonic::Code;
 use super::rebase::MAX_PATHS;
 use super::{check, schedule};
 use crate::agent::Agent;
+use crate::paths::text;
 use crate::session::{State, Task};
-use crate::some_of;
-use crate::walls::worker::text;
+use crate::words::some_of;
 use crate::worktrees::worktree;
 
 pub(super) fn blank_end(task: &Task) -> TaskEnded {

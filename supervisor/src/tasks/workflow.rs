@@ -19,7 +19,7 @@ use self::shelf::{Owner, Shelf};
 use super::draft::{self, Draft, given};
 use super::roles;
 use crate::setup::{Project, Setup};
-use crate::{shorten, some_of};
+use crate::words::{shorten, some_of};
 
 /// The tasks of a workflow, once nothing is left that could keep them from starting.
 pub(crate) fn load(setup: &Setup, call: &WorkflowCall) -> Result<Vec<Draft>, Problem> {

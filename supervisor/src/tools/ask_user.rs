@@ -10,7 +10,7 @@ use stell_proto::v1::{ToolFailure, UserAsked};
 use super::{Nature, Tool};
 use crate::session::Call;
 use crate::shift::Shift;
-use crate::turns::title_of;
+use crate::words::title_of;
 
 const NAME: &str = "ask_user";
 const NOBODY: &str =

@@ -15,8 +15,7 @@ use super::{Nature, Tool};
 use crate::mcp::Searchable;
 use crate::session::Call;
 use crate::shift::Shift;
-use crate::some_of;
-use crate::turns::title_of;
+use crate::words::{some_of, title_of};
 
 pub(super) const SEARCH: &str = "tool_search";
 const CALL: &str = "call_tool";

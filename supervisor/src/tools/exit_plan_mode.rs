@@ -11,6 +11,7 @@ use super::{Nature, Tool};
 use crate::session::Call;
 use crate::setup::Wire;
 use crate::shift::Shift;
+use crate::words::title_of;
 
 const NAME: &str = "exit_plan_mode";
 
@@ -23,7 +24,7 @@ pub(super) const TOOL: Tool = Tool {
     is_offered: |agent| agent.session.parent.is_none(),
     inspect: |arguments| {
         let Arguments { plan } = stell_toolbox::parse_arguments(NAME, arguments)?;
-        Ok((crate::turns::title_of(&plan), Effect::LeavePlan { plan }))
+        Ok((title_of(&plan), Effect::LeavePlan { plan }))
     },
     run: |shift, call| Box::pin(run(shift, call)),
 };

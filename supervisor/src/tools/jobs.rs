@@ -20,7 +20,7 @@ use crate::jobs::output::{Reader, Until};
 use crate::jobs::{self, Order};
 use crate::session::Call;
 use crate::shift::Shift;
-use crate::turns::title_of;
+use crate::words::title_of;
 
 const START: &str = "bg_start";
 const OUTPUT: &str = "bg_output";

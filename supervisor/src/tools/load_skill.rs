@@ -11,7 +11,7 @@ use crate::session::Call;
 use crate::shift::Shift;
 use crate::shift::skills::{self, Cue};
 use crate::walls::worker::is_loss;
-use crate::{shorten, turns};
+use crate::words::{shorten, title_of};
 
 pub(crate) const NAME: &str = "load_skill";
 const MAX_MATCHES: usize = 8;
@@ -25,7 +25,7 @@ pub(super) const TOOL: Tool = Tool {
     is_offered: |_| true,
     inspect: |arguments| {
         let Arguments { name, .. } = stell_toolbox::parse_arguments(NAME, arguments)?;
-        Ok((turns::title_of(&name), Effect::Named(vec![name])))
+        Ok((title_of(&name), Effect::Named(vec![name])))
     },
     run: |shift, call| Box::pin(run(shift, call)),
 };

@@ -14,7 +14,7 @@ use crate::session::{Call, State};
 use crate::shift::Shift;
 use crate::tasks::draft::{self, Draft, given};
 use crate::tasks::{self, report, roles};
-use crate::turns;
+use crate::words::title_of;
 
 pub(crate) const NAME: &str = "task";
 
@@ -71,7 +71,7 @@ fn drafts(arguments: &str) -> Result<Vec<Draft>, Error> {
 /// The tasks in a few words, and the agents that rules may name.
 pub(super) fn inspect(drafts: &[Draft]) -> (String, Effect) {
     let summary = match drafts {
-        [draft] => turns::title_of(&draft.prompt),
+        [draft] => title_of(&draft.prompt),
         drafts => format!("{} tasks", drafts.len()),
     };
     let agents =

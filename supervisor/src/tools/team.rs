@@ -15,7 +15,7 @@ use crate::session::{Board, Call, LEAD, Stage, Task};
 use crate::shift::Shift;
 use crate::tasks::draft::{self, Draft, given};
 use crate::tasks::{self, report, schedule};
-use crate::turns::title_of;
+use crate::words::title_of;
 
 const MAX_MAIL_BYTES: usize = 20_000;
 

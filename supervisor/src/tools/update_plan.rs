@@ -11,7 +11,7 @@ use stell_toolbox::Error;
 use super::{Nature, Tool};
 use crate::session::Call;
 use crate::shift::Shift;
-use crate::shorten;
+use crate::words::shorten;
 
 const NAME: &str = "update_plan";
 const MAX_STEPS: usize = 50;

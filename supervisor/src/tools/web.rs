@@ -8,7 +8,6 @@ use stell_permissions::{Effect, Source};
 use stell_proto::Problem;
 use stell_proto::v1::ToolFailure;
 use stell_proto::v1::event::Data;
-use stell_proxy::{Router, SystemResolver, Transport, Upstream};
 use stell_sandbox::Tier;
 use stell_toolbox::{parse_arguments, schema_of};
 use stell_web::{Client, Endpoint, Error, Network, Query, Request, Route};
@@ -16,7 +15,7 @@ use stell_web::{Client, Endpoint, Error, Network, Query, Request, Route};
 use super::{Nature, Tool};
 use crate::agent::{Agent, Ruling};
 use crate::session::Call;
-use crate::setup::Variables;
+use crate::walls::gate::route;
 
 const FETCH: &str = "web_fetch";
 const REQUEST: &str = "http_request";
@@ -208,23 +207,5 @@ struct UsersChoice<'a>(&'a Agent);
 impl Network for UsersChoice<'_> {
     async fn admit(&mut self, endpoint: &Endpoint) -> Result<Route, Error> {
         route(self.0.run.setup.variables(), endpoint, &|_| true).await
-    }
-}
-
-pub(crate) async fn route(
-    variables: &Variables,
-    endpoint: &Endpoint,
-    grants_address: &(dyn Fn(std::net::SocketAddr) -> bool + Sync),
-) -> Result<Route, Error> {
-    let upstream = &Upstream::from_environment(variables);
-    let router = Router { resolver: &SystemResolver, upstream, grants_address };
-    let transport = if endpoint.uses_tls { Transport::Tunnel } else { Transport::Plain };
-    match router.route(&endpoint.host, endpoint.port, transport).await {
-        Ok(stell_proxy::Route::Direct(addresses)) => Ok(Route::Direct(addresses)),
-        Ok(stell_proxy::Route::Through(hop)) => {
-            Ok(Route::Proxy { url: hop.url(), credentials: hop.credentials })
-        }
-        Err(error) if error.is_refusal() => Err(Error::Refused(error.to_string())),
-        Err(error) => Err(failed(error)),
     }
 }

@@ -9,7 +9,7 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{self, Author, Overrides, SessionWarning, TaskCreated, TurnStarted};
 use tokio_util::sync::CancellationToken;
 
-use super::{Order, message};
+use super::Order;
 use crate::agent::Agent;
 use crate::run::Run;
 use crate::session::{Occupation, Session, State};
@@ -18,6 +18,7 @@ use crate::supervisor::Supervisor;
 use crate::tasks::agenda::Agenda;
 use crate::tasks::draft::{self, Origin};
 use crate::tasks::{self, roles, workflow};
+use crate::words::message;
 
 const PLAN_MODE: &str = include_str!("plan_mode.md");
 const PLAN_MODE_OVER: &str = "Plan mode is over: you may change files.";

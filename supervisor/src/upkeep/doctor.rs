@@ -9,9 +9,10 @@ use stell_proto::v1::{Caller, DiagnoseResponse, Finding, Health, Overrides};
 use stell_sandbox::{Level, Status, Tier, TierChoice};
 use tokio::process::Command;
 
+use crate::commands;
 use crate::setup::Setup;
 use crate::supervisor::{Supervisor, executable_path};
-use crate::{commands, some_of};
+use crate::words::some_of;
 
 pub(crate) async fn examine(supervisor: &Supervisor, caller: Caller) -> DiagnoseResponse {
     let setup = match Setup::of_caller(&supervisor.home, caller, &Overrides::default()) {

@@ -4,9 +4,7 @@ mod checkpoints;
 mod trash;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs::{self, Permissions};
-use std::io::ErrorKind;
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -18,6 +16,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::trash::{Trash, empty_trash};
+use crate::paths::reclaim;
 use crate::session::State;
 use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;
@@ -195,31 +194,4 @@ fn is_settled(
         _ => {}
     })?;
     Ok(settled)
-}
-
-/// Removes a folder that an agent has filled, following no link.
-pub(crate) fn remove_tree(root: &Path) {
-    if fs::remove_dir_all(root).is_err_and(|error| error.kind() != ErrorKind::NotFound) {
-        reclaim(root);
-    }
-}
-
-/// As `remove_tree`, but looks at each file first, and returns their size.
-pub(crate) fn reclaim(root: &Path) -> u64 {
-    let (mut bytes, mut pending) = (0, vec![root.to_owned()]);
-    while let Some(path) = pending.pop() {
-        match path.symlink_metadata() {
-            Ok(folder) if folder.is_dir() => {
-                // Go makes its module cache read-only.
-                if folder.permissions().mode() & 0o700 != 0o700 {
-                    let _ = fs::set_permissions(&path, Permissions::from_mode(0o700));
-                }
-                pending.extend(
-                    fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()),
-                );
-            }
-            file => bytes += file.map_or(0, |file| file.len()),
-        }
-    }
-    if fs::remove_dir_all(root).or_else(|_| fs::remove_file(root)).is_ok() { bytes } else { 0 }
 }

@@ -8,9 +8,9 @@ use stell_proto::{Problem, SessionId};
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
-use super::garbage::remove_tree;
 use crate::agent::temp_folder;
 use crate::history::restore;
+use crate::paths::remove_tree;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;

@@ -10,10 +10,11 @@ use tokio::sync::mpsc;
 use tonic::{Code, Status};
 
 use super::booth::Booth;
+use crate::lock;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
 use crate::visit::Visit;
-use crate::{lock, shorten};
+use crate::words::shorten;
 
 const MAX_TERMINALS: usize = 64;
 const CHUNK_BYTES: usize = 32 << 10;

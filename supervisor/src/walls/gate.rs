@@ -1,4 +1,4 @@
-//! Which hosts an agent's commands may reach through the proxy.
+//! Which hosts an agent's commands may reach through the proxy, and how the supervisor reaches one.
 
 use std::fmt;
 use std::net::SocketAddr;
@@ -6,14 +6,15 @@ use std::sync::{Arc, Mutex, Weak};
 
 use stell_permissions::Effect;
 use stell_proto::Problem;
-use stell_proxy::{BoxFuture, HostPattern, SystemResolver, Upstream};
+use stell_proxy::{BoxFuture, HostPattern, Router, SystemResolver, Transport, Upstream};
 use stell_sandbox::Pen;
+use stell_web::{Endpoint, Error, Route};
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::agent::Agent;
 use crate::lock;
-use crate::setup::Setup;
+use crate::setup::{Setup, Variables};
 
 /// A pen's proxy, which is served until this is dropped.
 #[derive(Debug)]
@@ -67,6 +68,25 @@ pub(crate) fn serve(
         upstream,
     );
     Ok(Some(AbortOnDropHandle::new(tokio::spawn(proxy))))
+}
+
+/// The way for a request of the supervisor's own, with the proxy's checks of its addresses.
+pub(crate) async fn route(
+    variables: &Variables,
+    endpoint: &Endpoint,
+    grants_address: &(dyn Fn(SocketAddr) -> bool + Sync),
+) -> Result<Route, Error> {
+    let upstream = &Upstream::from_environment(variables);
+    let router = Router { resolver: &SystemResolver, upstream, grants_address };
+    let transport = if endpoint.uses_tls { Transport::Tunnel } else { Transport::Plain };
+    match router.route(&endpoint.host, endpoint.port, transport).await {
+        Ok(stell_proxy::Route::Direct(addresses)) => Ok(Route::Direct(addresses)),
+        Ok(stell_proxy::Route::Through(hop)) => {
+            Ok(Route::Proxy { url: hop.url(), credentials: hop.credentials })
+        }
+        Err(error) if error.is_refusal() => Err(Error::Refused(error.to_string())),
+        Err(error) => Err(Error::Failed(error.to_string())),
+    }
 }
 
 impl stell_proxy::Gate for Gate {

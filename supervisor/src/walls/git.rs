@@ -15,9 +15,9 @@ use tokio::time::timeout;
 
 use super::pen;
 use super::site::Site;
-use super::worker::text;
-use crate::abridge;
+use crate::paths::text;
 use crate::supervisor::Supervisor;
+use crate::words::abridge;
 
 pub(crate) const MAX_OUTPUT_BYTES: usize = 4 << 20;
 const COMPLAINT_BYTES: usize = 2_000;

@@ -7,6 +7,7 @@ use stell_sandbox::{Level, Pen, PenOptions, Policy, Tier};
 
 use super::site::Site;
 use crate::setup::Variables;
+use crate::words::some_of;
 
 const PROXY_VARIABLES: [&str; 3] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
 
@@ -41,7 +42,7 @@ pub(crate) fn gaps(pen: &Pen, policy: &Policy, site: &Site) -> Result<Vec<String
         format!("the sandbox is in its weaker Landlock tier ({reason}); `stell doctor` says more")
     });
     let exposed = (!exposed.is_empty()).then(|| {
-        let paths = crate::some_of(exposed.iter().map(|path| path.display()), 3);
+        let paths = some_of(exposed.iter().map(|path| path.display()), 3);
         format!("in the Landlock tier {paths} is hidden from file tools, but not from commands")
     });
     Ok(fallback.into_iter().chain(exposed).chain(site.unsearched(policy.level)).collect())

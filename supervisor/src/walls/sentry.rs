@@ -12,7 +12,7 @@ use stell_sandbox::{Level, Policy, Tier, Tripwire};
 use tokio::task::block_in_place;
 
 use super::site::Site;
-use crate::some_of;
+use crate::words::some_of;
 
 #[derive(Debug)]
 pub(crate) struct Sentry {

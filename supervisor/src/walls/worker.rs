@@ -2,7 +2,6 @@
 
 use std::io;
 use std::os::unix::net;
-use std::path::Path;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -20,6 +19,7 @@ use tonic::Code;
 use tonic::transport::Channel;
 
 use super::site::Site;
+use crate::paths::text;
 use crate::setup::Variables;
 
 const HEARTBEAT: Duration = Duration::from_secs(2);
@@ -143,9 +143,4 @@ async fn read_last_words(errors: pipe::Receiver) -> String {
     let mut bytes = Vec::new();
     let _ = errors.take(MAX_LAST_WORDS).read_to_end(&mut bytes).await;
     String::from_utf8_lossy(&bytes).trim().to_owned()
-}
-
-/// Workspaces and `STELL_HOME` come from clients, whose paths are UTF-8.
-pub(crate) fn text(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
 }

@@ -14,14 +14,12 @@ use tokio_util::sync::CancellationToken;
 use super::{Standing, setup_for, task_of, worktree};
 use crate::agent::{Agent, temp_folder};
 use crate::history::restore::{MAX_PATHS, Plan, Scan, between_turns};
+use crate::paths::{remove_tree, text};
 use crate::session::Session;
 use crate::shift::{Shift, names};
 use crate::supervisor::Supervisor;
-use crate::turns::title_of;
-use crate::upkeep::garbage::remove_tree;
 use crate::walls::site::Site;
-use crate::walls::worker::text;
-use crate::{abridge, some_of};
+use crate::words::{abridge, some_of, title_of};
 
 const EVIDENCE_BYTES: usize = 1_000;
 

@@ -11,9 +11,9 @@ use stell_proto::{Problem, SessionId};
 
 use self::git::Git;
 use crate::agent::Agent;
+use crate::paths::text;
 use crate::supervisor::Supervisor;
 use crate::walls::site::Site;
-use crate::walls::worker::text;
 
 const FETCH: [&str; 5] =
     ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];

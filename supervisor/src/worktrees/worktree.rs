@@ -16,12 +16,12 @@ use tokio::task::block_in_place;
 
 pub(crate) use self::keep::{commit, keep_work, lacks_side_work, save};
 use crate::agent::{Agent, temp_folder};
+use crate::paths::{remove_tree, text};
 use crate::session::Task;
 use crate::shift::{Shift, Traces};
 use crate::supervisor::Supervisor;
-use crate::turns::message;
-use crate::upkeep::garbage::remove_tree;
-use crate::walls::worker::{is_loss, text};
+use crate::walls::worker::is_loss;
+use crate::words::{abridge, message, some_of};
 
 const SETUP_OUTPUT_BYTES: usize = 4_000;
 
@@ -156,7 +156,7 @@ async fn set_up(shift: &Shift, command: &str) -> Result<(), Problem> {
         execution => Err(Problem::failed(format!(
             "the set-up command `{command}` (worktrees.setup) {}:\n{}",
             if execution.timed_out { "timed out" } else { "failed" },
-            crate::abridge(execution.output.trim(), SETUP_OUTPUT_BYTES)
+            abridge(execution.output.trim(), SETUP_OUTPUT_BYTES)
         ))),
     }
 }
@@ -171,7 +171,7 @@ async fn copy_files(shift: &Shift, wanted: TreeId) -> Result<TreeId, Problem> {
         delta.new.is_some() && delta.old.map(|old| old.kind()) != delta.new.map(|new| new.kind())
     });
     if !missing.is_empty() {
-        let paths = crate::some_of(missing.iter().map(|delta| delta.path.display()), 5);
+        let paths = some_of(missing.iter().map(|delta| delta.path.display()), 5);
         let notice =
             format!("These are not in your worktree, being too large or git's own data: {paths}.");
         shift.agent.session.append([message(Author::Stell, &notice)])?;

@@ -6,7 +6,7 @@ use super::{effort, trace};
 use crate::session::{Board, Session, Stage, Task};
 use crate::supervisor::Supervisor;
 use crate::tasks::schedule;
-use crate::turns::title_of;
+use crate::words::title_of;
 
 pub(crate) fn tasks(supervisor: &Supervisor, session: &Session) -> ListTasksResponse {
     let mut tasks: Vec<_> = session.read(|state| {

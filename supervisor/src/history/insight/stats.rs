@@ -12,8 +12,8 @@ use stell_workspace::Location;
 
 use super::Logs;
 use super::tally::{Mark, Tally};
+use crate::paths::text;
 use crate::supervisor::Supervisor;
-use crate::walls::worker::text;
 
 const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 

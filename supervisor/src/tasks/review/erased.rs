@@ -6,8 +6,8 @@ use std::path::Path;
 use stell_proto::Problem;
 
 use crate::shift::Shift;
-use crate::some_of;
 use crate::tasks::rebase::Work;
+use crate::words::some_of;
 
 /// The inherited changes that the work takes back.
 pub(super) struct Erased {

@@ -6,10 +6,10 @@ use stell_proto::v1::event::Data;
 
 use crate::session::{State, Task};
 use crate::shift::Shift;
-use crate::shorten;
 use crate::tasks::draft::{self, Draft, Isolation, Origin};
 use crate::tasks::rebase::Work;
 use crate::tasks::{self, check, roles};
+use crate::words::shorten;
 
 const PATCH_BYTES: usize = 40_000;
 const REPORT_BYTES: usize = 8_000;

@@ -10,7 +10,7 @@ use toml::{Spanned, Value};
 use super::quoting;
 use super::template::{self, Piece};
 use crate::tasks::draft::{self, Draft, Isolation};
-use crate::{shorten, some_of};
+use crate::words::{shorten, some_of};
 
 const VERSION: i64 = 1;
 /// Of all tasks, with their values filled in.

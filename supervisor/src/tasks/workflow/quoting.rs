@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::template::Piece;
+use crate::words::shorten;
 
 /// Syntax with quoting of its own, and commands that give their arguments to a shell.
 const INTRICATE: &str = r#"(?x)
@@ -79,7 +80,7 @@ pub(super) fn join(pieces: &[Piece<'_>]) -> Result<String, String> {
         Some(value) => Err(format!(
             "this check could read {:?} as shell syntax; give a value of letters, digits and \
              `_./-`, or move the check into a script that takes the value as an argument",
-            crate::shorten(value, 80)
+            shorten(value, 80)
         )),
     }
 }

@@ -7,7 +7,8 @@ use stell_proto::v1::Session;
 use stell_proto::v1::event::Data;
 use stell_workspace::Location;
 
-use super::{Collector, reclaim};
+use super::Collector;
+use crate::paths::reclaim;
 use crate::setup::Project;
 use crate::worktrees::Standing;
 

@@ -9,7 +9,7 @@ use stell_proto::Home;
 use tokio::sync::Notify;
 use tokio::task::block_in_place;
 
-use super::remove_tree;
+use crate::paths::remove_tree;
 use crate::supervisor::Supervisor;
 
 #[derive(Debug)]

@@ -16,9 +16,10 @@ use tokio::io::AsyncWriteExt;
 
 use super::{git_dir, is_filled, saved_branch};
 use crate::agent::Agent;
+use crate::paths::text;
 use crate::shift::Shift;
 use crate::tasks::rebase::{self, Work};
-use crate::walls::worker::text;
+use crate::words::{shorten, some_of};
 use crate::worktrees::Repository;
 
 const BUNDLE_ATTEMPTS: u32 = 4;
@@ -80,8 +81,7 @@ pub(crate) async fn save(agent: &Arc<Agent>, end: &Data) -> Result<(), Problem> 
         Data::TurnCompleted(end) => end.answer.trim(),
         _ => "This work is unfinished.",
     };
-    let (title, body) =
-        (title.as_deref().unwrap_or("Save the work"), crate::shorten(body, BODY_BYTES));
+    let (title, body) = (title.as_deref().unwrap_or("Save the work"), shorten(body, BODY_BYTES));
     commit(agent, &format!("{title}\n\n{body}")).await.map(drop)
 }
 
@@ -176,7 +176,7 @@ async fn write_bundle(shift: &Shift, commit: Commit, path: PathBuf) -> Result<()
 fn point_out_protected(agent: &Agent, work: &Work) -> Result<(), Problem> {
     let paths = work.deltas.iter().map(|delta| &delta.path);
     let protected = paths.filter(|path| agent.site.is_protected(path));
-    match crate::some_of(protected.map(|path| path.display()), 10) {
+    match some_of(protected.map(|path| path.display()), 10) {
         paths if paths.is_empty() => Ok(()),
         paths => agent.session.warn(format!(
             "this work changes protected paths, so read it before you check out its branch: {paths}"
