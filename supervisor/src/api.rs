@@ -11,7 +11,6 @@ mod memory;
 mod overview;
 mod plugins;
 mod providers;
-mod questions;
 mod records;
 mod reflection;
 mod scenarios;

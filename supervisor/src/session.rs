@@ -3,6 +3,7 @@
 //! Appending is synchronous, so no cancelled future can leave an event half logged.
 
 mod board;
+mod call;
 pub(crate) mod catalog;
 mod intake;
 mod registry;
@@ -23,11 +24,12 @@ use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::board::{Board, LEAD, Mail, Merge, Stage, Task};
+pub(crate) use self::call::{Call, INTERRUPTED};
 use self::catalog::Catalog;
 pub(crate) use self::intake::Prompt;
 pub(crate) use self::registry::Sessions;
 pub(crate) use self::state::{State, Writing};
-pub(crate) use self::turn::{Call, Spent};
+pub(crate) use self::turn::Spent;
 pub(crate) use self::work::Work;
 use crate::lock;
 

@@ -17,12 +17,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use futures::future::BoxFuture;
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use stell_permissions::{Effect, Target};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{AgentRole, Image, ToolCompleted, ToolFailed, ToolFailure, ToolSpec};
+use stell_proto::v1::{AgentRole, ToolFailure, ToolSpec};
 use stell_toolbox::{Error, Risk, Work};
 
 pub(crate) use self::deferred::unwrap;
@@ -32,10 +30,6 @@ use crate::shift::Shift;
 use crate::tasks::roles;
 use crate::words::{shorten, title_of};
 use crate::{mcp, memory};
-
-pub(crate) const INTERRUPTED: &str = "The call was interrupted before it had a result, and has not \
-    been run again. It may have done part or all of its work: look before you repeat it.";
-const NEVER_STARTED: &str = "The turn was interrupted before this call started.";
 
 const COORDINATOR: &str =
     "You are the coordinator, and change nothing yourself. Hand this to a subagent with `task`.";
@@ -262,60 +256,6 @@ pub(crate) fn named(agent: &Agent, tool: &str, mut names: Vec<String>) -> Effect
         names.extend(real.filter(|real| *real != given));
     }
     Effect::Named(names)
-}
-
-impl Call {
-    pub(crate) fn completed(&self, output: impl Into<String>, images: Vec<Image>) -> Data {
-        let (call_id, tool) = (self.request.call_id.clone(), self.request.tool.clone());
-        let (output, duration_ms) = (output.into(), self.duration_ms());
-        Data::ToolCompleted(ToolCompleted {
-            call_id,
-            tool,
-            output,
-            images,
-            duration_ms,
-            file: String::new(),
-        })
-    }
-
-    pub(crate) fn failed(&self, cause: ToolFailure, output: impl Into<String>) -> Data {
-        let (call_id, tool) = (self.request.call_id.clone(), self.request.tool.clone());
-        let (output, duration_ms) = (output.into(), self.duration_ms());
-        Data::ToolFailed(ToolFailed {
-            call_id,
-            tool,
-            output,
-            cause: cause.into(),
-            duration_ms,
-            file: String::new(),
-        })
-    }
-
-    pub(crate) fn interrupted(&self) -> Data {
-        let output = if self.started.is_some() { INTERRUPTED } else { NEVER_STARTED };
-        self.failed(ToolFailure::Interrupted, output)
-    }
-
-    /// Its arguments, which `inspect` has found in order.
-    pub(crate) fn arguments<T: DeserializeOwned + JsonSchema + 'static>(
-        &self,
-    ) -> Result<T, Problem> {
-        stell_toolbox::parse_arguments(&self.request.tool, &self.request.arguments)
-            .map_err(Problem::failed)
-    }
-
-    /// The result for an answer, or for a mistake that the model can mend.
-    pub(crate) fn answered(&self, answer: Result<String, String>) -> Data {
-        match answer {
-            Ok(output) => self.completed(output, Vec::new()),
-            Err(mistake) => self.failed(ToolFailure::Error, mistake),
-        }
-    }
-
-    fn duration_ms(&self) -> u64 {
-        let now = stell_proto::millis(stell_proto::now());
-        self.started.map_or(0, |started| now.saturating_sub(started))
-    }
 }
 
 #[cfg(test)]

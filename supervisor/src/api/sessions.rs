@@ -1,6 +1,7 @@
 //! `SessionService`.
 
 use futures::stream::BoxStream;
+use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::session_service_server::SessionService;
 use stell_proto::v1::{
@@ -10,16 +11,15 @@ use stell_proto::v1::{
     ForkRequest, ForkResponse, GetSessionRequest, GetSessionResponse, ListQuestionsRequest,
     ListQuestionsResponse, ListSessionsRequest, ListSessionsResponse, Overrides, PromptRequest,
     PromptResponse, RenameSessionRequest, RenameSessionResponse, RespondRequest, RespondResponse,
-    ResumeRequest, ResumeResponse, SessionCreated, SessionRenamed, SetModeRequest, SetModeResponse,
-    WatchRequest, WatchResponse, WatchSessionsRequest, WatchSessionsResponse,
+    ResumeRequest, ResumeResponse, SessionRenamed, SetModeRequest, SetModeResponse, WatchRequest,
+    WatchResponse, WatchSessionsRequest, WatchSessionsResponse,
 };
-use stell_proto::{Problem, VERSION};
 use tonic::{Request, Response, Status};
 
-use super::{Api, Reply, overview, questions, required, watch};
+use super::{Api, Reply, overview, required, watch};
 use crate::between_turns;
 use crate::session::catalog::MAX_PAGE;
-use crate::turns::{self, Order};
+use crate::turns::{self, Order, questions};
 use crate::upkeep::removal;
 
 const MAX_TITLE_CHARS: usize = 200;
@@ -68,37 +68,7 @@ impl SessionService for Api {
 
     async fn fork(&self, request: Request<ForkRequest>) -> Reply<ForkResponse> {
         let origin = self.0.sessions.find(&request.into_inner().session)?;
-        if origin.parent.is_some() {
-            let refusal = Problem::invalid(format!(
-                "session {} is a subagent, whose workspace ends with its task",
-                origin.id
-            ));
-            return Err(refusal
-                .hint(format!("fork the session above it, {}", origin.top().id))
-                .into());
-        }
-        if !origin.created().checkout.is_empty() {
-            let refusal = format!(
-                "session {} has a worktree of its own, which a fork cannot share",
-                origin.id
-            );
-            return Err(Problem::invalid(refusal).into());
-        }
-        let id = self.0.sessions.new_id();
-        // An undo may have to be finished after a crash, before the fork has had a turn.
-        if let Ok(environment) = self.0.store.environment(&origin.id) {
-            self.0.store.save_environment(&id, &environment).map_err(Problem::from)?;
-        }
-        let fork = self.0.sessions.open(&id, None)?;
-        let (forked_from, forked_seq, version) =
-            (origin.id.to_string(), origin.seq(), VERSION.to_owned());
-        fork.append([Data::SessionCreated(SessionCreated {
-            forked_from,
-            forked_seq,
-            version,
-            title: origin.summary().title,
-            ..origin.created()
-        })])?;
+        let fork = turns::fork(&self.0, &origin)?;
         Ok(ForkResponse { session: Some(fork.summary()) }.into())
     }
 

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Author, Decider, HookCompleted, Mode, ModelToolCallRequested, PermissionRequested,
-    PermissionResolved, Purpose, Stop, TaskKind, TurnStarted, Usage, UserAsked,
+    Author, Decider, Mode, PermissionRequested, PermissionResolved, Purpose, Stop, TaskKind,
+    TurnStarted, Usage,
 };
 
+use super::Call;
 use crate::words::title_of;
 
 #[derive(Debug, Default)]
@@ -69,20 +70,6 @@ impl Spent {
         self.tokens = self.tokens.saturating_add(tokens);
         self.cost += cost;
     }
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Call {
-    pub(crate) request: ModelToolCallRequested,
-    /// When it started, in milliseconds since 1970.
-    pub(crate) started: Option<u64>,
-    /// What an `ask_user` has asked, and been told.
-    pub(crate) asked: Option<UserAsked>,
-    pub(crate) answer: Option<String>,
-    /// The tasks that it has put on the board.
-    pub(crate) tasks: Vec<u32>,
-    /// What the hooks before it have said.
-    pub(crate) hook: Option<HookCompleted>,
 }
 
 #[derive(Clone, Debug)]

@@ -13,9 +13,8 @@ use stell_proto::worker::v1::{CallResult, RunRequest};
 use stell_sandbox::{Level, Pen, Policy};
 
 use super::{Shift, kernel};
-use crate::session::Call;
+use crate::session::{Call, INTERRUPTED};
 use crate::setup::Variables;
-use crate::tools;
 use crate::walls::pen;
 use crate::walls::worker::{self, Client, Worker};
 
@@ -34,7 +33,7 @@ impl Shift {
         let run = |mut client: Client| async move { Ok(client.run(request).await?.into_inner()) };
         Ok(self.in_one_shot(reach, effect, run).await.unwrap_or_else(|problem| {
             let output = match worker::is_loss(&problem) {
-                true => tools::INTERRUPTED.to_owned(),
+                true => INTERRUPTED.to_owned(),
                 false => format!("The call was allowed, but could not be started: {problem}"),
             };
             CallResult { output, failed: true, ..Default::default() }

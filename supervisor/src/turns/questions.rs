@@ -11,7 +11,7 @@ use crate::session::Call;
 use crate::setup::Project;
 use crate::supervisor::Supervisor;
 
-pub(super) fn answer(
+pub(crate) fn answer(
     supervisor: &Supervisor,
     request: AnswerRequest,
 ) -> Result<AnswerResponse, Problem> {
@@ -75,7 +75,7 @@ pub(super) fn answer(
         .ok_or_else(nothing_open)
 }
 
-pub(super) fn respond(
+pub(crate) fn respond(
     supervisor: &Supervisor,
     request: RespondRequest,
 ) -> Result<RespondResponse, Problem> {
