@@ -23,19 +23,21 @@ mod worktrees;
 use std::sync::Arc;
 
 use stell_proto::channel::MAX_MESSAGE_BYTES;
-use stell_proto::v1::Caller;
 use stell_proto::v1::checkpoint_service_server::CheckpointServiceServer;
 use stell_proto::v1::session_service_server::SessionServiceServer;
 use stell_proto::v1::supervisor_service_server::SupervisorServiceServer;
+use stell_proto::v1::{Caller, Overrides};
 use stell_proto::{Problem, SessionId};
 use subtle::ConstantTimeEq;
 use tokio::net::UnixListener;
+use tokio::task::block_in_place;
 use tokio_stream::wrappers::UnixListenerStream;
 use tonic::service::interceptor::InterceptedService;
 use tonic::service::{Interceptor, RoutesBuilder};
 use tonic::transport::Server;
 use tonic::{Code, Request, Response, Status};
 
+use crate::setup::Setup;
 use crate::supervisor::Supervisor;
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -115,6 +117,12 @@ async fn route(
 }
 
 impl Api {
+    /// For the workspace in which the caller stands, with no flags.
+    fn setup_of(&self, caller: Option<Caller>) -> Result<Setup, Problem> {
+        let caller = required(caller)?;
+        block_in_place(|| Setup::of_caller(&self.0.home, caller, &Overrides::default()))
+    }
+
     /// Runs work to its end, even if the client that asked for it goes away.
     async fn finish<T: Send + 'static>(
         &self,

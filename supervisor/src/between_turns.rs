@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::agent::Agent;
 use crate::hooks;
 use crate::run::Run;
-use crate::session::{Occupation, Session, State};
+use crate::session::{Occupation, Session};
 use crate::setup::Setup;
 use crate::shift::{Duty, Shift, Traces};
 use crate::supervisor::Supervisor;
@@ -35,13 +35,7 @@ async fn occupy(
     if session.parent.is_some() {
         return Err(Problem::invalid(format!("session {} is a subagent", session.id)));
     }
-    let occupation = loop {
-        match session.occupy(&cancel) {
-            _ if session.read(State::is_active) => return Ok(None),
-            Some(occupation) => break occupation,
-            None => session.vacated().await,
-        }
-    };
+    let Some(occupation) = session.occupy_if_idle(&cancel).await else { return Ok(None) };
     let setup = Setup::of_session(&supervisor.home, &session.created(), caller, flags)?;
     crate::scenarios::refuse_a_stage(&setup.project)?;
     Ok(Some((Agent::top(Run::new(supervisor, session, setup), session, cancel)?, occupation)))

@@ -10,6 +10,11 @@ pub(crate) fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
+/// The user's own files, for a top session. It has a `checkout` only if it works in a worktree.
+pub(crate) fn project_root<'a>(checkout: &'a str, workspace: &'a str) -> &'a str {
+    if checkout.is_empty() { workspace } else { checkout }
+}
+
 /// Removes a folder that an agent has filled, following no link.
 pub(crate) fn remove_tree(root: &Path) {
     if fs::remove_dir_all(root).is_err_and(|error| error.kind() != ErrorKind::NotFound) {

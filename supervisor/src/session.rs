@@ -32,6 +32,7 @@ pub(crate) use self::state::{State, Writing};
 pub(crate) use self::turn::Spent;
 pub(crate) use self::work::Work;
 use crate::lock;
+use crate::paths::project_root;
 
 #[derive(Debug)]
 pub(crate) struct Session {
@@ -86,7 +87,7 @@ impl Session {
     /// The user's files, on which this session and those around it work, if only through copies.
     pub(crate) fn checkout(self: &Arc<Self>) -> Location {
         let SessionCreated { checkout, workspace, .. } = self.top().created();
-        Location::at(if checkout.is_empty() { workspace.as_ref() } else { checkout.as_ref() })
+        Location::at(project_root(&checkout, &workspace).as_ref())
     }
 
     pub(crate) fn seq(&self) -> u64 {
@@ -100,6 +101,15 @@ impl Session {
 
     pub(crate) fn top(self: &Arc<Self>) -> &Arc<Self> {
         self.lineage().last().unwrap_or(self)
+    }
+
+    /// Refuses a subagent. The hint is `advice`, followed by "the session above it" and its id.
+    pub(crate) fn require_top(self: &Arc<Self>, advice: &str) -> Result<(), Problem> {
+        if self.parent.is_some() {
+            return Err(Problem::invalid(format!("session {} is a subagent", self.id))
+                .hint(format!("{advice} the session above it, {}", self.top().id)));
+        }
+        Ok(())
     }
 
     pub(crate) fn append(&self, batch: impl IntoIterator<Item = Data>) -> Result<(), Problem> {
@@ -177,6 +187,31 @@ impl Session {
             is_vacant
         });
         taken.then(|| Occupation(self.clone()))
+    }
+
+    /// Waits for any other occupant to leave. `None` while a turn is open.
+    pub(crate) async fn occupy_if_idle(
+        self: &Arc<Self>,
+        cancel: &CancellationToken,
+    ) -> Option<Occupation> {
+        loop {
+            match self.occupy(cancel) {
+                _ if self.read(State::is_active) => return None,
+                Some(occupation) => return Some(occupation),
+                None => self.vacated().await,
+            }
+        }
+    }
+
+    /// As `occupy_if_idle`, where an open turn is an error.
+    pub(crate) async fn occupy_between_turns(
+        self: &Arc<Self>,
+        cancel: &CancellationToken,
+    ) -> Result<Occupation, Problem> {
+        self.occupy_if_idle(cancel).await.ok_or_else(|| {
+            Problem::failed(format!("session {} is in the middle of a turn", self.id))
+                .hint(format!("wait for it, or run `stell cancel {}`", self.id))
+        })
     }
 
     pub(crate) fn occupant(&self) -> Option<CancellationToken> {

@@ -32,6 +32,7 @@ pub(crate) use self::save::{edit_settings, save_setting};
 use self::settings::Settings;
 pub(crate) use self::trust::Review;
 pub(crate) use self::wire::Wire;
+use crate::paths::project_root;
 use crate::scenarios::{self, Playback};
 use crate::words::some_of;
 
@@ -114,7 +115,7 @@ impl Setup {
         flags: &Overrides,
     ) -> Result<Self, Problem> {
         let SessionCreated { workspace, directory, checkout, .. } = created;
-        let root = Path::new(if checkout.is_empty() { workspace } else { checkout });
+        let root = Path::new(project_root(checkout, workspace));
         let inner = Path::new(directory).strip_prefix(workspace).unwrap_or(Path::new(""));
         Self::new(home, Location::at(root), root.iter().chain(inner).collect(), caller, flags)?
             .guarded()

@@ -237,11 +237,15 @@ async fn effect_for_anyone(
         let real = targets.get(&path).map_or_else(|| given.clone(), PathBuf::from);
         Target { given, real: stell_sandbox::absolute(real, "/", "/") }
     };
-    match stell_toolbox::inspect(name, arguments).map(|inspection| inspection.risk) {
-        Ok(Risk::Read(paths)) => Ok(Effect::Read(paths.into_iter().map(target).collect())),
-        Ok(Risk::Write(paths)) => Ok(Effect::Write(paths.into_iter().map(target).collect())),
-        Ok(Risk::Command { line, escalate }) => Ok(Effect::Command { line, escalate }),
-        Err(error) => Err(invalid(error)),
+    Ok(effect_of(stell_toolbox::inspect(name, arguments).map_err(invalid)?.risk, target))
+}
+
+/// A toolbox tool's risk in the terms of the permission engine.
+pub(crate) fn effect_of(risk: Risk, target: impl Fn(String) -> Target) -> Effect {
+    match risk {
+        Risk::Read(paths) => Effect::Read(paths.into_iter().map(target).collect()),
+        Risk::Write(paths) => Effect::Write(paths.into_iter().map(target).collect()),
+        Risk::Command { line, escalate } => Effect::Command { line, escalate },
     }
 }
 

@@ -19,7 +19,6 @@ pub(crate) use self::fork::fork;
 pub(crate) use self::order::Order;
 pub(crate) use self::recovery::{recover, recover_all, stored_setup};
 use self::start::Start;
-use crate::history::restore;
 use crate::paths::text;
 use crate::session::{Session, State};
 use crate::setup::Setup;
@@ -158,7 +157,7 @@ pub(crate) async fn start_with(
     order: Order,
 ) -> Result<(), Problem> {
     let cancel = CancellationToken::new();
-    let occupation = restore::between_turns(session, &cancel).await?;
+    let occupation = session.occupy_between_turns(&cancel).await?;
     let start = session.read(|state| Start::plan(setup, order, state))?;
     start.go(supervisor, session, None, (cancel, occupation))
 }

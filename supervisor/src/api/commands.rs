@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stell_proto::v1::command_service_server::{CommandService, CommandServiceServer};
 use stell_proto::v1::{
-    ListCommandsRequest, ListCommandsResponse, Overrides, RunCommandRequest, RunCommandResponse,
+    ListCommandsRequest, ListCommandsResponse, RunCommandRequest, RunCommandResponse,
     RunShellRequest, RunShellResponse,
 };
 use tokio_util::sync::CancellationToken;
@@ -26,8 +26,7 @@ impl CommandService for Api {
         &self,
         request: Request<ListCommandsRequest>,
     ) -> Reply<ListCommandsResponse> {
-        let caller = required(request.into_inner().caller)?;
-        let setup = Arc::new(Setup::of_caller(&self.0.home, caller, &Overrides::default())?);
+        let setup = Arc::new(self.setup_of(request.into_inner().caller)?);
         Ok(ListCommandsResponse { commands: commands::list(&self.0, &setup).await }.into())
     }
 

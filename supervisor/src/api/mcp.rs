@@ -8,17 +8,17 @@ use stell_mcp::{Error, ServerSettings};
 use stell_proto::Problem;
 use stell_proto::v1::mcp_service_server::{McpService, McpServiceServer};
 use stell_proto::v1::{
-    AddMcpServerRequest, AddMcpServerResponse, Caller, GetMcpServerLogRequest,
-    GetMcpServerLogResponse, ListMcpServersRequest, ListMcpServersResponse,
-    LogInToMcpServerRequest, LogInToMcpServerResponse, LogOutOfMcpServerRequest,
-    LogOutOfMcpServerResponse, Overrides, RemoveMcpServerRequest, RemoveMcpServerResponse,
-    RestartMcpServerRequest, RestartMcpServerResponse,
+    AddMcpServerRequest, AddMcpServerResponse, GetMcpServerLogRequest, GetMcpServerLogResponse,
+    ListMcpServersRequest, ListMcpServersResponse, LogInToMcpServerRequest,
+    LogInToMcpServerResponse, LogOutOfMcpServerRequest, LogOutOfMcpServerResponse,
+    RemoveMcpServerRequest, RemoveMcpServerResponse, RestartMcpServerRequest,
+    RestartMcpServerResponse,
 };
 use tokio::task::block_in_place;
 use tonic::service::RoutesBuilder;
 use tonic::{Request, Status};
 
-use super::{Api, Door, Reply, required};
+use super::{Api, Door, Reply};
 use crate::mcp::{self, Server, declarations, remote};
 use crate::paths::text;
 use crate::setup::Setup;
@@ -35,7 +35,7 @@ impl McpService for Api {
     ) -> Reply<ListMcpServersResponse> {
         let (_busy, ListMcpServersRequest { caller, start, name }) =
             (self.0.busy(), request.into_inner());
-        let setup = self.mcp_setup(caller)?;
+        let setup = Arc::new(self.setup_of(caller)?);
         let servers = match name.as_str() {
             "" => self.0.mcp.declared(&setup),
             name => vec![self.0.mcp.named(&setup, name)?],
@@ -58,7 +58,7 @@ impl McpService for Api {
             serde_json::from_str(&settings).map_err(Problem::invalid)?;
         let settings: ServerSettings =
             serde_json::from_value(settings).map_err(Problem::invalid)?;
-        let setup = self.mcp_setup(caller)?;
+        let setup = self.setup_of(caller)?;
         let file = block_in_place(|| declarations::add(&setup.project, &settings, project))?;
         Ok(AddMcpServerResponse { file: text(&file) }.into())
     }
@@ -68,7 +68,7 @@ impl McpService for Api {
         request: Request<RemoveMcpServerRequest>,
     ) -> Reply<RemoveMcpServerResponse> {
         let RemoveMcpServerRequest { caller, name } = request.into_inner();
-        let setup = self.mcp_setup(caller)?;
+        let setup = self.setup_of(caller)?;
         let Some(file) = block_in_place(|| declarations::remove(&setup.project, &name))? else {
             self.0.mcp.named(&setup, &name)?;
             return Err(Problem::invalid(format!(
@@ -87,7 +87,7 @@ impl McpService for Api {
     ) -> Reply<RestartMcpServerResponse> {
         let (_busy, RestartMcpServerRequest { caller, name }) =
             (self.0.busy(), request.into_inner());
-        let setup = self.mcp_setup(caller)?;
+        let setup = Arc::new(self.setup_of(caller)?);
         let server = self.0.mcp.named(&setup, &name)?;
         self.0.mcp.stop(&setup.project, &name).await;
         self.start_mcp_server(&server, &setup).await;
@@ -102,7 +102,7 @@ impl McpService for Api {
     ) -> Reply<Self::LogInToMcpServerStream> {
         let (busy, LogInToMcpServerRequest { caller, name }) =
             (self.0.busy(), request.into_inner());
-        let setup = self.mcp_setup(caller)?;
+        let setup = self.setup_of(caller)?;
         let server = self.0.mcp.usable(&setup, &name)?;
         let failed =
             move |error: Error| Problem::failed(format!("cannot log in to {name:?}: {error}"));
@@ -130,7 +130,7 @@ impl McpService for Api {
         request: Request<LogOutOfMcpServerRequest>,
     ) -> Reply<LogOutOfMcpServerResponse> {
         let LogOutOfMcpServerRequest { caller, name } = request.into_inner();
-        let setup = self.mcp_setup(caller)?;
+        let setup = self.setup_of(caller)?;
         let server = self.0.mcp.usable(&setup, &name)?;
         let failed = |why: &dyn std::fmt::Display| {
             Problem::failed(format!("cannot log out of {name:?}: {why}"))
@@ -146,17 +146,12 @@ impl McpService for Api {
         request: Request<GetMcpServerLogRequest>,
     ) -> Reply<GetMcpServerLogResponse> {
         let GetMcpServerLogRequest { caller, name } = request.into_inner();
-        let server = self.0.mcp.named(&*self.mcp_setup(caller)?, &name)?;
+        let server = self.0.mcp.named(&self.setup_of(caller)?, &name)?;
         Ok(GetMcpServerLogResponse { text: server.log() }.into())
     }
 }
 
 impl Api {
-    fn mcp_setup(&self, caller: Option<Caller>) -> Result<Arc<Setup>, Problem> {
-        let (home, caller) = (&self.0.home, required(caller)?);
-        block_in_place(|| Setup::of_caller(home, caller, &Overrides::default())).map(Arc::new)
-    }
-
     /// Its state says how that went.
     async fn start_mcp_server(&self, server: &Arc<Server>, setup: &Arc<Setup>) {
         if !server.settings.disabled {

@@ -11,16 +11,15 @@ use stell_proto::v1::{
     ForgetMemoryRequest, ForgetMemoryResponse, GetMemoryRequest, GetMemoryResponse,
     ListCandidatesRequest, ListCandidatesResponse, ListMemoriesRequest, ListMemoriesResponse,
     ListRevisionsRequest, ListRevisionsResponse, MemoryAction, MemoryCandidate, MemoryCause,
-    MemoryKind, MemoryRevision, MemorySource, Overrides, RejectCandidateRequest,
-    RejectCandidateResponse, RollBackRequest, RollBackResponse,
+    MemoryKind, MemoryRevision, MemorySource, RejectCandidateRequest, RejectCandidateResponse,
+    RollBackRequest, RollBackResponse,
 };
 use tokio::task::block_in_place;
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply, required};
+use super::{Api, Door, Reply};
 use crate::memory::Desk;
-use crate::setup::Setup;
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
     routes.add_service(MemoryServiceServer::with_interceptor(api, door));
@@ -135,8 +134,7 @@ impl MemoryService for Api {
 
 impl Api {
     fn memory_desk(&self, caller: Option<Caller>) -> Result<Desk, Problem> {
-        let setup = Setup::of_caller(&self.0.home, required(caller)?, &Overrides::default())?;
-        Ok(Desk::new(&self.0, Arc::new(setup)))
+        Ok(Desk::new(&self.0, Arc::new(self.setup_of(caller)?)))
     }
 
     fn in_library<T>(

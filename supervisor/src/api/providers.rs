@@ -6,8 +6,8 @@ use stell_gateway::Route;
 use stell_proto::Problem;
 use stell_proto::v1::provider_service_server::{ProviderService, ProviderServiceServer};
 use stell_proto::v1::{
-    Caller, GetProviderRequest, GetProviderResponse, ListModelsRequest, ListModelsResponse,
-    Overrides, Provider, RemoveKeyRequest, RemoveKeyResponse, StoreKeyRequest, StoreKeyResponse,
+    GetProviderRequest, GetProviderResponse, ListModelsRequest, ListModelsResponse, Overrides,
+    Provider, RemoveKeyRequest, RemoveKeyResponse, StoreKeyRequest, StoreKeyResponse,
     TestModelRequest, TestModelResponse,
 };
 use tonic::Request;
@@ -69,12 +69,6 @@ impl ProviderService for Api {
             warnings: setup.warnings,
         };
         Ok(response.into())
-    }
-}
-
-impl Api {
-    pub(super) fn setup_of(&self, caller: Option<Caller>) -> Result<Setup, Problem> {
-        Setup::of_caller(&self.0.home, required(caller)?, &Overrides::default())
     }
 }
 

@@ -1,11 +1,9 @@
 //! `ScenarioService`.
 
-use stell_proto::Problem;
 use stell_proto::v1::scenario_service_server::{ScenarioService, ScenarioServiceServer};
 use stell_proto::v1::{
-    Caller, ListScenarioRunsRequest, ListScenarioRunsResponse, ListScenariosRequest,
-    ListScenariosResponse, Overrides, RecordScenarioRequest, RecordScenarioResponse,
-    RunScenarioRequest, RunScenarioResponse,
+    ListScenarioRunsRequest, ListScenarioRunsResponse, ListScenariosRequest, ListScenariosResponse,
+    RecordScenarioRequest, RecordScenarioResponse, RunScenarioRequest, RunScenarioResponse,
 };
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
@@ -14,14 +12,9 @@ use tonic::service::RoutesBuilder;
 
 use super::{Api, Door, Reply, required};
 use crate::scenarios;
-use crate::setup::{Project, Setup};
 
 pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
     routes.add_service(ScenarioServiceServer::with_interceptor(api, door));
-}
-
-fn project_of(api: &Api, caller: Option<Caller>) -> Result<Project, Problem> {
-    Ok(Setup::of_caller(&api.0.home, required(caller)?, &Overrides::default())?.project)
 }
 
 #[tonic::async_trait]
@@ -39,7 +32,7 @@ impl ScenarioService for Api {
         &self,
         request: Request<ListScenariosRequest>,
     ) -> Reply<ListScenariosResponse> {
-        let project = project_of(self, request.into_inner().caller)?;
+        let project = self.setup_of(request.into_inner().caller)?.project;
         Ok(block_in_place(|| scenarios::list(&project))?.into())
     }
 
@@ -60,7 +53,7 @@ impl ScenarioService for Api {
         request: Request<ListScenarioRunsRequest>,
     ) -> Reply<ListScenarioRunsResponse> {
         let ListScenarioRunsRequest { caller, name } = request.into_inner();
-        let project = project_of(self, caller)?;
+        let project = self.setup_of(caller)?.project;
         let runs = block_in_place(|| scenarios::runs(&project, &name))?;
         Ok(ListScenarioRunsResponse { runs }.into())
     }

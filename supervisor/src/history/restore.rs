@@ -20,7 +20,7 @@ pub(crate) use self::timeline::Step;
 use self::timeline::{Target, Timeline};
 use crate::agent::Agent;
 use crate::run::Run;
-use crate::session::{Occupation, Session, State};
+use crate::session::{Occupation, Session};
 use crate::setup::{Project, Setup};
 use crate::shift::{Shift, names};
 use crate::supervisor::Supervisor;
@@ -57,12 +57,9 @@ pub(crate) async fn restore(
     session: Arc<Session>,
     order: Order,
 ) -> Result<Restoration, Problem> {
-    if session.parent.is_some() {
-        return Err(Problem::invalid(format!("session {} is a subagent", session.id))
-            .hint(format!("its work is undone in the session above it, {}", session.top().id)));
-    }
+    session.require_top("its work is undone in")?;
     let cancel = CancellationToken::new();
-    let _occupation = between_turns(&session, &cancel).await?;
+    let _occupation = session.occupy_between_turns(&cancel).await?;
     let timeline = timeline(&supervisor, &session)?;
     let target = match order.aim {
         Aim::Undo { to, scope } => timeline.undo(to, scope)?,
@@ -85,26 +82,6 @@ pub(crate) async fn restore(
             .extend(worktree::commit(&agent, subject).await?.err().map(|it| it.message));
     }
     Ok(restoration)
-}
-
-/// Occupies a session, unless it has an open turn.
-pub(crate) async fn between_turns(
-    session: &Arc<Session>,
-    cancel: &CancellationToken,
-) -> Result<Occupation, Problem> {
-    loop {
-        match session.occupy(cancel) {
-            _ if session.read(State::is_active) => {
-                return Err(Problem::failed(format!(
-                    "session {} is in the middle of a turn",
-                    session.id
-                ))
-                .hint(format!("wait for it, or run `stell cancel {}`", session.id)));
-            }
-            Some(occupation) => return Ok(occupation),
-            None => session.vacated().await,
-        }
-    }
 }
 
 /// Finishes an undo or a merge that a crash has cut off.

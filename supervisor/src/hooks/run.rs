@@ -4,16 +4,16 @@ use std::time::Instant;
 
 use stell_extensions::Mode;
 use stell_extensions::hooks::{Exit, Hook, Occasion, Outcome, Permission, Run, Session};
-use stell_permissions::{Effect, Target};
+use stell_permissions::Target;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Author, HookCompleted};
 use stell_proto::worker::v1::{ExecuteRequest, Execution};
-use stell_toolbox::Risk;
 
 use crate::agent::{Agent, Bid};
 use crate::paths::text;
 use crate::shift::{Shift, Traces};
+use crate::tools;
 use crate::words::message;
 
 /// Logs what the hooks say, on top of `about`, and returns why they block if they do. A hook that
@@ -85,19 +85,16 @@ fn is_named(shift: &Shift, occasion: &Occasion<'_>, rule: &str) -> bool {
         return false;
     };
     let agent = &shift.agent;
-    let target = |path| {
+    let target = |path: String| {
         let given =
             stell_sandbox::absolute(path, &agent.site.directory, &agent.run.setup.user_home);
         Target { real: given.clone(), given }
     };
-    let effect =
-        match stell_toolbox::inspect(call.tool, &call.arguments.to_string()).map(|it| it.risk) {
-            Ok(Risk::Read(paths)) => Effect::Read(paths.into_iter().map(target).collect()),
-            Ok(Risk::Write(paths)) => Effect::Write(paths.into_iter().map(target).collect()),
-            Ok(Risk::Command { line, escalate }) => Effect::Command { line, escalate },
-            // What the supervisor's own tools will touch is not known yet, so the matcher decides.
-            Err(_) => return true,
-        };
+    let effect = match stell_toolbox::inspect(call.tool, &call.arguments.to_string()) {
+        Ok(inspection) => tools::effect_of(inspection.risk, target),
+        // What the supervisor's own tools will touch is not known yet, so the matcher decides.
+        Err(_) => return true,
+    };
     agent.is_named_by(rule, &Bid::new("", call.tool, &effect), shift.tier())
 }
 

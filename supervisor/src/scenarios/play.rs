@@ -23,7 +23,6 @@ use super::format::{Recording, StoredFile, Turn};
 use super::history::History;
 use super::shelf::{Name, Shelf, cannot};
 use super::{MODEL, Playback, facts, files};
-use crate::history::restore;
 use crate::paths::{remove_tree, text};
 use crate::session::{News, Session, State};
 use crate::setup::{Setup, Wire};
@@ -263,7 +262,7 @@ impl Player {
     where
         F: Future<Output = Result<T, Problem>>,
     {
-        let _occupation = restore::between_turns(&self.session, &CancellationToken::new()).await?;
+        let _occupation = self.session.occupy_between_turns(&CancellationToken::new()).await?;
         let setup = self.setup(&Overrides::default())?;
         Shift::errand(&worktrees::agent(&self.supervisor, &self.session, setup)?, work).await
     }

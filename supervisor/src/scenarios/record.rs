@@ -17,7 +17,7 @@ use super::shelf::{Name, Shelf};
 use super::tape::Tape;
 use super::{describe, facts};
 use crate::agent::Agent;
-use crate::history::{records, restore};
+use crate::history::records;
 use crate::paths::text;
 use crate::session::Session;
 use crate::shift::Shift;
@@ -32,10 +32,8 @@ pub(crate) async fn record(
     name: String,
     replace: bool,
 ) -> Result<RecordScenarioResponse, Problem> {
-    if top.parent.is_some() {
-        return Err(Problem::invalid(format!("session {} is a subagent", top.id))
-            .hint(format!("record the session above it, {}", top.top().id)));
-    } else if top.summary().turn_seq == 0 {
+    top.require_top("record")?;
+    if top.summary().turn_seq == 0 {
         return Err(Problem::failed(format!("session {} has had no turn", top.id)));
     }
     let (title, SessionCreated { workspace, directory, checkout, .. }) =
@@ -44,7 +42,7 @@ pub(crate) async fn record(
         "" => Name::of_title(&title, top.id.as_str())?,
         given => Name::parse(given)?,
     };
-    let _occupation = restore::between_turns(&top, &CancellationToken::new()).await?;
+    let _occupation = top.occupy_between_turns(&CancellationToken::new()).await?;
     let agent = worktrees::agent(&supervisor, &top, stored_setup(&supervisor, &top, None)?.0)?;
     let (setup, project) = (&agent.run.setup, &agent.run.setup.project);
     setup.require_workspace()?;

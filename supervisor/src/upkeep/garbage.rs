@@ -16,7 +16,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::trash::{Trash, empty_trash};
-use crate::paths::reclaim;
+use crate::paths::{project_root, reclaim};
 use crate::session::State;
 use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;
@@ -80,7 +80,7 @@ impl<'a> Collector<'a> {
         let mut projects = BTreeMap::<&str, Vec<(&Session, &Session)>>::new();
         for session in self.all {
             let Some(top) = self.top_of(&session.id) else { continue };
-            let root = if top.checkout.is_empty() { &top.workspace } else { &top.checkout };
+            let root = project_root(&top.checkout, &top.workspace);
             projects.entry(root).or_default().push((session, top));
         }
         for (root, sessions) in projects {

@@ -9,7 +9,6 @@ use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::temp_folder;
-use crate::history::restore;
 use crate::paths::remove_tree;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
@@ -21,11 +20,8 @@ pub(crate) async fn delete(
     supervisor: Arc<Supervisor>,
     top: Arc<Session>,
 ) -> Result<DeleteSessionResponse, Problem> {
-    if top.parent.is_some() {
-        return Err(Problem::invalid(format!("session {} is a subagent", top.id))
-            .hint(format!("it goes with the session above it, {}", top.top().id)));
-    }
-    let _occupation = restore::between_turns(&top, &CancellationToken::new()).await?;
+    top.require_top("it goes with")?;
+    let _occupation = top.occupy_between_turns(&CancellationToken::new()).await?;
     if top.read(|state| state.summary.is_unfinished()) {
         return Err(Problem::failed(format!(
             "session {} has an undo or a merge to finish",

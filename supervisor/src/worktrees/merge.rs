@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Standing, setup_for, task_of, worktree};
 use crate::agent::{Agent, temp_folder};
-use crate::history::restore::{MAX_PATHS, Plan, Scan, between_turns};
+use crate::history::restore::{MAX_PATHS, Plan, Scan};
 use crate::paths::{remove_tree, text};
 use crate::session::Session;
 use crate::shift::{Shift, names};
@@ -39,7 +39,7 @@ pub(crate) async fn merge(
     request: MergeRequest,
 ) -> Result<MergeResponse, Problem> {
     let (source, _merging) = (supervisor.sessions.find(&request.session)?, MERGING.lock().await);
-    let _occupation = between_turns(&source, &CancellationToken::new()).await?;
+    let _occupation = source.occupy_between_turns(&CancellationToken::new()).await?;
     if source.parent.is_none() && source.created().checkout.is_empty() {
         return Err(Problem::invalid(format!("session {} works in your own files", source.id))
             .hint("`stell worktrees` lists the work that can be merged"));

@@ -12,7 +12,7 @@ use stell_workspace::Location;
 
 use super::Logs;
 use super::tally::{Mark, Tally};
-use crate::paths::text;
+use crate::paths::{project_root, text};
 use crate::supervisor::Supervisor;
 
 const DAY_MS: u64 = 24 * 60 * 60 * 1000;
@@ -86,7 +86,7 @@ fn model_of<'a>(event: &'a Event, current: &'a mut String) -> &'a str {
 
 /// The project of a top session.
 fn folder(session: &Session) -> &str {
-    if session.checkout.is_empty() { &session.workspace } else { &session.checkout }
+    project_root(&session.checkout, &session.workspace)
 }
 
 /// A project that has had sessions is known by its name, also when its folder has gone.
