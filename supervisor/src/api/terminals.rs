@@ -66,7 +66,7 @@ impl TerminalService for Api {
 fn screen(columns: u32, rows: u32) -> Result<Screen, Problem> {
     let cells = |given, usual| match given {
         0 => Ok(usual),
-        ..=MAX_CELLS => Ok(given as u16),
+        1..=MAX_CELLS => Ok(given as u16),
         _ => Err(Problem::invalid(format!("a terminal has at most {MAX_CELLS} columns and rows"))),
     };
     Ok(Screen { columns: cells(columns, 80)?, rows: cells(rows, 24)? })

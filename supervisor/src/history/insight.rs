@@ -1,5 +1,5 @@
-//! What agents have done, read off their logs. Each log is read once and a piece at a time, and no
-//! session is woken for it.
+//! What agents have done, read off their logs. Each log is read once and a piece at a time. The
+//! API loads the session that a request names, and none is loaded here.
 
 mod board;
 mod effort;
