@@ -33,10 +33,10 @@ pub(crate) use self::files::{Files, added, names};
 use crate::agent::Agent;
 use crate::jobs::{self, Job, Lease, Order, Yard};
 use crate::lock;
-use crate::walls::gate::Proxy;
+use crate::walls::gate::{self, Proxy};
+use crate::walls::pen;
 use crate::walls::site::Kind;
 use crate::walls::worker::{self, Worker};
-use crate::walls::{gate, pen};
 use crate::worktrees::worktree;
 
 /// A keeper or a worker may be killed while it starts, too.

@@ -20,8 +20,7 @@ use crate::paths::{project_root, reclaim};
 use crate::session::State;
 use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;
-use crate::worktrees;
-use crate::worktrees::Repository;
+use crate::worktrees::{self, Repository};
 
 const DEFAULT_KEEP_DAYS: u32 = 30;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);

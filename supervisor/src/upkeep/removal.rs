@@ -13,8 +13,7 @@ use crate::paths::remove_tree;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;
-use crate::worktrees;
-use crate::worktrees::{Repository, worktree};
+use crate::worktrees::{self, Repository, worktree};
 
 pub(crate) async fn delete(
     supervisor: Arc<Supervisor>,

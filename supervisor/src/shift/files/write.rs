@@ -12,6 +12,7 @@ use stell_workspace::{Delta, TreeId};
 
 use super::{Files, added, names};
 use crate::session::Writing;
+use crate::walls::sentry;
 use crate::walls::worker::is_loss;
 
 const BATCH_BYTES: usize = 1 << 20;
@@ -40,7 +41,7 @@ impl Files<'_> {
         let paths: BTreeSet<_> = deltas.into_iter().map(|delta| delta.path).collect();
         let restored = self.trees(|trees| trees.take(now, from, &paths))?;
         let now = self.write(now, restored).await?;
-        let warning = crate::walls::sentry::report(&paths, &quarantine);
+        let warning = sentry::report(&paths, &quarantine);
         agent.session.warn(warning.clone())?;
         Ok((now, Some(warning)))
     }
