@@ -1,7 +1,7 @@
 //! A hundred subagents at once: how long they take, and how much memory.
 
-use std::time::{Duration, Instant};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use crate::harness::*;
 use crate::measure::{pss_mib, table};

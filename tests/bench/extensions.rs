@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use crate::harness::*;
-use crate::puppet::words;
 use crate::measure::{STARTS, Timed, median};
+use crate::puppet::words;
 
 const SKILLS: usize = 200;
 const TOOLS: usize = 500;

@@ -12,7 +12,14 @@ const CALLS_A_STEP: usize = 20;
 const EVENTS_A_CALL: usize = 5;
 
 pub(crate) fn run() {
-    table(&["Sessions", "Cold start", "Listing all", "First search", "Search", "Supervisor's peak"]);
+    table(&[
+        "Sessions",
+        "Cold start",
+        "Listing all",
+        "First search",
+        "Search",
+        "Supervisor's peak",
+    ]);
     [1_000, 10_000].into_iter().for_each(sessions);
     table(&["Events", "Log", "Cold start of its next turn", "Supervisor's peak"]);
     [10_000, 100_000].into_iter().for_each(events);

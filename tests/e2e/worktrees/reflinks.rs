@@ -32,7 +32,10 @@ fn seen(tier: Tier, flags: &str, script: impl FnOnce(&Model)) -> Option<String> 
 fn a_worktree_shares_blocks_and_still_starts_at_head() {
     for tier in [Tier::Full, Tier::Landlock] {
         if let Some(seen) = seen(tier, "--worktree", |model| model.script("work", [shell(LOOK)])) {
-            assert_contains(seen, "old\nold\nold\nREADME.md\nbig\nedited\nlink\nremoved\ntool\nshared");
+            assert_contains(
+                seen,
+                "old\nold\nold\nREADME.md\nbig\nedited\nlink\nremoved\ntool\nshared",
+            );
         }
     }
 }
