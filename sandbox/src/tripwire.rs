@@ -56,6 +56,9 @@ impl Tripwire {
         let mut allowance = MAX_BYTES;
         let wires = paths.iter().map(|path| {
             let path = with_real_parent(path);
+            if is_absent(&path) {
+                return Ok((path, Node::Absent));
+            }
             let node = match open_parent(&path, Missing::Fails) {
                 Ok((parent, name)) => record(&parent, name, &mut allowance, 0),
                 Err(Errno::ENOENT | Errno::ENOTDIR) => Ok(Node::Absent),
@@ -73,7 +76,7 @@ impl Tripwire {
     pub fn restore(&self) -> io::Result<Vec<PathBuf>> {
         let mut changed = Vec::new();
         let mut outcome = Ok(());
-        for (path, node) in &self.wires {
+        for (path, node) in self.suspects() {
             let restored = restore_path(path, node, &mut changed);
             outcome = outcome.and(restored.doing(format_args!("restore {}", path.display())));
         }
@@ -83,7 +86,7 @@ impl Tripwire {
     /// As [`Tripwire::restore`], and copies what it displaces to the same path under `quarantine`:
     /// the change may have been the user's own.
     pub fn restore_keeping(&self, quarantine: &Path) -> io::Result<Vec<PathBuf>> {
-        for (path, node) in &self.wires {
+        for (path, node) in self.suspects() {
             let now = open_parent(path, Missing::Fails).map_err(io::Error::from);
             let now = now.and_then(|(parent, name)| record(&parent, name, &mut { MAX_BYTES }, 0));
             if let Some(now) = now.ok().filter(|now| now != node) {
@@ -96,6 +99,16 @@ impl Tripwire {
         }
         self.restore()
     }
+
+    /// All but the paths that are as absent as they were, which is what most of them are.
+    fn suspects(&self) -> impl Iterator<Item = &(PathBuf, Node)> {
+        self.wires.iter().filter(|(path, node)| !(*node == Node::Absent && is_absent(path)))
+    }
+}
+
+/// Whether nothing is there, not even through a link that took a parent's place.
+fn is_absent(path: &Path) -> bool {
+    path.symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
 /// Resolves the links above `path` while they are still the user's own.

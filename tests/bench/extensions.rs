@@ -70,7 +70,7 @@ fn measure(additions: &[Addition]) -> (Duration, usize) {
     };
     start(0);
     let time = median((0..STARTS).map(start));
-    let request = model._puppet.heard().pop().unwrap().body;
+    let request = model.puppet.heard().pop().unwrap().body;
     signs.iter().for_each(|sign| assert_contains(&request, sign));
     (time, request.len())
 }

@@ -67,7 +67,7 @@ pub(crate) fn pss_mib(world: &World) -> f64 {
 /// A model that notes when each request for a step arrives.
 pub(crate) struct Timed {
     pub(crate) arrivals: Arc<Mutex<Vec<Instant>>>,
-    _puppet: Puppet,
+    pub(crate) puppet: Puppet,
 }
 
 impl Timed {
@@ -82,7 +82,7 @@ impl Timed {
             noted.lock().unwrap().extend((!request.is_aside).then(Instant::now));
             play(request)
         });
-        Self { arrivals, _puppet: puppet }
+        Self { arrivals, puppet }
     }
 
     /// The median time from one of these steps' requests to the next.

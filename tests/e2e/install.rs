@@ -34,7 +34,7 @@ fn the_service_names_this_executable_and_this_home() {
     world.stell(["service", "install"]).run().success();
 
     let unit = world.read(world.home.join(".config/systemd/user/stell.service"));
-    assert_contains(&unit, &format!("\"STELL_HOME={}\"", world.stell_home.display()));
+    assert_contains(&unit, format!("\"STELL_HOME={}\"", world.stell_home.display()));
     let start = unit.lines().find_map(|line| line.strip_prefix("ExecStart=")).unwrap();
     assert_contains(world.sh(format!("{start} --help")), "Run the supervisor");
 }

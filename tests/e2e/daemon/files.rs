@@ -77,7 +77,7 @@ fn an_attempt_that_was_passed_over_keeps_its_diff_and_its_files() {
         assert!(!world.exists(&workspace));
         assert_contains(
             world.stell(["diff", &attempt.id]).run().success().stdout,
-            &format!("+{workspace}\n"),
+            format!("+{workspace}\n"),
         );
         assert_eq!(read(&client, &attempt, 0, "answer").unwrap(), workspace + "\n");
         assert_contains(status(&world, &attempt).unwrap_err().message(), "has no worktree now");

@@ -91,7 +91,7 @@ fn an_image_and_all_of_a_long_result_can_be_read_and_nothing_else() {
     let done = session.only("tool.completed");
     let whole = result(done.seq.unwrap(), 0).unwrap();
     assert_lacks(done.text("output"), "\n1500\n");
-    assert_contains(String::from_utf8_lossy(&whole.data), &world.sh("seq 3000"));
+    assert_contains(String::from_utf8_lossy(&whole.data), world.sh("seq 3000"));
     assert_eq!(result(done.seq.unwrap(), 10).unwrap().data, whole.data[10..]);
     assert_eq!(result(done.seq.unwrap(), u64::MAX).unwrap().data.len(), 0);
     assert_eq!(result(1, 0).unwrap_err().code(), Code::NotFound);

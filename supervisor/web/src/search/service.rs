@@ -52,7 +52,7 @@ impl Service {
         let get = |path, parameters: &[(&str, &str)]| {
             let mut request = at("GET", path)?;
             request.url.query_pairs_mut().append_pair("q", text).extend_pairs(parameters);
-            Ok(request)
+            Ok::<_, Error>(request)
         };
         let request = match self {
             Self::Brave => get(
