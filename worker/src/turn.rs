@@ -162,10 +162,15 @@ impl<'a> Turn<'a> {
         let (mut kernel, calls) = (self.kernel.clone(), self.calls.clone());
         let mut reply = std::pin::pin!(kernel.generate(request));
         let (mut early, mut only_reads) = (FuturesUnordered::new(), true);
+        let (mut ended, mut last_result) = (None::<GenerateResponse>, 0);
         let mut response = loop {
+            // The reply's end can overtake its last calls, which must not wait for those before them.
+            if let Some(response) = ended.take_if(|it| early.is_empty() || self.seq >= it.seq) {
+                break response;
+            }
             tokio::select! {
-                response = &mut reply => break response?.into_inner(),
-                Some(result) = early.next() => drop(result?),
+                response = &mut reply, if ended.is_none() => ended = Some(response?.into_inner()),
+                Some(seq) = early.next() => last_result = last_result.max(seq?),
                 event = self.events.message() => {
                     let event = event?;
                     if let Some(Data::ModelToolCallRequested(call)) = event.as_ref().and_then(|event| event.data.as_ref()) {
@@ -178,8 +183,9 @@ impl<'a> Turn<'a> {
             }
         };
         while let Some(seq) = early.next().await {
-            response.seq = response.seq.max(seq?);
+            last_result = last_result.max(seq?);
         }
+        response.seq = response.seq.max(last_result);
         Ok(response)
     }
 
