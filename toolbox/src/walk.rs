@@ -76,7 +76,8 @@ pub(crate) fn walk<'a>(
 /// A walk under the ignore rules of the repository or, if there is none, of the workspace. Rules
 /// from further up, such as the `*` of a home folder that is kept in git, are about other files.
 fn ignoring(root: &Path, workspace: &Path) -> WalkBuilder {
-    let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+    let is_near = |folder: &&Path| folder.starts_with(workspace) || !root.starts_with(workspace);
+    let in_repository = root.ancestors().take_while(is_near).any(|it| it.join(".git").exists());
     let mut walk = WalkBuilder::new(root);
     walk.standard_filters(false).git_ignore(true).git_exclude(true);
     walk.require_git(in_repository).parents(in_repository);

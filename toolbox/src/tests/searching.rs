@@ -42,7 +42,7 @@ async fn a_glob_without_a_slash_matches_at_any_depth() {
 async fn searches_skip_git_and_what_is_ignored_with_or_without_a_repository() {
     for repository in [false, true] {
         let scratch = project();
-        scratch.write("../.gitignore", "*\n");
+        scratch.write("../.gitignore", "*\n").write("../.git/HEAD", "");
         if repository {
             scratch.write(".git/HEAD", "needle\n");
         }
