@@ -265,8 +265,9 @@ impl Review<'_> {
         }
         let (is_top, failure) = (self.agent.parent.is_none(), format!("{word}: {evidence}"));
         (self.judged.verdict, self.judged.evidence) = (verdict.into(), evidence);
+        let hint = format!("`stell exec --session {}` asks for more", self.agent.session.id);
         self.conclude(TaskOutcome::Rejected)?;
-        if is_top { Err(Problem::failed(failure)) } else { Ok(()) }
+        if is_top { Err(Problem::failed(failure).hint(hint)) } else { Ok(()) }
     }
 
     fn conclude_in_conflict(mut self, conflicts: &BTreeSet<PathBuf>) -> Result<(), Problem> {

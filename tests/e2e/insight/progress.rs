@@ -14,6 +14,7 @@ fn a_checked_turn_shows_its_repair_and_ends_with_its_verdict() {
     let passed = world.stell(["exec", "Mend", "--verify", "ls done"]).run().success().stderr;
     let failed = world.stell(["exec", "Shirk", "--verify", "ls gone"]).run().exits(1).stderr;
 
+    assert_contains(&failed, "hint: `stell exec --session ");
     for line in ["✗ FAIL: ls done", "No such file", "↻ sent back for a repair", "✓ PASS: ls done"]
     {
         assert_contains(&passed, line);

@@ -110,6 +110,9 @@ fn every_command_is_offered_and_one_that_is_misspelt_is_given_back() {
     screen.enter("/cots");
     assert_contains(screen.shows("there is no command /cots"), "› /cots");
     screen.press("C-u");
+    screen.enter("/clear");
+    screen.shows("/new starts a new session");
+    screen.press("C-u");
     screen.enter("/help");
     screen.shows("ctrl-g");
     let names = "help new resume fork model mode plan compact context cost diff undo redo agents \

@@ -28,6 +28,20 @@ fn the_prompt_can_come_after_dash_p_or_from_stdin() {
 }
 
 #[test]
+fn stdin_follows_a_prompt_if_asked_for_and_is_otherwise_warned_of() {
+    let world = World::new();
+    world.model.script("review", []);
+
+    let sent = world.stell(["exec", "review", "-"]).input("a diff").run().success();
+    let unsent = world.stell(["exec", "review"]).input("a diff").run().success();
+
+    let prompts = world.model.requests("review").into_iter().flat_map(|it| it.texts("user"));
+    assert_eq!(Vec::from_iter(prompts), ["review\n\na diff", "review"]);
+    assert_contains(unsent.stderr, "stdin is not sent");
+    assert_lacks(sent.stderr + &world.exec("review").success().stderr, "stdin");
+}
+
+#[test]
 fn wrong_usage_exits_with_2_and_leaves_no_session() {
     let world = World::new();
     for (arguments, complaint) in [

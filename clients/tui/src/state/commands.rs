@@ -72,8 +72,12 @@ impl App {
         for message in std::mem::take(&mut self.outbox.unknown) {
             let (name, _) = parse(&message).unwrap_or_default();
             if self.sources.commands.iter().all(|it| it.name != name) {
-                let problem = Problem::invalid(format!("there is no command /{name}"))
-                    .hint("/help lists them; a space before the slash sends it as words");
+                let hint = match name {
+                    "clear" => "/new starts a new session",
+                    "exit" => "/quit leaves",
+                    _ => "/help lists them; a space before the slash sends it as words",
+                };
+                let problem = Problem::invalid(format!("there is no command /{name}")).hint(hint);
                 self.note(Entry::failure(&problem));
                 self.give_back(&message);
             } else if !self.run_command(&message) {
