@@ -52,6 +52,7 @@ pub fn serve(home: Home, on_demand: bool, idle_exit: Option<Duration>) -> Result
     let supervisor = Supervisor::new(&home)?;
     let token = token(&home)?;
     let runtime = tokio::runtime::Runtime::new().map_err(Problem::failed)?;
+    runtime.spawn_blocking(crate::tools::warm_up);
     let served = runtime.block_on(async {
         let listener = listen(&home.socket())?;
         if on_demand {

@@ -84,10 +84,10 @@ pub(crate) fn entry(session: &Session, name: &str) -> Result<Entry, Problem> {
 }
 
 /// The yard that a new worker of `agent` is to share. Jobs that may do more than it are ended first.
-pub(crate) async fn move_in(
+pub(crate) async fn move_in<'a>(
     agent: &Arc<Agent>,
     options: PenOptions,
-    policy: &Policy,
+    policy: impl FnOnce() -> &'a Policy,
 ) -> Result<Option<Lease>, Problem> {
     let Some(yard) = agent.supervisor().jobs.lease(&agent.session.id).await else {
         return job::log_lost(agent.supervisor(), &agent.session, &[]).map(|()| None);
@@ -96,7 +96,7 @@ pub(crate) async fn move_in(
     if yard.pen.clear().await.is_err() {
         yard.end_jobs(job::LOST, |_| true).await;
     }
-    let (is_other_pen, terms) = (yard.pen.options() != options, job::Terms::of(agent, policy));
+    let (is_other_pen, terms) = (yard.pen.options() != options, job::Terms::of(agent, policy()));
     yard.end_jobs(NARROWED, |job| is_other_pen || !job.terms.is_within(&terms)).await;
     if yard.jobs().is_empty() {
         yard.release().await;

@@ -17,7 +17,7 @@ mod one_shot;
 pub(crate) mod skills;
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 
 use stell_proto::Problem;
 use stell_proto::v1::ToolSpec;
@@ -35,7 +35,7 @@ use crate::jobs::{self, Job, Lease, Order, Yard};
 use crate::lock;
 use crate::walls::gate::{self, Proxy};
 use crate::walls::pen;
-use crate::walls::site::Kind;
+use crate::walls::site::{Kind, Site};
 use crate::walls::worker::{self, Worker};
 use crate::worktrees::worktree;
 
@@ -75,6 +75,21 @@ pub(crate) enum Duty {
     Aside,
 }
 
+impl Duty {
+    fn policy(self, site: &Site, level: Level) -> Policy {
+        if self != Self::Errand {
+            site.search_again();
+        }
+        let mut policy = site.policy(level);
+        if self == Self::Errand {
+            // An undo may take back a change to a protected file that the user had approved.
+            let guarded = site.guarded();
+            policy.read_only.retain(|path| !guarded.contains(path));
+        }
+        policy
+    }
+}
+
 impl Shift {
     pub(crate) async fn start(agent: &Arc<Agent>, duty: Duty) -> Result<Arc<Self>, Problem> {
         match agent.site.kind {
@@ -101,17 +116,10 @@ impl Shift {
             Duty::Turn | Duty::Aside => agent.level(),
             Duty::Errand => agent.run.setup.settings.sandbox.level.max(Level::Workspace),
         };
-        if duty != Duty::Errand {
-            site.search_again();
-        }
-        let mut policy = site.policy(level);
-        if duty == Duty::Errand {
-            // An undo may take back a change to a protected file that the user had approved.
-            let guarded = site.guarded();
-            policy.read_only.retain(|path| !guarded.contains(path));
-        }
+        // It is worked out while the keeper starts, unless jobs need it before.
+        let policy = LazyLock::new(|| duty.policy(site, level));
         let lease = match duty {
-            Duty::Turn => jobs::move_in(agent, pen::options(site, level), &policy).await?,
+            Duty::Turn => jobs::move_in(agent, pen::options(site, level), || &policy).await?,
             Duty::Errand | Duty::Aside => agent.supervisor().jobs.lease(&agent.session.id).await,
         };
         if lease.is_some() && duty != Duty::Turn {
@@ -120,11 +128,13 @@ impl Shift {
         let (pen, proxy) = match &lease {
             Some(yard) if duty == Duty::Turn => (yard.pen.clone(), yard.proxy.clone()),
             _ => {
-                let pen = pen::open(&agent.supervisor().executable, site, level).await?;
+                let opening = pen::open(&agent.supervisor().executable, site, level);
+                let pen = tokio::join!(opening, async { LazyLock::force(&policy) }).0?;
                 let proxy = gate::open(&pen, &site.setup, Arc::downgrade(agent))?;
                 (Arc::new(pen), proxy)
             }
         };
+        let policy = policy.clone();
         let gaps = pen::gaps(&pen, &policy, site)?;
         if duty == Duty::Turn {
             // The top agent has told of the tier. Each agent's search can fall short by itself.

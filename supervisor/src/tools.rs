@@ -151,6 +151,12 @@ fn specs(agent: &Agent, listed: bool) -> Vec<ToolSpec> {
     toolbox.chain(own).filter(|tool| is_usable(agent, &tool.name)).collect()
 }
 
+/// Generates the schemas, which the first request would otherwise wait for.
+pub(crate) fn warm_up() {
+    stell_toolbox::specs();
+    OWN.iter().copied().flatten().for_each(|tool| drop((tool.schema)()));
+}
+
 fn unlisted(agent: &Agent) -> Vec<ToolSpec> {
     specs(agent, false)
 }

@@ -2,8 +2,8 @@
 //! tier those that do not exist yet. They are recorded before a command and put back after it.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -86,7 +86,7 @@ impl Sentry {
         .map_err(|error| {
             Problem::failed(format!("a protected file was changed and cannot be put back: {error}"))
         })?;
-        fs::remove_file(&self.record).map_err(|error| self.cannot("remove", error))?;
+        fs::rename(&self.record, self.blank()).map_err(|error| self.cannot("remove", error))?;
         changed.retain(|path| {
             !spared.iter().any(|approved| approved.starts_with(path) || path.starts_with(approved))
         });
@@ -102,14 +102,24 @@ impl Sentry {
         match fs::read(&self.record) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(self.cannot("read", error)),
-            // A record is cut short only by a crash before its command had started.
+            // A record is cut short only by a power cut.
             Ok(json) => Ok(Some(serde_json::from_slice(&json).unwrap_or_default())),
         }
     }
 
     fn write(&self, record: &Record) -> Result<(), Problem> {
         let json = serde_json::to_vec(record).map_err(Problem::failed)?;
-        fs::write(&self.record, json).map_err(|error| self.cannot("write", error))
+        let blank = self.blank();
+        let write = |mut file: File| file.write_all(&json).and(file.set_len(json.len() as u64));
+        let file = File::options().write(true).create(true).truncate(false).open(&blank);
+        (file.and_then(write).and_then(|()| fs::rename(&blank, &self.record)))
+            .map_err(|error| self.cannot("write", error))
+    }
+
+    /// The record's file while there is no record. A new one for each command costs ext4 up to a
+    /// millisecond.
+    fn blank(&self) -> PathBuf {
+        self.record.with_extension("blank")
     }
 
     fn cannot(&self, action: &str, error: std::io::Error) -> Problem {

@@ -11,7 +11,7 @@ impl Trees {
     /// Copies a borrowed blob into the store.
     pub fn adopt(&self, entry: Entry) -> Result<(), Error> {
         if entry.kind() != FileKind::Uncovered && !self.own.odb()?.exists(entry.id) {
-            self.own.blob(self.borrowed.read(entry.id)?.data())?;
+            self.store(self.borrowed.read(entry.id)?.data())?;
         }
         Ok(())
     }

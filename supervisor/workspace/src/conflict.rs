@@ -28,10 +28,7 @@ impl Trees {
             let mut options = MergeFileOptions::new();
             options.our_label("merged meanwhile")?.their_label("yours")?;
             let merged = git2::merge_file(&base, &ours, &theirs, Some(&mut options))?;
-            edits.push((
-                path.clone(),
-                Some(Entry { id: self.own.blob(merged.content())?, ..entry }),
-            ));
+            edits.push((path.clone(), Some(Entry { id: self.store(merged.content())?, ..entry })));
         }
         self.update(replay.tree, edits)
     }

@@ -174,6 +174,11 @@ impl Trees {
         Ok(self.own.odb()?.write(ObjectType::Tree, &object)?)
     }
 
+    /// Unlike `Repository::blob`, this makes no file for content that is there already.
+    pub(crate) fn store(&self, content: &[u8]) -> Result<Oid, Error> {
+        Ok(self.own.odb()?.write(ObjectType::Blob, content)?)
+    }
+
     /// The files that differ. Folders that are the same are not entered.
     pub fn deltas(&self, from: TreeId, to: TreeId) -> Result<Vec<Delta>, Error> {
         let mut deltas = Vec::new();

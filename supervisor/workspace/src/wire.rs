@@ -23,7 +23,7 @@ impl Trees {
             Content::Data(data) if kind == FileKind::Uncovered => {
                 Oid::hash_object(ObjectType::Blob, &data)?
             }
-            Content::Data(data) => self.own.blob(&data)?,
+            Content::Data(data) => self.store(&data)?,
             Content::GitBlob(blob) => {
                 let expected = Ok((blob.size as usize, ObjectType::Blob));
                 let id = blob.id.parse().ok().filter(|_| blob.id.len() == 40);
