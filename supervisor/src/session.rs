@@ -8,6 +8,7 @@ pub(crate) mod catalog;
 mod intake;
 mod registry;
 mod state;
+pub(crate) mod tail;
 mod turn;
 mod work;
 

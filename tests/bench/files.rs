@@ -25,6 +25,6 @@ pub(crate) fn run() {
 
         let after = |step| median((0..TASKS).map(|n| model.gaps(3 * n + step..3 * n + step + 2)));
         let peak = supervisor_peak_mib(&world);
-        println!("| {files} | {:.0?} | {:.0?} | {peak:.0} MiB |", after(0), after(2));
+        println!("| {files} | {:.1?} | {:.1?} | {peak:.0} MiB |", after(0), after(2));
     }
 }

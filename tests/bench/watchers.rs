@@ -3,6 +3,8 @@
 use std::time::Duration;
 use std::{fs, thread};
 
+use nix::sys::signal::Signal;
+
 use crate::harness::*;
 use crate::measure::*;
 use crate::puppet::{command, words};
@@ -38,6 +40,10 @@ fn watched(count: usize) {
     have_seen(2);
     let (step, peak) = (model.gaps(1..STEPS), supervisor_peak_mib(&world));
     println!("| {count} | {step:.1?} | {peak:.0} MiB |");
+    for watcher in watchers {
+        signal(watcher.pid(), Signal::SIGTERM);
+        drop(watcher.wait());
+    }
 }
 
 fn idle() {

@@ -13,11 +13,10 @@ use stell_proto::{Problem, SessionId};
 use stell_store::{Line, Reader};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc};
-use tokio::task::block_in_place;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use crate::session::News;
+use crate::session::{News, tail};
 use crate::supervisor::Supervisor;
 use crate::turns;
 
@@ -110,7 +109,7 @@ impl Watcher {
         while let Some(reader) = self.readers.get_mut(id).filter(|reader| reader.offset() < length)
         {
             let before = reader.clone();
-            let lines = block_in_place(|| reader.read(length))?;
+            let lines = tail::read(reader, length)?;
             if lines.is_empty() {
                 break;
             }

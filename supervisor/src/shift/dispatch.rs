@@ -207,8 +207,11 @@ impl Shift {
         let keep = |image: Image| {
             Ok(Image { blob: store.save_blob(&image.data)?, data: Vec::new(), ..image })
         };
-        let images =
-            block_in_place(|| result.images.into_iter().map(keep).collect::<Result<_, Problem>>())?;
+        let images = result
+            .images
+            .into_iter()
+            .map(|it| block_in_place(|| keep(it)))
+            .collect::<Result<_, Problem>>()?;
         let (mut output, mut points) = (shorten(&result.output, MAX_OUTPUT_BYTES), Vec::new());
         // Held until the checkpoint is in the log.
         let mut files = None;

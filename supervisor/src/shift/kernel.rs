@@ -17,7 +17,6 @@ use stell_proto::worker::v1::{
 use stell_store::{Line, Reader};
 use tokio::net::UnixStream;
 use tokio::sync::mpsc;
-use tokio::task::block_in_place;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::task::AbortOnDropHandle;
 use tonic::transport::Server;
@@ -25,6 +24,7 @@ use tonic::{Request, Response, Status};
 
 use super::Shift;
 use crate::hooks;
+use crate::session::tail;
 use crate::words::{message, shorten};
 
 const MAX_DELTA_BYTES: usize = 16 << 10;
@@ -106,7 +106,7 @@ async fn send(
     events: &Events,
 ) -> Result<(), Problem> {
     while reader.offset() < length {
-        let lines = block_in_place(|| reader.read(length))?;
+        let lines = tail::read(reader, length)?;
         if lines.is_empty() {
             break;
         }

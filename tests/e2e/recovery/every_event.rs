@@ -34,8 +34,9 @@ fn crash_after_each(
     }
 }
 
-fn crash_a_trial(share: usize, prepare: fn(&World), assert_sound: fn(&World)) {
-    crash_after_each((PROMPT_SEQ + share..).step_by(SHARES), 60, |world, nth| {
+fn crash_a_trial(share: usize, every: usize, prepare: fn(&World), assert_sound: fn(&World)) {
+    let every = if std::env::var_os("STELL_TEST_EVERY_EVENT").is_some() { 1 } else { every };
+    crash_after_each((PROMPT_SEQ + share * every..).step_by(SHARES * every), 60, |world, nth| {
         prepare(world);
         let supervisor = doomed_supervisor(world, nth);
 
@@ -59,11 +60,14 @@ fn crash_a_trial(share: usize, prepare: fn(&World), assert_sound: fn(&World)) {
     });
 }
 
-/// Deals the crashes of a trial out among four tests.
+/// Deals the crashes of a trial out among four tests. A long trial crashes only after every few
+/// events, unless `STELL_TEST_EVERY_EVENT` is set.
 macro_rules! crash_in_shares {
-    ($name:ident, $trial:ident) => {
+    ($name:ident, $trial:ident, every $every:literal) => {
         mod $name {
             use crate::recovery::$trial::{assert_sound, prepare};
+
+            const EVERY: usize = $every;
 
             crash_in_shares!(first 0, second 1, third 2, fourth 3);
         }
@@ -71,14 +75,14 @@ macro_rules! crash_in_shares {
     ($($name:ident $share:literal),*) => {$(
         #[test]
         fn $name() {
-            super::crash_a_trial($share, prepare, assert_sound);
+            super::crash_a_trial($share, EVERY, prepare, assert_sound);
         }
     )*};
 }
 
-crash_in_shares!(a_run_with_subagents_is_sound_after_a_crash_at_any_event, trial);
-crash_in_shares!(a_checked_graph_is_sound_after_a_crash_at_any_event, graph_trial);
-crash_in_shares!(a_team_is_sound_after_a_crash_at_any_event, team_trial);
+crash_in_shares!(a_run_with_subagents_is_sound_after_a_crash_at_any_event, trial, every 1);
+crash_in_shares!(a_checked_graph_is_sound_after_a_crash_at_any_event, graph_trial, every 5);
+crash_in_shares!(a_team_is_sound_after_a_crash_at_any_event, team_trial, every 5);
 
 #[test]
 fn a_crash_before_the_prompt_is_logged_is_an_error_and_starts_nothing() {

@@ -5,7 +5,7 @@ source=$1 git_dir=$2 branch=$3
 export GIT_LFS_SKIP_SMUDGE=1
 
 # With no commit yet this does nothing.
-git reset --quiet --hard --no-recurse-submodules
+git -c checkout.workers=0 reset --quiet --hard --no-recurse-submodules
 
 # A subagent is sent its parent's files, large ones and those of submodules among them.
 [ -n "$branch" ] || exit 0
