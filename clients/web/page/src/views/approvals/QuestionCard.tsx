@@ -123,12 +123,11 @@ function Words({ session, asked, place }: { session: string; asked: UserAsked; p
       <Body>
         <p className="text-base whitespace-pre-wrap wrap-anywhere">{asked.text}</p>
         {asked.choices.map((choice, index) => (
-          // By its number, since a choice may itself be one.
           <button
             key={index}
             type="button"
             disabled={disabled}
-            onClick={() => answer(String(index + 1))}
+            onClick={() => answer(choice)}
             className="flex gap-2.5 rounded-md border px-2.5 py-1.5 text-left wrap-anywhere enabled:hover:border-accent enabled:hover:bg-accent-soft"
           >
             <span className="shrink-0 text-muted tabular-nums">{index + 1}</span>
