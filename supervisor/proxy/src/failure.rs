@@ -24,7 +24,9 @@ pub(crate) enum Failure {
     Unreachable(Destination, io::Error),
     #[error("the exchange with {0} broke off: {1}")]
     Broken(Destination, hyper::Error),
-    #[error("cannot use the proxy in {0}: set it to an http://HOST:PORT address")]
+    #[error(
+        "cannot use the proxy in {0}: set it to an http://HOST:PORT address, or list the host in NO_PROXY"
+    )]
     UnusableUpstream(&'static str),
     #[error("the proxy at {proxy} answered {status} for {destination}")]
     UpstreamRefused { proxy: Destination, destination: Destination, status: StatusCode },

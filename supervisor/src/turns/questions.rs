@@ -48,15 +48,6 @@ pub(crate) fn answer(
     };
     if reply == Reply::Always {
         Project::new(&supervisor.home, session.checkout()).approve(&granted)?;
-    } else if reply == Reply::Session && session.parent.is_some() {
-        // A later turn reads the log of the top session, and not those of its earlier subagents.
-        session.top().append([Data::PermissionResolved(PermissionResolved {
-            allowed: true,
-            decided_by: Decider::Policy.into(),
-            reason: format!("The user allowed this for the session when {} asked.", session.id),
-            granted: granted.clone(),
-            ..Default::default()
-        })])?;
     }
     let verdict = Data::PermissionResolved(PermissionResolved {
         question: asked.question.clone(),
@@ -64,12 +55,22 @@ pub(crate) fn answer(
         allowed: reply != Reply::Deny,
         decided_by: Decider::User.into(),
         reason: request.reason,
-        granted,
+        granted: granted.clone(),
     });
     let is_first = session.append_with(|state| {
         let is_open = state.turn.open_questions().any(|open| open.asked.question == asked.question);
         Vec::from_iter(is_open.then_some(verdict))
     })?;
+    if is_first && reply == Reply::Session && session.parent.is_some() {
+        // A later turn reads the log of the top session, and not those of its earlier subagents.
+        session.top().append([Data::PermissionResolved(PermissionResolved {
+            allowed: true,
+            decided_by: Decider::Policy.into(),
+            reason: format!("The user allowed this for the session when {} asked.", session.id),
+            granted,
+            ..Default::default()
+        })])?;
+    }
     is_first
         .then(|| AnswerResponse { session: session.id.to_string(), question: Some(asked) })
         .ok_or_else(nothing_open)
