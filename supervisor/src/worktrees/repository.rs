@@ -74,7 +74,7 @@ impl Repository {
         site: &Site,
         top: &SessionId,
     ) -> Result<(), Problem> {
-        Git { supervisor, site, reads: None }.run(&["update-ref", "-d", &pin(top)]).await.map(drop)
+        Git { supervisor, site, reads: None }.run(&["stell-unpin", &pin(top)]).await.map(drop)
     }
 
     /// The pins and branches, or those that pass a filter of `for-each-ref`.

@@ -114,3 +114,22 @@ fn an_idle_teammate_keeps_its_worktree_its_pin_and_its_checkpoints() {
     ada.prompt("go on");
     wait_until("the teammate's merge", || world.read("file") == "one\ntwo\n");
 }
+
+#[test]
+fn a_pin_goes_without_locking_the_users_refs_and_also_if_it_was_packed() {
+    let killed = "touch .git/packed-refs.lock .git/$(git for-each-ref --format='%(refname)' refs/stell).lock";
+    for (meanwhile, locks) in [(killed, ".git/packed-refs.lock\n"), ("git pack-refs --all", "")] {
+        let (world, gate) = (World::new(), Gate::new());
+        world.model.script("work", [task("child")]);
+        world.model.script("child", [write_file("file", "").held(&gate)]);
+        let run = world.stell(["exec", "work"]).start();
+        gate.wait_for(1);
+        assert_eq!(pins(&world), 1);
+
+        world.sh(meanwhile);
+        gate.open();
+        run.wait().success();
+
+        assert_eq!((pins(&world), &*world.sh("find .git -name '*.lock'")), (0, locks));
+    }
+}
