@@ -133,10 +133,13 @@ impl<'a> Collector<'a> {
                 _ => Err(unsaved()),
             };
         }
-        let occupation = session.occupy(&CancellationToken::new());
-        if occupation.is_none() || session.read(State::is_active) || self.is_recent(top) {
+        if self.is_recent(top) {
             return Ok(0);
         }
+        // A turn that has just ended may still hold it.
+        let Some(_occupation) = session.occupy_if_idle(&CancellationToken::new()).await else {
+            return Ok(0);
+        };
         let setup = stored_setup(supervisor, &session, None)?.0;
         worktrees::retire(&worktrees::agent(supervisor, &session, setup)?).await
     }
