@@ -140,6 +140,17 @@ impl Files<'_> {
         let known = self.view.tree.clone().transpose()?;
         // A worker reports each change once, so a scan that is cut short leaves the count wrong.
         self.view.tree = Some(Err(Problem::failed("an earlier scan of the files failed")));
+        let scanned = self.scan_from(known, include).await;
+        // The next caller must learn that the worker was lost, and not take that for its own failure.
+        self.view.tree = Some(scanned.as_ref().map(|(tree, _)| *tree).map_err(Problem::clone));
+        scanned
+    }
+
+    async fn scan_from(
+        &mut self,
+        known: Option<TreeId>,
+        include: Vec<PathBuf>,
+    ) -> Result<(TreeId, Vec<Edit>), Problem> {
         let Reported { surfaced, changed, mut unusable } = self.ask(&include).await?;
         let edits = [surfaced.clone(), changed].concat();
         let mut tree =
@@ -156,7 +167,6 @@ impl Files<'_> {
             let Reported { surfaced, changed, .. } = self.ask(&unusable).await?;
             tree = self.trees(|trees| trees.update(tree, [surfaced, changed].concat()))?;
         }
-        self.view.tree = Some(Ok(tree));
         Ok((tree, surfaced))
     }
 
