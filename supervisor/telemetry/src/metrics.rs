@@ -1,0 +1,189 @@
+//! The metrics, as a fold over spans. All are cumulative, so an export that is lost loses nothing.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::span::Operation;
+use crate::{Span, key};
+
+/// Of one instrument. What would make more is added up in one.
+const MAX_SERIES: usize = 500;
+
+#[derive(Debug)]
+pub(crate) struct Instrument {
+    pub(crate) name: &'static str,
+    pub(crate) unit: &'static str,
+    pub(crate) kind: Kind,
+    operations: &'static [Operation],
+    /// The attribute that it measures. With none, it is the span's duration.
+    source: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind {
+    /// With this many bounds, each `factor` times the last.
+    Histogram {
+        first: f64,
+        factor: f64,
+        count: usize,
+    },
+    Tokens,
+    Amount,
+}
+
+const SECONDS: Kind = Kind::Histogram { first: 0.01, factor: 2.0, count: 14 };
+/// The bounds of the conventions, continued so that a night's work is within them.
+const HOURS: Kind = Kind::Histogram { first: 0.1, factor: 2.0, count: 20 };
+const SIZES: Kind = Kind::Histogram { first: 1.0, factor: 4.0, count: 14 };
+const CALLS: Kind = Kind::Histogram { first: 1.0, factor: 2.0, count: 8 };
+
+const CHAT: &[Operation] = &[Operation::Chat];
+const TURN: &[Operation] = &[Operation::Agent, Operation::Workflow];
+
+#[rustfmt::skip]
+const INSTRUMENTS: &[Instrument] = &[
+    Instrument::new("gen_ai.client.inference.duration", "s", SECONDS, CHAT, None),
+    Instrument::new("gen_ai.client.inference.operation.input_tokens", "{token}", SIZES, CHAT, Some(key::INPUT_TOKENS)),
+    Instrument::new("gen_ai.client.inference.operation.output_tokens", "{token}", SIZES, CHAT, Some(key::OUTPUT_TOKENS)),
+    Instrument::new("gen_ai.client.inference.usage.input_tokens", "{token}", Kind::Tokens, CHAT, Some(key::INPUT_TOKENS)),
+    Instrument::new("gen_ai.client.inference.usage.output_tokens", "{token}", Kind::Tokens, CHAT, Some(key::OUTPUT_TOKENS)),
+    Instrument::new("gen_ai.client.inference.usage.cache_read.input_tokens", "{token}", Kind::Tokens, CHAT, Some(key::CACHE_READ_TOKENS)),
+    Instrument::new("gen_ai.client.inference.usage.cache_write.input_tokens", "{token}", Kind::Tokens, CHAT, Some(key::CACHE_WRITE_TOKENS)),
+    Instrument::new("gen_ai.client.inference.usage.reasoning.output_tokens", "{token}", Kind::Tokens, CHAT, Some(key::REASONING_TOKENS)),
+    Instrument::new("gen_ai.invoke_agent.duration", "s", HOURS, TURN, None),
+    Instrument::new("gen_ai.invoke_agent.inference_calls", "{inference_call}", CALLS, TURN, Some(key::INFERENCE_CALLS)),
+    Instrument::new("gen_ai.invoke_agent.tool_calls", "{tool_call}", CALLS, TURN, Some(key::TOOL_CALLS)),
+    Instrument::new("gen_ai.execute_tool.duration", "s", SECONDS, &[Operation::Tool], None),
+    Instrument::new("stell.check.duration", "s", HOURS, &[Operation::Check], None),
+    Instrument::new("stell.cost", "{cost}", Kind::Amount, CHAT, Some(key::COST)),
+];
+
+/// The attributes that tell one series of an instrument from another.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Series {
+    Of(Vec<(&'static str, String)>),
+    Overflow,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Point {
+    pub(crate) count: u64,
+    pub(crate) sum: f64,
+    /// One more than the instrument has bounds.
+    pub(crate) buckets: Vec<u64>,
+}
+
+pub(crate) type Points = BTreeMap<Series, Point>;
+
+/// By the instrument's name.
+#[derive(Debug, Default)]
+pub(crate) struct Metrics(BTreeMap<&'static str, Points>);
+
+impl Metrics {
+    pub(crate) fn record(&mut self, span: &Span) {
+        for instrument in INSTRUMENTS {
+            let Some(value) = instrument.measure(span) else { continue };
+            let points = self.0.entry(instrument.name).or_default();
+            let series = Some(instrument.series(span))
+                .filter(|series| points.len() < MAX_SERIES || points.contains_key(series));
+            let point = points.entry(series.unwrap_or(Series::Overflow)).or_default();
+            let bounds = instrument.bounds();
+            point.count += 1;
+            point.sum += value;
+            point.buckets.resize(bounds.len() + 1, 0);
+            point.buckets[bounds.partition_point(|bound| *bound < value)] += 1;
+        }
+    }
+
+    /// The instruments that have measured anything.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&'static Instrument, &Points)> {
+        INSTRUMENTS.iter().filter_map(|it| Some((it, self.0.get(it.name)?)))
+    }
+}
+
+impl Instrument {
+    const fn new(
+        name: &'static str,
+        unit: &'static str,
+        kind: Kind,
+        operations: &'static [Operation],
+        source: Option<&'static str>,
+    ) -> Self {
+        Self { name, unit, kind, operations, source }
+    }
+
+    pub(crate) fn bounds(&self) -> Vec<f64> {
+        let Kind::Histogram { first, factor, count } = self.kind else { return Vec::new() };
+        std::iter::successors(Some(first), |bound| Some(bound * factor)).take(count).collect()
+    }
+
+    /// A histogram counts every span, and a counter only those that add to it.
+    fn measure(&self, span: &Span) -> Option<f64> {
+        let value = match self.source {
+            Some(key) => span.attributes.get(key).and_then(Value::as_f64).unwrap_or(0.0),
+            None => span.end.saturating_sub(span.start) as f64 / 1000.0,
+        };
+        let counts = value > 0.0 || matches!(self.kind, Kind::Histogram { .. });
+        (counts && self.operations.contains(&span.operation)).then_some(value)
+    }
+
+    fn series(&self, span: &Span) -> Series {
+        let keys: &[&'static str] = match span.operation {
+            Operation::Agent | Operation::Workflow => {
+                &[key::OPERATION, key::AGENT, key::REQUEST_MODEL, key::ERROR]
+            }
+            Operation::Chat => &[
+                key::OPERATION,
+                key::PROVIDER,
+                key::REQUEST_MODEL,
+                key::RESPONSE_MODEL,
+                key::ERROR,
+            ],
+            Operation::Tool => &[key::TOOL, key::TOOL_TYPE, key::AGENT, key::ERROR],
+            Operation::Check => &[key::VERDICT],
+        };
+        let pair =
+            |key: &&'static str| Some((*key, span.attributes.get(key)?.as_str()?.to_owned()));
+        // Providers' counts do not tell text from images.
+        let modality =
+            (self.kind == Kind::Tokens).then(|| ("gen_ai.token.modality", "unknown".to_owned()));
+        Series::Of(keys.iter().filter_map(pair).chain(modality).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use stell_proto::v1::Event;
+
+    use super::*;
+
+    fn span(operation: Operation, duration_ms: u64) -> Span {
+        Span::open(operation, &Event::default(), None).ended(duration_ms)
+    }
+
+    #[test]
+    fn a_bucket_includes_its_upper_bound_and_a_counter_skips_zero() {
+        let mut metrics = Metrics::default();
+        for duration_ms in [10, 11, 81_920, 81_921] {
+            metrics.record(&span(Operation::Chat, duration_ms));
+        }
+        let (instrument, points) = metrics.iter().next().unwrap();
+        assert_eq!(instrument.bounds()[13], 81.92);
+        let point = points.values().next().unwrap();
+        assert_eq!(point.buckets, [1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1]);
+        assert!(metrics.iter().all(|(it, _)| matches!(it.kind, Kind::Histogram { .. })));
+    }
+
+    #[test]
+    fn series_past_the_limit_are_added_up_in_one() {
+        let mut metrics = Metrics::default();
+        for tool in (0..MAX_SERIES + 3).chain([0]) {
+            let mut span = span(Operation::Tool, 1);
+            span.set(key::TOOL, tool.to_string());
+            metrics.record(&span);
+        }
+        let points = &metrics.0["gen_ai.execute_tool.duration"];
+        assert_eq!((points.len(), points[&Series::Overflow].count), (MAX_SERIES + 1, 3));
+    }
+}
