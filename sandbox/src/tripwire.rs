@@ -4,30 +4,27 @@
 //! command and restored after it. This runs unconfined on files that an agent controls, so every
 //! step goes through a descriptor of the parent folder and none follows a symlink.
 
-use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use nix::dir::Dir;
 use nix::errno::Errno;
-use nix::fcntl::{AtFlags, OFlag, open, openat, readlinkat};
-use nix::sys::stat::{FchmodatFlags, Mode, SFlag, fchmodat, fstatat, mkdirat};
-use nix::unistd::{UnlinkatFlags, symlinkat, unlinkat};
+use nix::fcntl::{OFlag, open, openat, readlinkat};
+use nix::sys::stat::{Mode, SFlag, mkdirat};
+use nix::unistd::symlinkat;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Doing;
+use crate::folder::{FOLDER, kind, names, remove, unlock};
 
 const MAX_BYTES: u64 = 16 << 20;
 /// What an entry counts for apart from its content, which bounds their number too.
 const ENTRY_BYTES: u64 = 1024;
 /// An agent can nest folders deeply enough to overflow the stack of whoever walks them.
 const MAX_DEPTH: usize = 128;
-const FOLDER: OFlag = OFlag::O_DIRECTORY.union(OFlag::O_NOFOLLOW).union(OFlag::O_CLOEXEC);
 const FILE: OFlag = OFlag::O_NONBLOCK.union(OFlag::O_NOFOLLOW).union(OFlag::O_CLOEXEC);
 
 /// A record of some files and folders, absent ones included.
@@ -135,29 +132,12 @@ fn open_parent(path: &Path, missing: Missing) -> nix::Result<(OwnedFd, &OsStr)> 
     let mut folder = open("/", PASSAGE, Mode::empty())?;
     for step in parent.strip_prefix("/").map_err(|_| Errno::EINVAL)? {
         if missing == Missing::IsMade && kind(&folder, step)? != Some(SFlag::S_IFDIR) {
-            remove(&folder, step, 0)?;
+            remove(&folder, step)?;
             mkdirat(&folder, step, Mode::from_bits_truncate(0o777))?;
         }
         folder = openat(&folder, step, PASSAGE, Mode::empty())?;
     }
     Ok((folder, name))
-}
-
-fn kind(parent: &OwnedFd, name: &OsStr) -> nix::Result<Option<SFlag>> {
-    match fstatat(parent, name, AtFlags::AT_SYMLINK_NOFOLLOW) {
-        Ok(status) => Ok(Some(SFlag::from_bits_truncate(status.st_mode) & SFlag::S_IFMT)),
-        Err(Errno::ENOENT) => Ok(None),
-        Err(errno) => Err(errno),
-    }
-}
-
-fn names(folder: &OwnedFd) -> nix::Result<BTreeSet<OsString>> {
-    let mut names = BTreeSet::new();
-    for entry in Dir::openat(folder, ".", FOLDER, Mode::empty())?.iter() {
-        names.insert(OsStr::from_bytes(entry?.file_name().to_bytes()).to_owned());
-    }
-    names.retain(|name| name != "." && name != "..");
-    Ok(names)
 }
 
 fn record(parent: &OwnedFd, name: &OsStr, allowance: &mut u64, depth: usize) -> io::Result<Node> {
@@ -219,7 +199,7 @@ fn restore(
     }
     let (Node::Folder(children), Some(SFlag::S_IFDIR)) = (node, kind(parent, name)?) else {
         changed.push(path.to_owned());
-        remove(parent, name, 0)?;
+        remove(parent, name)?;
         return create(parent, name, node);
     };
     let folder = unlock(parent, name)?;
@@ -231,7 +211,7 @@ fn restore(
         outcome = outcome.and(restore(&folder, name, child, &path.join(name), changed));
     }
     for name in strangers {
-        outcome = outcome.and(remove(&folder, &name, 0).map_err(io::Error::from));
+        outcome = outcome.and(remove(&folder, &name).map(drop).map_err(io::Error::from));
         changed.push(path.join(name));
     }
     outcome
@@ -239,28 +219,6 @@ fn restore(
 
 fn deeper(depth: usize) -> nix::Result<usize> {
     if depth < MAX_DEPTH { Ok(depth + 1) } else { Err(Errno::ELOOP) }
-}
-
-/// Opens a folder for changes, also if its mode was set to prevent them.
-fn unlock(parent: &OwnedFd, name: &OsStr) -> nix::Result<OwnedFd> {
-    let status = fstatat(parent, name, AtFlags::AT_SYMLINK_NOFOLLOW)?;
-    let mode = Mode::from_bits_truncate(status.st_mode);
-    if !mode.contains(Mode::S_IRWXU) {
-        fchmodat(parent, name, mode | Mode::S_IRWXU, FchmodatFlags::NoFollowSymlink)?;
-    }
-    openat(parent, name, FOLDER, Mode::empty())
-}
-
-fn remove(parent: &OwnedFd, name: &OsStr, depth: usize) -> nix::Result<()> {
-    match kind(parent, name)? {
-        None => Ok(()),
-        Some(SFlag::S_IFDIR) => {
-            let folder = unlock(parent, name)?;
-            names(&folder)?.iter().try_for_each(|child| remove(&folder, child, deeper(depth)?))?;
-            unlinkat(parent, name, UnlinkatFlags::RemoveDir)
-        }
-        Some(_) => unlinkat(parent, name, UnlinkatFlags::NoRemoveDir),
-    }
 }
 
 fn create(parent: &OwnedFd, name: &OsStr, node: &Node) -> io::Result<()> {
@@ -336,12 +294,13 @@ mod tests {
     }
 
     #[test]
-    fn a_bottomless_folder_is_an_error_and_shields_no_hook() {
+    fn a_folder_that_is_too_deep_to_record_goes_and_shields_no_hook() {
         let (_scratch, git, tripwire) = armed();
         fs::create_dir_all(git.join("hooks").join("a/".repeat(2 * MAX_DEPTH))).unwrap();
         fs::write(git.join("hooks/pre-commit"), "").unwrap();
-        assert!(tripwire.restore().is_err());
-        assert!(!git.join("hooks/pre-commit").exists());
+        assert!(Tripwire::arm(&[git.join("hooks")]).is_err());
+        assert_eq!(tripwire.restore().unwrap().len(), 2);
+        assert_eq!(fs::read_dir(git.join("hooks")).unwrap().count(), 1);
     }
 
     #[test]

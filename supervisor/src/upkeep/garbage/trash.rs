@@ -33,7 +33,7 @@ impl Trash {
             match fs::create_dir_all(&self.folder).and_then(|()| fs::rename(path, &place)) {
                 Ok(()) => self.filled.notify_one(),
                 // It may be on another file system, or the disk may be full.
-                Err(_) => remove_tree(path),
+                Err(_) => _ = remove_tree(path),
             }
         });
     }
