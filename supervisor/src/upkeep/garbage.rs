@@ -17,7 +17,6 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::trash::{Trash, empty_trash};
 use crate::paths::{project_root, reclaim};
-use crate::session::State;
 use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;
 use crate::worktrees::{self, Repository};
@@ -166,8 +165,7 @@ impl<'a> Collector<'a> {
                 continue;
             }
             let top = supervisor.sessions.find(id.as_str())?;
-            let occupation = top.occupy(&CancellationToken::new());
-            if occupation.is_some() && !top.read(State::is_active) {
+            if let Some(_occupation) = top.occupy_if_idle(&CancellationToken::new()).await {
                 Repository::remove_pin(supervisor, &site, &id).await?;
             }
         }

@@ -56,7 +56,8 @@ impl<'a> Git<'a> {
                 Err(error) => return Err(Problem::failed(format!("cannot run git: {error}"))),
             }
         };
-        Err(Problem::failed(format!("`git {}` {fate}", arguments[0])))
+        let name = if let ["-c", _, name, ..] = arguments { *name } else { arguments[0] };
+        Err(Problem::failed(format!("`git {name}` {fate}")))
     }
 
     async fn try_run(&self, arguments: &[&str]) -> io::Result<Output> {
