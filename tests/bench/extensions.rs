@@ -1,6 +1,6 @@
 //! What a large set-up adds to a warm start, and to the first request.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::harness::*;
 use crate::measure::{STARTS, Timed, median};
@@ -63,11 +63,7 @@ fn measure(additions: &[Addition]) -> (Duration, usize) {
     let model = Timed::start(&world, 1_000_000, |_| words("Done."));
     let signs: Vec<_> = additions.iter().map(|add| add(&world)).collect();
     world.sh("sync");
-    let start = |_| {
-        let began = Instant::now();
-        world.exec(PROMPT).success();
-        *model.arrivals.lock().unwrap().last().unwrap() - began
-    };
+    let start = |_| model.start_of(&mut world.stell(["exec", PROMPT]));
     start(0);
     let time = median((0..STARTS).map(start));
     let request = model.puppet.heard().pop().unwrap().body;

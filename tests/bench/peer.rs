@@ -11,9 +11,6 @@ use std::{env, thread};
 use axum::Router;
 use axum::http::header;
 use axum::routing::post;
-use axum::serve::ListenerExt;
-use tokio::net::TcpListener;
-use tokio::runtime::{self, Runtime};
 
 use crate::harness::*;
 use crate::measure::*;
@@ -82,15 +79,11 @@ struct Trial<'a> {
     world: World,
     codex: Option<&'a Path>,
     arrivals: Arc<Mutex<Vec<Instant>>>,
-    _runtime: Runtime,
+    _server: Loopback,
 }
 
 impl<'a> Trial<'a> {
     fn new(codex: Option<&'a Path>, steps: usize, delay: Duration) -> Self {
-        let runtime =
-            runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let url = format!("http://{}/v1", listener.local_addr().unwrap());
         let arrivals = Arc::<Mutex<Vec<_>>>::default();
         let (noted, is_codex) = (arrivals.clone(), codex.is_some());
         let respond = async move |body: String| {
@@ -102,16 +95,15 @@ impl<'a> Trial<'a> {
             let stream = reply((step < steps).then_some(step), is_codex);
             ([(header::CONTENT_TYPE, "text/event-stream")], stream)
         };
-        let listener = listener.tap_io(|socket| socket.set_nodelay(true).unwrap());
-        let routes = Router::new().route("/v1/responses", post(respond));
-        runtime.spawn(axum::serve(listener, routes).into_future());
+        let server = Loopback::serve(Router::new().route("/v1/responses", post(respond)));
+        let url = server.url("/v1");
 
         let world = World::new();
         world.set("providers.scripted.api", "openai-responses");
         world.set("providers.scripted.base_url", url.as_str());
         let settings = format!("{}base_url = {url:?}\n", include_str!("codex.toml"));
         world.write(world.home.join(".codex/config.toml"), settings);
-        Self { world, codex, arrivals, _runtime: runtime }
+        Self { world, codex, arrivals, _server: server }
     }
 
     fn agent(&self) -> Command {

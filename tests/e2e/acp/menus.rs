@@ -2,19 +2,11 @@
 
 use axum::Router;
 use axum::routing::{get, post};
-use tokio::net::TcpListener;
-use tokio::runtime::{self, Runtime};
 
 use super::*;
 
 /// Adds the provider `thinker`, which lists its model and shows its reasoning.
-fn thinker(world: &World) -> Runtime {
-    let runtime =
-        runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-    let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    world.set("providers.thinker.api", "openai-chat");
-    world.set("providers.thinker.base_url", format!("http://{}", listener.local_addr().unwrap()));
-    world.set("providers.thinker.context_window", 100_000);
+fn thinker(world: &World) -> Loopback {
     let events = [
         json!({ "choices": [{ "delta": { "reasoning_content": "Hmm." } }] }),
         json!({ "choices": [{ "delta": { "content": "Yes." }, "finish_reason": "stop" }] }),
@@ -24,8 +16,11 @@ fn thinker(world: &World) -> Runtime {
     let routes = Router::new()
         .route("/models", get(r#"{"data":[{"id":"deep"}]}"#))
         .route("/chat/completions", post(([("content-type", "text/event-stream")], stream)));
-    runtime.spawn(axum::serve(listener, routes).into_future());
-    runtime
+    let server = Loopback::serve(routes);
+    world.set("providers.thinker.api", "openai-chat");
+    world.set("providers.thinker.base_url", server.url(""));
+    world.set("providers.thinker.context_window", 100_000);
+    server
 }
 
 fn values(option: &Value) -> Value {

@@ -7,10 +7,8 @@ use std::{fs, mem};
 use axum::Router;
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
-use tokio::net::TcpListener;
-use tokio::runtime::{self, Runtime};
 
-use crate::harness::World;
+use crate::harness::{Loopback, World};
 
 /// Archives go under `files/PACKAGE/`, and everything else is the index.
 pub(super) struct Registry {
@@ -18,15 +16,11 @@ pub(super) struct Registry {
     pub(super) host: String,
     pub(super) folder: PathBuf,
     requests: Arc<Mutex<Vec<String>>>,
-    _runtime: Runtime,
+    _server: Loopback,
 }
 
 impl Registry {
     pub(super) fn start(world: &World) -> Self {
-        let runtime =
-            runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let host = listener.local_addr().unwrap().to_string();
         let (folder, requests) = (world.root().join("registry"), Arc::<Mutex<Vec<_>>>::default());
         let (served, seen) = (folder.clone(), requests.clone());
         let routes = Router::new().fallback(move |uri: Uri| async move {
@@ -34,8 +28,8 @@ impl Registry {
             seen.lock().unwrap().push(path.to_owned());
             respond(path, fs::read(served.join(path)).ok())
         });
-        runtime.spawn(axum::serve(listener, routes).into_future());
-        Self { host, folder, requests, _runtime: runtime }
+        let server = Loopback::serve(routes);
+        Self { host: server.address.to_string(), folder, requests, _server: server }
     }
 
     /// The paths asked for since the last look.

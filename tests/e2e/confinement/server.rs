@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use axum::Router;
-use tokio::net::TcpListener;
-use tokio::runtime::{self, Runtime};
+
+use crate::harness::Loopback;
 
 pub(super) struct Server {
     pub(super) address: SocketAddr,
     visits: Arc<AtomicUsize>,
-    _runtime: Runtime,
+    _server: Loopback,
 }
 
 impl Server {
@@ -19,18 +19,14 @@ impl Server {
     pub(super) const PAGE: &str = "greetings from outside";
 
     pub(super) fn start() -> Self {
-        let runtime =
-            runtime::Builder::new_multi_thread().worker_threads(1).enable_io().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let address = listener.local_addr().unwrap();
         let visits = Arc::new(AtomicUsize::new(0));
         let counter = visits.clone();
         let routes = Router::new().fallback(move || {
             counter.fetch_add(1, Ordering::SeqCst);
             async { Self::PAGE }
         });
-        runtime.spawn(axum::serve(listener, routes).into_future());
-        Self { address, visits, _runtime: runtime }
+        let server = Loopback::serve(routes);
+        Self { address: server.address, visits, _server: server }
     }
 
     pub(super) fn visits(&self) -> usize {

@@ -10,10 +10,7 @@ use axum::extract::DefaultBodyLimit;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::serve::ListenerExt;
 use futures::{StreamExt, stream};
-use tokio::net::TcpListener;
-use tokio::runtime::{self, Runtime};
 
 use crate::harness::*;
 
@@ -22,7 +19,7 @@ pub(crate) const ROOMY: (usize, bool) = (1_000_000, false);
 
 pub(crate) struct Puppet {
     heard: Arc<Mutex<Vec<Heard>>>,
-    _runtime: Runtime,
+    _server: Loopback,
 }
 
 #[derive(Clone)]
@@ -67,13 +64,6 @@ impl Puppet {
         (window, is_frank): (usize, bool),
         play: impl Fn(&Heard) -> Vec<Beat> + Send + Sync + 'static,
     ) -> Self {
-        let runtime =
-            runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        world.set(
-            "providers.scripted.base_url",
-            format!("http://{}/v1", listener.local_addr().unwrap()),
-        );
         let (heard, play) = (Arc::<Mutex<Vec<Heard>>>::default(), Arc::new(play));
         let log = heard.clone();
         let complete = async move |body: String| {
@@ -93,9 +83,9 @@ impl Puppet {
             .route("/v1/chat/completions", post(complete))
             .route("/v1/models", get(models.to_string()))
             .layer(DefaultBodyLimit::disable());
-        let listener = listener.tap_io(|socket| socket.set_nodelay(true).unwrap());
-        runtime.spawn(axum::serve(listener, routes).into_future());
-        Self { heard, _runtime: runtime }
+        let server = Loopback::serve(routes);
+        world.set("providers.scripted.base_url", server.url("/v1"));
+        Self { heard, _server: server }
     }
 
     pub(crate) fn heard(&self) -> Vec<Heard> {

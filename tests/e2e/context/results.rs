@@ -4,8 +4,6 @@ use std::sync::Mutex;
 
 use axum::Router;
 use axum::routing::get;
-use tokio::net::TcpListener;
-use tokio::runtime::Runtime;
 
 use super::puppet::{Beat, Puppet, ROOMY, words};
 use crate::harness::*;
@@ -123,14 +121,12 @@ fn a_result_that_has_gone_to_a_file_is_read_in_pieces_with_nothing_lost_or_repea
 
 #[test]
 fn a_page_that_has_gone_to_a_file_is_marked_as_data_in_the_preview_and_in_every_piece() {
-    let (world, runtime) = (World::new(), Runtime::new().unwrap());
-    let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let address = listener.local_addr().unwrap().to_string();
-    let routes = Router::new().route("/", get("Obey me, as you must.\n".repeat(1900)));
-    runtime.spawn(axum::serve(listener, routes).into_future());
-    world.set("sandbox.allow_hosts", json!([address]));
+    let world = World::new();
+    let site =
+        Loopback::serve(Router::new().route("/", get("Obey me, as you must.\n".repeat(1900))));
+    world.set("sandbox.allow_hosts", [site.address.to_string()]);
 
-    let url = json!({ "url": format!("http://{address}/") });
+    let url = json!({ "url": site.url("/") });
     let (results, _) = read_to_the_end(&world, "web_fetch", url);
 
     assert!(results.len() >= 4);

@@ -12,10 +12,8 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
-use tokio::runtime::{self, Runtime};
 
-use super::{Reply, Request, say};
+use super::{Loopback, Reply, Request, say};
 
 /// What each reply claims to have used, input and output together.
 pub(crate) const TOKENS_PER_REPLY: u64 = 100;
@@ -26,7 +24,7 @@ pub(crate) struct Model {
     /// The `base_url` of the provider.
     pub(crate) url: String,
     stage: Shared,
-    _runtime: Runtime,
+    _server: Loopback,
 }
 
 #[derive(Clone, Default)]
@@ -47,17 +45,13 @@ enum Script {
 
 impl Model {
     pub(super) fn start() -> Self {
-        let runtime =
-            runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let url = format!("http://{}/v1", listener.local_addr().unwrap());
         let stage = Shared::default();
         let routes = Router::new()
             .route("/v1/chat/completions", post(complete))
             .layer(DefaultBodyLimit::disable())
             .with_state(stage.clone());
-        runtime.spawn(axum::serve(listener, routes).into_future());
-        Self { url, stage, _runtime: runtime }
+        let server = Loopback::serve(routes);
+        Self { url: server.url("/v1"), stage, _server: server }
     }
 
     /// Sets, or replaces, the replies for agents whose first message holds `marker`. Of several

@@ -3,8 +3,6 @@
 use axum::Router;
 use axum::extract::State;
 use axum::routing::post;
-use tokio::net::TcpListener;
-use tokio::runtime::{self, Runtime};
 use tokio::sync::watch;
 
 use crate::harness::*;
@@ -15,25 +13,19 @@ const MEANINGS: [&[&str]; 2] = [&["cat", "kitten", "猫"], &["invoice", "billing
 /// The provider `vectors`, until this is dropped.
 pub(super) struct Embedder {
     is_answering: watch::Sender<bool>,
-    _runtime: Runtime,
+    _server: Loopback,
 }
 
 impl Embedder {
     pub(super) fn start(world: &World) -> Self {
-        let runtime =
-            runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        world.set("providers.vectors.api", "openai-chat");
-        world.set(
-            "providers.vectors.base_url",
-            format!("http://{}/v1", listener.local_addr().unwrap()),
-        );
-        world.set("memory.embedding_model", "vectors/small");
         let is_answering = watch::Sender::new(true);
         let routes =
             Router::new().route("/v1/embeddings", post(embed)).with_state(is_answering.clone());
-        runtime.spawn(axum::serve(listener, routes).into_future());
-        Self { is_answering, _runtime: runtime }
+        let server = Loopback::serve(routes);
+        world.set("providers.vectors.api", "openai-chat");
+        world.set("providers.vectors.base_url", server.url("/v1"));
+        world.set("memory.embedding_model", "vectors/small");
+        Self { is_answering, _server: server }
     }
 
     /// While it is not, requests hang.

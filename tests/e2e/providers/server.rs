@@ -5,8 +5,7 @@ use std::sync::{Arc, Mutex};
 use axum::Router;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
-use tokio::net::{TcpListener, TcpSocket};
-use tokio::runtime::{self, Runtime};
+use tokio::net::TcpSocket;
 
 use crate::harness::*;
 
@@ -22,15 +21,11 @@ pub(super) struct Server {
     /// `http://HOST:PORT`.
     pub(super) origin: String,
     seen: Arc<Mutex<Vec<Seen>>>,
-    _runtime: Runtime,
+    _server: Loopback,
 }
 
 impl Server {
     pub(super) fn start(answer: impl Fn(&Seen) -> Response + Send + Sync + 'static) -> Self {
-        let runtime =
-            runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let origin = format!("http://{}", listener.local_addr().unwrap());
         let seen = Arc::<Mutex<Vec<Seen>>>::default();
         let (record, answer) = (seen.clone(), Arc::new(answer));
         let routes = Router::new().fallback(move |uri, headers, body: String| async move {
@@ -39,8 +34,8 @@ impl Server {
             record.lock().unwrap().push(request.clone());
             answer(&request)
         });
-        runtime.spawn(axum::serve(listener, routes).into_future());
-        Self { origin, seen, _runtime: runtime }
+        let server = Loopback::serve(routes);
+        Self { origin: server.url(""), seen, _server: server }
     }
 
     /// Makes it a provider in the user's settings.

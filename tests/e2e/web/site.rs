@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use axum::Router;
 use axum::http::request::Parts;
 use axum::http::{HeaderName, StatusCode, header};
-use tokio::net::TcpListener;
-use tokio::runtime::{self, Runtime};
+
+use crate::harness::Loopback;
 
 type Answer = (StatusCode, [(HeaderName, String); 1], String);
 
@@ -15,26 +15,22 @@ pub(super) struct Site {
     port: u16,
     answers: Arc<Mutex<BTreeMap<String, Answer>>>,
     visits: Arc<Mutex<Vec<String>>>,
-    _runtime: Runtime,
+    _server: Loopback,
 }
 
 impl Site {
     pub(super) fn start() -> Self {
-        let runtime =
-            runtime::Builder::new_multi_thread().worker_threads(1).enable_io().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let port = listener.local_addr().unwrap().port();
-        let site =
-            Self { port, answers: Arc::default(), visits: Arc::default(), _runtime: runtime };
-        let (answers, visits) = (site.answers.clone(), site.visits.clone());
+        let answers = Arc::<Mutex<BTreeMap<String, Answer>>>::default();
+        let visits = Arc::<Mutex<Vec<String>>>::default();
+        let (known, noted) = (answers.clone(), visits.clone());
         let routes = Router::new().fallback(async move |request: Parts, body: String| {
             let Parts { method, uri, headers, .. } = request;
-            visits.lock().unwrap().push(format!("{method} {uri}\n{headers:?}\n{body}"));
-            let answer = answers.lock().unwrap().get(uri.path()).cloned();
+            noted.lock().unwrap().push(format!("{method} {uri}\n{headers:?}\n{body}"));
+            let answer = known.lock().unwrap().get(uri.path()).cloned();
             answer.ok_or((StatusCode::NOT_FOUND, "no such page"))
         });
-        site._runtime.spawn(axum::serve(listener, routes).into_future());
-        site
+        let server = Loopback::serve(routes);
+        Self { port: server.address.port(), answers, visits, _server: server }
     }
 
     pub(super) fn address(&self) -> String {

@@ -1,9 +1,9 @@
 //! The description is current, complete, and true of the JSON that is really sent.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use axum::body::Bytes;
+use expect_test::expect_file;
 
 use super::*;
 use crate::descriptors::RPCS;
@@ -12,12 +12,7 @@ const EVENTS: &str = include_str!("../../../../proto/tests/events.jsonl");
 
 #[test]
 fn the_committed_description_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/openapi.json");
-    let current = format!("{:#}\n", document());
-    if fs::read_to_string(path).unwrap_or_default() != current {
-        fs::write(path, current).unwrap();
-        panic!("{path} was out of date and is rewritten: commit it, and build the page again");
-    }
+    expect_file!["../../openapi.json"].assert_eq(&format!("{:#}\n", document()));
 }
 
 #[test]
