@@ -1,6 +1,7 @@
 //! The web tools. They run here, unconfined, so each hop gets the checks of the commands' proxy.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -130,6 +131,33 @@ fn effect(request: &Request) -> Effect {
     }
 }
 
+/// Refuses a call whose host would be refused whatever the user answered.
+pub(super) async fn screen(agent: &Agent, effect: &Effect) -> Result<(), (ToolFailure, String)> {
+    let (Effect::Connect { host, port } | Effect::Submit { host, port, .. }) = effect else {
+        return Ok(());
+    };
+    let endpoint = Endpoint { host: host.clone(), port: *port, uses_tls: false };
+    let refusal = foreseen_refusal(agent, &endpoint).await;
+    refusal.map_or(Ok(()), |why| Err((ToolFailure::Denied, format!("Denied. {why}"))))
+}
+
+/// Other names are resolved only once they are admitted, since a name server hears of them.
+async fn foreseen_refusal(agent: &Agent, endpoint: &Endpoint) -> Option<String> {
+    if endpoint.host != "localhost" && endpoint.host.parse::<IpAddr>().is_err() {
+        return None;
+    }
+    match route_under_rules(agent, endpoint).await {
+        Err(Error::Refused(why)) => Some(why),
+        _ => None,
+    }
+}
+
+async fn route_under_rules(agent: &Agent, endpoint: &Endpoint) -> Result<Route, Error> {
+    let listed = agent.run.setup.settings.allowed_hosts();
+    let is_listed = |address| listed.iter().any(|pattern| pattern.names_address(address));
+    route(agent.run.setup.variables(), endpoint, &is_listed).await
+}
+
 async fn fetch(agent: &Agent, call: &Call) -> Result<String, Error> {
     let (request, offset) = Fetch::parse(&call.request.arguments).map_err(failed)?;
     UnderRules::client(agent, call, &request).fetch(request, offset).await
@@ -178,13 +206,17 @@ impl<'a> UnderRules<'a> {
 
     async fn judge(&self, endpoint: &Endpoint) -> Result<(), Error> {
         let (agent, call) = (self.agent, &self.call.request);
+        let refusal =
+            |why: String| Error::Refused(format!("The server redirects to {endpoint}: {why}"));
+        if let Some(why) = foreseen_refusal(agent, endpoint).await {
+            return Err(refusal(why));
+        }
         let effect = Effect::Connect { host: endpoint.host.clone(), port: endpoint.port };
         let Ruling { unlogged, outcome } = agent
             .judge(&call.call_id, &call.tool, &effect, Source::Model, Tier::Full)
             .await
             .map_err(failed)?;
         agent.session.append(unlogged).map_err(failed)?;
-        let refusal = |why| Error::Refused(format!("The server redirects to {endpoint}: {why}"));
         outcome.map(drop).map_err(refusal)
     }
 }
@@ -195,9 +227,7 @@ impl Network for UnderRules<'_> {
             self.judge(endpoint).await?;
             self.admitted.push(endpoint.clone());
         }
-        let listed = self.agent.run.setup.settings.allowed_hosts();
-        let is_listed = |address| listed.iter().any(|pattern| pattern.names_address(address));
-        route(self.agent.run.setup.variables(), endpoint, &is_listed).await
+        route_under_rules(self.agent, endpoint).await
     }
 }
 

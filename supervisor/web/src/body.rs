@@ -4,9 +4,11 @@ use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
 use reqwest::header::CONTENT_TYPE;
 
+use crate::markdown::meta_charset;
+
 /// The most that is read, counted after unpacking.
 pub(crate) const MAX_BYTES: usize = 5 << 20;
-/// How far git looks for a NUL.
+/// How far git looks for a NUL, and so how far a `<meta>` is looked for.
 const SNIFF_BYTES: usize = 8000;
 
 pub(crate) struct Body {
@@ -48,13 +50,13 @@ impl Body {
 }
 
 fn decode(bytes: &[u8], content_type: Option<&Mime>) -> Form {
-    let charset = content_type.and_then(|it| it.get_param(mime::CHARSET));
-    let encoding =
-        charset.and_then(|it| Encoding::for_label_no_replacement(it.as_str().as_bytes()));
-    let (text, _, is_malformed) = encoding.unwrap_or(UTF_8).decode(bytes);
-
     let media_type = content_type.map_or("", Mime::essence_str);
     let is_html = matches!(media_type, "text/html" | "application/xhtml+xml");
+    let charset = content_type.and_then(|it| it.get_param(mime::CHARSET));
+    let encoding = charset.and_then(|it| encoding_of(it.as_str()));
+    let encoding = encoding.or_else(|| if is_html { declared_in(bytes) } else { None });
+    let (text, _, is_malformed) = encoding.unwrap_or(UTF_8).decode(bytes);
+
     let is_called_text =
         ["text/", "json", "xml", "script"].iter().any(|it| media_type.contains(it));
     if text.bytes().take(SNIFF_BYTES).any(|byte| byte == 0) || (is_malformed && !is_called_text) {
@@ -64,4 +66,14 @@ fn decode(bytes: &[u8], content_type: Option<&Mime>) -> Form {
     } else {
         Form::Text(text.into_owned())
     }
+}
+
+fn declared_in(html: &[u8]) -> Option<&'static Encoding> {
+    let start = String::from_utf8_lossy(&html[..html.len().min(SNIFF_BYTES)]);
+    // What could be read as ASCII is not UTF-16, whatever it says.
+    encoding_of(&meta_charset(&start)?).map(Encoding::output_encoding)
+}
+
+fn encoding_of(label: &str) -> Option<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes())
 }

@@ -7,6 +7,8 @@ use htmd::node::Node;
 use htmd::options::Options;
 use htmd::{Element, HtmlToMarkdown};
 
+pub(crate) use self::trial::meta_charset;
+
 /// The converter recurses, and a stack that overflows would take the whole process with it.
 pub(crate) const MAX_DEPTH: usize = 200;
 const SKIPPED: [&str; 6] = ["script", "style", "template", "svg", "canvas", "iframe"];

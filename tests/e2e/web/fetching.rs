@@ -137,3 +137,22 @@ fn only_web_fetch_is_listed_and_it_is_brief() {
     let tool = tools.find(|tool| tool["name"] == "web_fetch").unwrap();
     assert!(tool["description"].to_string().len() + tool["parameters"].to_string().len() <= 450);
 }
+
+#[test]
+fn nobody_is_asked_about_a_local_address_that_would_be_refused_anyway() {
+    let world = World::new();
+    let ([listed], other) = (listed_sites(&world), Site::start());
+    listed.redirect("/", 302, other.url("/"));
+    let urls = [other.url("/"), other.url_by_name("/"), listed.url("/"), listed.url_by_name("/")];
+    world.model.script("fetch", urls.map(fetch));
+    let run = Detached::start(&world, "fetch");
+
+    assert_eq!(run.question().text("subject"), listed.name());
+    run.answer(["deny"]);
+    run.finish();
+
+    for step in 0..3 {
+        assert_contains(world.model.told("fetch", step), "to sandbox.allow_hosts");
+    }
+    assert!(other.visits().is_empty());
+}

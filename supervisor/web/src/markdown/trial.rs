@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use html5ever::tendril::{StrTendril, TendrilSink};
 use html5ever::tree_builder::{ElementFlags, NodeOrText, QuirksMode, TreeBuilderOpts, TreeSink};
-use html5ever::{Attribute, ParseOpts, QualName, local_name, ns, parse_document};
+use html5ever::{Attribute, ParseOpts, QualName, TokenizerResult, local_name, ns, parse_document};
 
 use super::MAX_DEPTH;
 
@@ -36,6 +36,20 @@ pub(super) fn is_affordable(mut html: &str) -> bool {
         html = rest;
     }
     true
+}
+
+/// The first charset that a `<meta>` names. The text must be short, as nothing bounds this parse.
+pub(crate) fn meta_charset(html: &str) -> Option<String> {
+    let bill = Bill::default();
+    let parser = parse_document(&bill, ParseOpts::default());
+    parser.input_buffer.push_back(html.into());
+    loop {
+        match parser.tokenizer.feed(&parser.input_buffer) {
+            TokenizerResult::EncodingIndicator(label) => return Some(label.to_string()),
+            TokenizerResult::Script(_) => {}
+            TokenizerResult::Done => return None,
+        }
+    }
 }
 
 /// What the tree would have cost so far.

@@ -16,13 +16,21 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 #[tokio::test]
-async fn the_charset_comes_from_a_mark_or_the_header() {
+async fn the_charset_comes_from_a_mark_or_the_header_or_the_page() {
     for (content_type, body) in [
         ("text/plain", "café".as_bytes()),
         ("text/plain; charset=\"ISO-8859-1\"", b"caf\xe9"),
         ("text/plain; charset=latin1", b"\xff\xfec\0a\0f\0\xe9\0"),
         ("Text/HTML;Charset=Windows-1252", b"<p>caf\xe9"),
         ("text/html; charset=utf-8", "<meta charset=latin1><p>café".as_bytes()),
+        ("text/html", b"<script>1</script><META CHARSET='latin1'><p>caf\xe9"),
+        (
+            "text/html",
+            b"<meta http-equiv=content-type content='text/html; charset=gbk'>caf\xa8\xa6",
+        ),
+        ("text/html", "<!-- <meta charset=latin1> --><p>café".as_bytes()),
+        ("text/html", "<meta charset=utf-16><p>café".as_bytes()),
+        ("text/plain", "<meta charset=latin1>\ncafé".as_bytes()),
     ] {
         assert_has(&shown(&format!("content-type: {content_type}"), body).await, "\ncafé\n");
     }
