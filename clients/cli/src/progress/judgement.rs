@@ -13,7 +13,8 @@ const MAX_WIDTH: usize = 240;
 pub(super) struct Judgement {
     is_due: bool,
     attempts: u32,
-    has_winner: bool,
+    /// The number of its task.
+    winner: Option<u32>,
     verdict: Verdict,
     grounds: String,
 }
@@ -42,8 +43,11 @@ impl Judgement {
     pub(super) fn take_attempt(&mut self, end: &TaskEnded, model: &str) {
         let fate = match end.outcome() {
             TaskOutcome::Merged => "is merged",
-            TaskOutcome::Unchanged => "changed no file",
-            TaskOutcome::Rejected if !self.has_winner && self.verdict != Verdict::Fail => {
+            // Attempts that can only read all end like this, in any order.
+            TaskOutcome::Unchanged if self.winner.is_none_or(|winner| end.task < winner) => {
+                "changed no file"
+            }
+            TaskOutcome::Rejected if self.winner.is_none() && self.verdict != Verdict::Fail => {
                 self.verdict = end.verdict();
                 return;
             }
@@ -54,7 +58,7 @@ impl Judgement {
             "" => "It had no check.".to_owned(),
             evidence => format!("{evidence} {}", end.note),
         };
-        (self.has_winner, self.verdict) = (true, end.verdict());
+        (self.winner, self.verdict) = (Some(end.task), end.verdict());
         self.grounds =
             format!("The best of {} is {}{by}, which {fate}. {evidence}", self.attempts, end.id);
     }
@@ -78,4 +82,20 @@ pub(super) fn word(verdict: Verdict) -> Option<String> {
 /// What evidence says before the output that it quotes.
 pub(super) fn opening(evidence: &str) -> &str {
     evidence.lines().next().unwrap_or_default().trim_end_matches(':')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn of_attempts_that_tie_the_first_is_named_whichever_ends_last() {
+        let mut judgement = Judgement { is_due: true, attempts: 3, ..Judgement::default() };
+        for task in [2, 1, 3] {
+            let (id, outcome) = (format!("attempt-{task}"), TaskOutcome::Unchanged.into());
+            judgement.take_attempt(&TaskEnded { task, id, outcome, ..Default::default() }, "");
+        }
+        let statement = judgement.statement().unwrap();
+        assert!(statement.contains("The best of 3 is attempt-1,"), "{statement}");
+    }
 }
