@@ -109,3 +109,24 @@ fn a_yes_cannot_be_given_ahead_of_its_question() {
     assert_contains(early.stderr, &run.session.id);
     assert_eq!(runs(&world), 0);
 }
+
+#[test]
+fn of_two_answers_at_once_a_yes_for_always_leaves_its_rule_only_if_it_came_first() {
+    let world = in_mode("ask");
+    for round in 0..4 {
+        let (prompt, command) = (format!("round {round}"), format!("mktemp round{round}.XXXXXX"));
+        world.model.script(&prompt, [shell(&command)]);
+        let run = Detached::start(&world, &prompt);
+        run.question();
+
+        let mut answers = [vec!["approve", "--always"], vec!["deny"]]
+            .map(|answer| world.stell(answer).arg(&run.session.id).start())
+            .map(|answer| answer.wait().code);
+        run.finish();
+
+        let saved = world.sh("cat ~/.stell/projects/*/approvals.toml || true");
+        assert_eq!(saved.contains(&command), answers[0] == Some(0), "{answers:?}");
+        answers.sort_unstable();
+        assert_eq!(answers, [Some(0), Some(1)]);
+    }
+}

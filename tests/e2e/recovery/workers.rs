@@ -102,3 +102,42 @@ fn subagents_work_on_while_their_parents_worker_is_replaced() {
     assert_eq!(world.model.told("work", 0).matches("is merged").count(), children.len());
     assert_no_process_is_left(&world);
 }
+
+#[test]
+fn a_task_call_that_waited_for_the_first_scan_of_a_lost_worker_is_made_again() {
+    let world = World::new();
+    // A worker's first scan begins with `git ls-files`, which hangs for as long as `hang` exists.
+    let hang = format!("case $* in *ls-files*) [ ! -e hang ] || exec {SLEEPER} ;; esac");
+    world.write("../bin/git", format!("#!/bin/sh\n{hang}\nPATH=${{PATH#*:}} exec git \"$@\"\n"));
+    let path = world.sh("chmod +x ~/bin/git; touch hang; printf %s ~/bin:\"$PATH\"");
+    world.model.script("work", [task("child")]);
+    world.model.script("child", [count("before"), count("after")]);
+    let client = world.stell(["exec", "work"]).env("PATH", path).start();
+    let session = world.session("work");
+    wait_for_sleepers(&world, 1);
+    session.wait_for("tool.started");
+
+    world.sh("rm hang");
+    kill(worker_of(&session));
+
+    assert_finishes(&world, client);
+    session.only("worker.lost");
+    assert_eq!(session.all("tool.failed"), []);
+}
+
+/// Only that cause can tell the call to wait for another worker, in the race above.
+#[test]
+fn a_call_learns_why_an_earlier_scan_failed() {
+    let (world, gate) = (World::new(), Gate::new());
+    world.stell(["trust", "--revoke"]).run().success();
+    world.sh("cd ~/.stell/projects/*; touch trees.v1");
+    world.model.script("work", [task("child").held(&gate)]);
+    let session = world.detach("work");
+    wait_until("the first scan to fail", || {
+        session.all("session.warning").iter().any(|it| it.text("message").contains("trees.v1"))
+    });
+
+    gate.open();
+
+    assert_contains(session.wait_for("tool.failed").text("output"), "trees.v1: Not a directory");
+}
