@@ -6,7 +6,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use stell_extensions::{Cache, Level, Sources, load};
+use stell_extensions::{Cache, Level, Relocations, Sources, load};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folders: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
@@ -17,6 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let sources = Sources {
         stell_home,
         user_home,
+        relocations: &Relocations::default(),
         workspace,
         directory: workspace,
         may_read: &|_| true,

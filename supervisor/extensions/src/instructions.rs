@@ -117,14 +117,14 @@ impl<'a> Gatherer<'a> {
     }
 
     pub(crate) fn add_global(&mut self) {
-        let Sources { user_home, stell_home, .. } = self.sources;
+        let sources = *self.sources;
         let theirs =
-            [".codex/AGENTS.md", ".claude/CLAUDE.md"].map(|name| overridden(user_home.join(name)));
-        for path in theirs.iter().chain([&stell_home.join("AGENTS.md")]) {
+            [".codex/AGENTS.md", ".claude/CLAUDE.md"].map(|name| overridden(sources.users(name)));
+        for path in theirs.iter().chain([&sources.stell_home.join("AGENTS.md")]) {
             self.add(Level::User.at(path), Trail { hops: 0, named_in: path, is_fenced: false });
         }
-        self.add_rules(&Level::User.at(user_home.join(".claude/rules")));
-        self.add_rules(&Level::User.at(stell_home.join("rules")));
+        self.add_rules(&Level::User.at(sources.users(".claude/rules")));
+        self.add_rules(&Level::User.at(sources.stell_home.join("rules")));
     }
 
     pub(crate) fn add_folder(&mut self, folder: &Path) {

@@ -5,6 +5,7 @@ mod servers;
 mod settings;
 mod shelf;
 mod trust;
+mod unread;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use crate::Origin;
@@ -45,6 +46,8 @@ pub(crate) struct ClaudeProject {
 #[serde(default)]
 pub(crate) struct CodexConfig {
     pub(crate) mcp_servers: Map<String, Value>,
+    #[serde(flatten)]
+    pub(crate) others: HashMap<String, IgnoredAny>,
 }
 
 impl McpServer {

@@ -3,11 +3,14 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::Relocations;
+
 /// The folders to look in. All are absolute.
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
     pub stell_home: &'a Path,
     pub user_home: &'a Path,
+    pub relocations: &'a Relocations,
     pub workspace: &'a Path,
     /// Where the session starts: the workspace, or a folder in it.
     pub directory: &'a Path,
@@ -15,6 +18,13 @@ pub struct Sources<'a> {
     pub may_read: &'a dyn Fn(&Path) -> bool,
     /// Judges what instructions import or link to, by its given and its real path.
     pub is_ruled_out: &'a dyn Fn(&Path, &Path) -> bool,
+}
+
+impl Sources<'_> {
+    /// The user's file that is usually at this path in the home folder.
+    pub(crate) fn users(&self, usual: &str) -> PathBuf {
+        self.relocations.locate(self.user_home.join(usual))
+    }
 }
 
 impl fmt::Debug for Sources<'_> {

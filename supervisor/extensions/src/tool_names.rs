@@ -1,6 +1,8 @@
 //! Claude Code's names for tools, and the tools of stell that they stand for.
 
-use crate::Level;
+use std::path::Path;
+
+use crate::{Level, Origin};
 
 /// A hook is told the first name here that stands for a tool.
 const NAMES: &[(&str, &[&str])] = &[
@@ -96,9 +98,9 @@ pub(crate) fn for_built_in_agent(rule: &str) -> Option<String> {
     Some(format!("task({name})"))
 }
 
-/// Claude Code starts `/x` at `~/.claude` in the user's settings. Elsewhere it starts at the
+/// Claude Code starts `/x` in the user's settings at their folder. Elsewhere it starts at the
 /// workspace, which is how the permission engine reads it, in whichever worktree.
-pub(crate) fn anchored(rule: &str, level: &Level) -> String {
+pub(crate) fn anchored(rule: &str, file: &Origin) -> String {
     const WITH_PATHS: [&str; 9] = [
         "Read",
         "Edit",
@@ -112,13 +114,22 @@ pub(crate) fn anchored(rule: &str, level: &Level) -> String {
     ];
     match split_rule(rule.trim()).map(|(tool, path)| (tool, path.unwrap_or_default().trim())) {
         Some((tool, path))
-            if *level == Level::User
+            if file.level == Level::User
                 && WITH_PATHS.contains(&tool)
                 && path.starts_with('/')
                 && !path.starts_with("//") =>
         {
-            format!("{tool}(~/.claude{path})")
+            format!("{tool}(/{}{path})", as_glob(file.path.parent().unwrap_or(&file.path)))
         }
         _ => rule.to_owned(),
     }
+}
+
+fn as_glob(path: &Path) -> String {
+    let mut glob = String::new();
+    for character in path.to_string_lossy().chars() {
+        glob.extend(r"*?[]{}\".contains(character).then_some('\\'));
+        glob.push(character);
+    }
+    glob
 }

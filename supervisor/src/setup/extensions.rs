@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use stell_extensions::{
-    Cache, Effect, Instructions, Library, McpFormat, Severity, Sources, Unscreened,
+    Cache, Effect, Instructions, Library, McpFormat, Relocations, Severity, Sources, Unscreened,
 };
 use stell_mcp::ServerSettings;
 use stell_permissions::{Call, Mode, Place, Places, Scope, Source, Target, Verdict, decide};
@@ -23,6 +23,7 @@ static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
 pub(super) struct Finder {
     stell_home: PathBuf,
     user_home: PathBuf,
+    pub(super) relocations: Relocations,
     workspace: PathBuf,
     directory: PathBuf,
     hidden: PathSet,
@@ -33,26 +34,36 @@ impl Finder {
         project: &Project,
         directory: &Path,
         user_home: &Path,
+        relocations: Relocations,
         hide: &[String],
     ) -> Result<Self, Problem> {
         let (stell_home, workspace) = (project.home.path(), &project.location.root);
         let hide = PathSet::new(hide, workspace, user_home).map_err(Problem::invalid)?;
-        let secrets = stell_sandbox::secrets(user_home).union(&PathSet::literal(stell_home));
+        let secrets = with_relocated(stell_sandbox::secrets(user_home), &relocations)
+            .union(&PathSet::literal(stell_home));
         Ok(Self {
             hidden: secrets.sparing(workspace).union(&hide),
             stell_home: stell_home.to_owned(),
             user_home: user_home.to_owned(),
+            relocations,
             workspace: workspace.clone(),
             directory: directory.to_owned(),
         })
     }
 
     fn read<T>(&self, rules: &Rules, read: impl FnOnce(&Sources<'_>, &Cache) -> T) -> T {
-        let Self { stell_home, user_home, workspace, directory, hidden } = self;
+        let Self { stell_home, user_home, relocations, workspace, directory, hidden } = self;
         let may_read = &|path: &Path| !hidden.contains(path);
         let is_ruled_out = &|given: &Path, real: &Path| !self.lets_read(rules, given, real);
-        let sources =
-            Sources { stell_home, user_home, workspace, directory, may_read, is_ruled_out };
+        let sources = Sources {
+            stell_home,
+            user_home,
+            relocations,
+            workspace,
+            directory,
+            may_read,
+            is_ruled_out,
+        };
         block_in_place(|| read(&sources, &CACHE))
     }
 
@@ -78,6 +89,13 @@ impl Finder {
     pub(super) fn load(&self) -> Unscreened {
         self.read(&Rules::default(), stell_extensions::load)
     }
+}
+
+fn with_relocated(paths: PathSet, relocations: &Relocations) -> PathSet {
+    paths.literals().into_iter().fold(paths, |all, usual| {
+        let real = relocations.locate(usual.clone());
+        if real == usual { all } else { all.union(&PathSet::literal(&real)) }
+    })
 }
 
 /// `Sources::may_read` has seen to what is hidden.
@@ -150,6 +168,11 @@ impl Setup {
         self.finder.read(&self.settings.permissions, |sources, cache| {
             self.library.deeper(sources, cache, start, touched, seen)
         })
+    }
+
+    /// These paths, and those to which the user has moved Claude Code's and Codex's among them.
+    pub(crate) fn with_relocated(&self, paths: PathSet) -> PathSet {
+        with_relocated(paths, &self.finder.relocations)
     }
 
     /// The folders in `STELL_HOME` with the scripts of the user's skills, commands, hooks and plugins.

@@ -36,10 +36,10 @@ impl Setup {
         (memory.recall, memory.extract, memory.consolidate) = (false, false, false);
         memory.embedding_model = None;
 
-        let hide = self.review.hide(&self.stack);
+        let (hide, relocations) = (self.review.hide(&self.stack), self.finder.relocations.clone());
         let project = Project::new(&self.project.home, Location::at(workspace));
         Ok(Self {
-            finder: Finder::new(&project, directory, &self.user_home, &hide)?,
+            finder: Finder::new(&project, directory, &self.user_home, relocations, &hide)?,
             instructions: OnceLock::new(),
             directory: directory.to_owned(),
             mode_after_plan: self.mode_after_plan.min(playback.ceiling),

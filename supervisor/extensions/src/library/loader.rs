@@ -19,10 +19,12 @@ pub fn load(sources: &Sources<'_>, cache: &Cache) -> Unscreened {
     loader.add_built_in();
     plugins::add_installed(&mut loader, stell_home);
 
-    let user = |path: &str| Level::User.at(user_home.join(path));
+    loader.reader.skipped.extend_from_slice(&sources.relocations.refused);
+    let user = |path: &str| Level::User.at(sources.users(path));
     loader.add_skills(&user(".codex/skills"));
     loader.add_commands(&user(".codex/prompts"), Placeholders::Codex);
     loader.add_codex_config(&user(".codex/config.toml"));
+    loader.note_unread_in_codex(&user(".codex"));
     loader.add_skills(&user(".agents/skills"));
     loader.add_prompts(&user(".claude"));
     loader.add_settings(&user(".claude/settings.json"));
@@ -34,6 +36,7 @@ pub fn load(sources: &Sources<'_>, cache: &Cache) -> Unscreened {
     if workspace != user_home {
         loader.add_skills(&project(".codex/skills"));
         loader.add_codex_config(&project(".codex/config.toml"));
+        loader.note_unread_in_codex(&project(".codex"));
         loader.add_skills(&project(".agents/skills"));
         loader.add_prompts(&project(".claude"));
         loader.add_settings(&project(".claude/settings.json"));
@@ -44,12 +47,6 @@ pub fn load(sources: &Sources<'_>, cache: &Cache) -> Unscreened {
         loader.add_hooks_file(&project(".stell/hooks.json"));
     }
     loader.add_claude_servers(&user(".claude.json"), &project(".mcp.json"), sources);
-    for rules in
-        [user(".codex/rules"), project(".codex/rules")].iter().filter(|it| it.path.is_dir())
-    {
-        let reason = "Codex's rules are not read; put what they forbid in `permissions.deny`";
-        loader.reader.skipped.push(rules.note(reason));
-    }
     if directory != workspace && directory.join(".claude").is_dir() {
         let reason = "only instructions are read here; the rest belongs at the workspace's root";
         loader.reader.skipped.push(Level::Project.at(directory.join(".claude")).warning(reason));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use super::unread::CODEX_CONFIG;
 use super::{Loader, json};
 use crate::disk::Extent;
 use crate::mcp::{ClaudeState, CodexConfig};
@@ -21,6 +22,7 @@ impl Loader<'_> {
         });
         if let Some(config) = config {
             self.add_servers(&config.mcp_servers, McpFormat::Codex, origin);
+            self.note_unread_keys(origin, CODEX_CONFIG, |key| config.others.contains_key(key));
         }
     }
 

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Loader;
+use super::unread::{CLAUDE_PERMISSIONS, CLAUDE_SETTINGS};
 use crate::disk::Extent;
 use crate::hooks::Declared;
 use crate::tool_names::{anchored, for_built_in_agent};
@@ -83,23 +84,14 @@ impl Loader<'_> {
             [("deny", Effect::Deny), ("ask", Effect::Ask), ("allow", Effect::Allow)]
         {
             for text in self.strings(permissions, key, origin) {
-                let texts = [anchored(text, &origin.level)].into_iter();
+                let texts = [anchored(text, origin)].into_iter();
                 let texts = texts.chain(for_built_in_agent(text));
                 let rules = texts.map(|text| Rule { effect, text, origin: origin.clone() });
                 self.library.rules.extend(rules);
             }
         }
-        for (table, key, instead) in [
-            (permissions, "defaultMode", "`mode`"),
-            (permissions, "additionalDirectories", "`sandbox.allow_write`"),
-            (&settings.fields, "env", "`sandbox.allow_env`"),
-            (&settings.fields, "enabledPlugins", "`stell plugin add`"),
-        ] {
-            if !table[key].is_null() {
-                let reason = format!("`{key}` has no effect in stell, which has {instead}");
-                self.reader.skipped.push(origin.note(reason));
-            }
-        }
+        self.note_unread_keys(origin, CLAUDE_PERMISSIONS, |key| !permissions[key].is_null());
+        self.note_unread_keys(origin, CLAUDE_SETTINGS, |key| !settings.fields[key].is_null());
         let declined = self.strings(&settings.fields, "disabledMcpjsonServers", origin);
         self.declined_servers.extend(declined.into_iter().map(str::to_owned));
     }

@@ -1,7 +1,7 @@
 //! Permission rules and MCP servers.
 
 use serde_json::json;
-use stell_extensions::{Effect, Level, McpFormat};
+use stell_extensions::{Effect, Level, McpFormat, Relocations};
 
 use crate::world::World;
 
@@ -13,7 +13,8 @@ fn a_leading_slash_starts_where_the_file_says() {
     world.write(".claude/settings.local.json", r#"{"permissions": {"ask": ["Edit(/x)"]}}"#);
     let library = world.untrusted();
     let texts: Vec<_> = library.rules().iter().map(|rule| rule.text.as_str()).collect();
-    assert_eq!(texts, ["Read(~/.claude/x)", "Read(//x)", "Bash(/bin/rm *)", "Edit(/x)"]);
+    let anchored = format!("Read(/{}/.claude/x)", world.home.display());
+    assert_eq!(texts, [anchored.as_str(), "Read(//x)", "Bash(/bin/rm *)", "Edit(/x)"]);
     let last = &library.rules()[3];
     assert_eq!((last.effect, &last.origin.level), (Effect::Ask, &Level::Project));
     assert!(world.skipped().contains("`deny` holds more than strings"));
@@ -49,5 +50,50 @@ fn servers_come_from_each_file_and_an_untrusted_one_displaces_none() {
         let [both, codex, local] = library.mcp_servers() else { panic!("{library:?}") };
         assert_eq!((&both.entry, &local.entry), (&entry(winner), &entry("l")));
         assert_eq!((codex.format, &codex.entry), (McpFormat::Codex, &json!({"args": ["a"]})));
+    }
+}
+
+#[test]
+fn the_users_files_are_where_the_variables_say_unless_that_is_in_the_project() {
+    let mut world = World::new();
+    world.write("~/.claude/settings.json", r#"{"permissions": {"deny": ["Read(usual)"]}}"#);
+    world.write("~/c[1]/settings.json", r#"{"permissions": {"deny": ["Read(/x)"]}}"#);
+    world.write("~/c[1]/.claude.json", r#"{"mcpServers": {"claude": {}}}"#);
+    world.write("/codex/config.toml", "[mcp_servers.outside]");
+    world.write("inner/config.toml", "[mcp_servers.inside]");
+    world.link("/link", world.path("inner"));
+
+    for (codex, servers) in [("/codex", 2), ("inner", 1), ("/link", 1)] {
+        let variables = [
+            ("CLAUDE_CONFIG_DIR".to_owned(), "~/c[1]".to_owned()),
+            ("CODEX_HOME".to_owned(), world.path(codex).display().to_string()),
+        ];
+        world.relocations = Relocations::new(&variables.into(), &world.home, &world.workspace);
+
+        let library = world.untrusted();
+        let [rule] = library.rules() else { panic!("{library:?}") };
+        assert_eq!(rule.text, format!(r"Read(/{}/c\[1\]/x)", world.home.display()));
+        let names: Vec<_> = library.mcp_servers().iter().map(|it| it.name.as_str()).collect();
+        assert_eq!(names, ["claude", "outside"][..servers]);
+        assert_eq!(world.skipped().contains("CODEX_HOME"), servers == 1);
+    }
+}
+
+#[test]
+fn what_is_there_and_not_read_is_named() {
+    let world = World::new();
+    world.write("~/.codex/config.toml", "model = 'm'\nseen = 2026-01-01");
+    assert_eq!(world.skipped(), "");
+
+    world.write("~/.codex/config.toml", "sandbox_mode = 'read-only'\n[[hooks.Stop]]");
+    for file in ["~/.codex/hooks.json", ".codex/agents/a.toml", ".codex/rules/a.rules"] {
+        world.write(file, "");
+    }
+    world.write(".claude/settings.json", r#"{"sandbox": {}, "env": {}}"#);
+
+    let skipped = world.skipped();
+    let keys = ["`sandbox_mode`", "`hooks`", "`sandbox`", "`env`"];
+    for name in keys.into_iter().chain(["Codex's hooks", "Codex's agents", "Codex's rules"]) {
+        assert_eq!(skipped.matches(name).count(), 1, "{name} in {skipped}");
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use stell_extensions::{Cache, Library, Sources, Unscreened, load};
+use stell_extensions::{Cache, Library, Relocations, Sources, Unscreened, load};
 
 pub(crate) struct World {
     _scratch: tempfile::TempDir,
@@ -11,6 +11,7 @@ pub(crate) struct World {
     pub(crate) cache: Cache,
     pub(crate) stell_home: PathBuf,
     pub(crate) home: PathBuf,
+    pub(crate) relocations: Relocations,
     pub(crate) workspace: PathBuf,
     pub(crate) directory: PathBuf,
 }
@@ -21,8 +22,8 @@ impl World {
         let root = scratch.path().canonicalize().expect("its real path");
         let (home, workspace) = (root.join("home"), root.join("project"));
         let (stell_home, directory) = (home.join(".stell"), workspace.clone());
-        let cache = Cache::default();
-        Self { _scratch: scratch, root, cache, stell_home, home, workspace, directory }
+        let (cache, relocations) = (Cache::default(), Relocations::default());
+        Self { _scratch: scratch, root, cache, stell_home, home, relocations, workspace, directory }
     }
 
     /// `~/x` is in the home folder, `/x` beside it, and the rest in the project. Makes its folder.
@@ -48,6 +49,7 @@ impl World {
         Sources {
             stell_home: &self.stell_home,
             user_home: &self.home,
+            relocations: &self.relocations,
             workspace: &self.workspace,
             directory: &self.directory,
             may_read: &|path| !path.iter().any(|name| name == ".env" || name == "secrets"),
