@@ -7,7 +7,7 @@ use stell_proto::Problem;
 use stell_proto::v1::{McpServer, McpState};
 
 use super::{Server, State};
-use crate::setup::Setup;
+use crate::setup::{Setup, masked_text, masked_words};
 use crate::supervisor::Supervisor;
 use crate::words::{shorten, some_of};
 
@@ -24,7 +24,7 @@ pub(crate) fn describe(server: &Server) -> McpServer {
     let inventory = server.inventory().unwrap_or_default();
     McpServer {
         name: name.clone(),
-        target: Vec::from_iter(url.iter().chain(command).chain(args).cloned()).join(" "),
+        target: masked_words(url.iter().chain(command).chain(args).map(String::as_str)).join(" "),
         state: state.into(),
         problem: error.map(|error| explain(server, &error)).unwrap_or_default(),
         protocol: inventory.protocol.clone(),
@@ -75,6 +75,9 @@ pub(super) fn explain(server: &Server, error: &Error) -> String {
                 "the MCP server {name:?} wants a login; the user can run `stell mcp login {name}`"
             )
         }
-        _ => format!("the MCP server {name:?} has failed: {}", shorten(&error.to_string(), 2_000)),
+        _ => {
+            let cause = shorten(&masked_text(&error.to_string()), 2_000);
+            format!("the MCP server {name:?} has failed: {cause}")
+        }
     }
 }

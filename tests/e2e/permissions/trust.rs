@@ -116,3 +116,22 @@ fn an_untrusted_project_chooses_no_model_no_endpoint_and_no_key_command() {
     assert_eq!(world.exec("greet").success().stdout, "Theirs.\n");
     assert_eq!(theirs.model.requests("greet")[0].body["model"], "theirs");
 }
+
+#[test]
+fn a_token_in_a_servers_declaration_is_trusted_but_never_shown() {
+    let world = World::new();
+    let declare = |token: &str| {
+        let server =
+            json!({ "command": "serve", "args": ["--token", token], "env": { "A_KEY": token } });
+        world.write(".mcp.json", json!({ "mcpServers": { "tickets": server } }).to_string());
+    };
+    let listed = || world.stell(["mcp", "list", "--no-start"]).run().success().stdout;
+    declare("opensesame");
+
+    for shown in [trust(&world), listed()] {
+        assert_contains(&shown, "--token");
+        assert_lacks(shown, "opensesame");
+    }
+    declare("abracadabra");
+    assert_lacks(listed(), "tickets");
+}
