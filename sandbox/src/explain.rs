@@ -96,13 +96,25 @@ impl Policy {
                     "The sandbox protects {}.",
                     self.abbreviate(&region.path)
                 ))),
-                Access::Read => Some(
-                    Denial::of(format!("The sandbox does not allow writing {short}."))
-                        .lifted_by("allow_write", self.abbreviate(self.narrow_grant(&path))),
-                ),
+                Access::Read => Some(self.refused_write(&path)),
                 Access::Write => None,
             }
         })
+    }
+
+    fn refused_write(&self, path: &Path) -> Denial {
+        let what = format!("The sandbox does not allow writing {}", self.abbreviate(path));
+        let is_meant = |grant: &PathBuf| path.starts_with(grant) || grant.starts_with(path);
+        let mut grants = self.writable.iter().map(|grant| real(grant));
+        if let Some(missing) = grants.find(|grant| is_meant(grant) && !grant.exists()) {
+            let grant = self.abbreviate(&missing);
+            return Denial::of(format!(
+                "{what}: its grant counts once the user has created {grant}."
+            ));
+        }
+        let grant = self.narrow_grant(path);
+        let end = if grant.exists() { "." } else { ", and can grant only a path that exists." };
+        Denial::of(what + end).lifted_by("allow_write", self.abbreviate(grant))
     }
 
     fn other_denial(&self, tier: Tier, line: &Line) -> Option<Denial> {

@@ -4,6 +4,7 @@
 mod environment;
 mod extensions;
 pub(crate) mod keys;
+mod masking;
 mod playback;
 mod project;
 #[cfg(test)]
@@ -17,16 +18,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use stell_extensions::{Instructions, Library, Privilege};
+use stell_extensions::{Instructions, Library, Privilege, Relocations};
 use stell_gateway::Route;
 use stell_permissions::Mode;
 use stell_proto::v1::{Caller, Overrides, SessionCreated};
 use stell_proto::{Home, Problem};
+use stell_sandbox::Level;
 use stell_settings::{Layer, Stack};
 use stell_workspace::Location;
 
 pub(crate) use self::environment::Variables;
 use self::extensions::Finder;
+pub(crate) use self::masking::{masked, masked_text, masked_words};
 pub(crate) use self::project::Project;
 pub(crate) use self::save::{edit_settings, save_setting};
 use self::settings::Settings;
@@ -38,6 +41,9 @@ use crate::words::some_of;
 
 const SYSTEM_FILE: &str = "/etc/stell/config.toml";
 const NO_MODEL: &str = include_str!("setup/no_model.txt");
+
+/// How a file of settings is read.
+type ReadLayer = fn(&Path) -> Result<Layer, stell_settings::Error>;
 
 #[derive(Debug)]
 pub(crate) struct Setup {
@@ -56,6 +62,8 @@ pub(crate) struct Setup {
     pub(crate) is_trusted: bool,
     /// Set while a scenario is played.
     pub(crate) playback: Option<Arc<Playback>>,
+    /// It was made by `without_settings`.
+    lacks_settings: bool,
     finder: Finder,
     instructions: OnceLock<Instructions>,
     /// Those of `.mcp.json` and its kin.
@@ -104,7 +112,7 @@ impl Setup {
     ) -> Result<Self, Problem> {
         let directory = real_directory(&caller.directory)?;
         let location = Location::find(&directory, &environment::home_in(&caller.environment));
-        Self::new(home, location, directory, caller, flags)
+        Self::new(home, location, directory, caller, flags, Settings::read)
     }
 
     /// For a workspace that was chosen before.
@@ -114,11 +122,22 @@ impl Setup {
         caller: Caller,
         flags: &Overrides,
     ) -> Result<Self, Problem> {
-        let SessionCreated { workspace, directory, checkout, .. } = created;
-        let root = Path::new(project_root(checkout, workspace));
-        let inner = Path::new(directory).strip_prefix(workspace).unwrap_or(Path::new(""));
-        Self::new(home, Location::at(root), root.iter().chain(inner).collect(), caller, flags)?
-            .guarded()
+        let (location, directory) = place_of(created);
+        Self::new(home, location, directory, caller, flags, Settings::read)?.guarded()
+    }
+
+    /// Only for ending a turn whose settings are broken. With its walls unknown, it starts no worker.
+    pub(crate) fn without_settings(
+        home: &Home,
+        created: &SessionCreated,
+        environment: Variables,
+    ) -> Result<Self, Problem> {
+        let ((location, directory), flags) = (place_of(created), Overrides::default());
+        let caller = Caller { environment, ..Caller::default() };
+        let mut setup =
+            Self::new(home, location, directory, caller, &flags, |_| Ok(Layer::default()))?;
+        (setup.settings.memory.extract, setup.settings.memory.consolidate) = (false, false);
+        Ok(Self { lacks_settings: true, declared_servers: Vec::new(), ..setup })
     }
 
     fn new(
@@ -127,22 +146,26 @@ impl Setup {
         directory: PathBuf,
         caller: Caller,
         flags: &Overrides,
+        read: ReadLayer,
     ) -> Result<Self, Problem> {
         let Caller { environment: variables, mcp_servers: clients_servers, .. } = caller;
         let project = Project::new(home, location);
         let mut stack = Stack::default();
         stack.push(Settings::built_in());
-        stack.push(Settings::read(Path::new(SYSTEM_FILE))?);
-        stack.push(Settings::read(&home.config_file())?);
-        let (mut review, user_home) = (Review::of(&project)?, environment::home_in(&variables));
-        let finder = Finder::new(&project, &directory, &user_home, &review.hide(&stack))?;
+        stack.push(read(Path::new(SYSTEM_FILE))?);
+        stack.push(read(&home.config_file())?);
+        let (mut review, user_home) =
+            (Review::of(&project, read)?, environment::home_in(&variables));
+        let relocations = Relocations::new(&variables, &user_home, &project.location.root);
+        let finder =
+            Finder::new(&project, &directory, &user_home, relocations, &review.hide(&stack))?;
         let found = finder.load();
         review.add(found.needs_trust());
         review.add_entries(crate::tasks::workflow::needs_trust(&project));
         let is_trusted = review.is_trusted();
         let (counted, withheld) = review.screen(is_trusted, &stack)?;
         stack.push(counted);
-        stack.push(Settings::read(&project.approvals_file())?);
+        stack.push(read(&project.approvals_file())?);
         let mode_in_files = stack.entries().find(|entry| entry.path == ["mode"]);
         let mode_in_files = mode_in_files.and_then(|entry| entry.value.as_str()?.parse().ok());
         let mode_after_plan = mode_in_files.filter(|mode| *mode != Mode::Plan).unwrap_or_default();
@@ -165,6 +188,9 @@ impl Setup {
             path.extend(path.is_empty().then_some("/usr/bin:/bin"));
         }
         warnings.extend(untrusted(&withheld));
+        if matches!(settings.sandbox.level, Level::Workspace | Level::FullAccess) {
+            warnings.extend(missing_grants(&writable, root));
+        }
         Ok(Self {
             project,
             directory,
@@ -177,6 +203,7 @@ impl Setup {
             review,
             is_trusted,
             playback: None,
+            lacks_settings: false,
             finder,
             instructions: OnceLock::new(),
             declared_servers,
@@ -185,6 +212,15 @@ impl Setup {
             agents_path,
             clients_servers,
         })
+    }
+
+    pub(crate) fn require_settings(&self) -> Result<(), Problem> {
+        match self.lacks_settings {
+            true => {
+                Err(Problem::invalid("the settings cannot be read").hint("`stell doctor` says why"))
+            }
+            false => Ok(()),
+        }
     }
 
     /// A session never moves to another folder because its own has gone.
@@ -257,6 +293,23 @@ impl Setup {
             .chain(brought)
             .collect()
     }
+}
+
+/// The project of a session, and its directory there.
+fn place_of(created: &SessionCreated) -> (Location, PathBuf) {
+    let SessionCreated { workspace, directory, checkout, .. } = created;
+    let root = Path::new(project_root(checkout, workspace));
+    let inner = Path::new(directory).strip_prefix(workspace).unwrap_or(Path::new(""));
+    (Location::at(root), root.iter().chain(inner).collect())
+}
+
+/// The kernel can grant only what exists, and nothing says whether to make a file or a folder.
+fn missing_grants(writable: &[PathBuf], workspace: &Path) -> Option<String> {
+    let missing = writable.iter().filter(|path| !path.starts_with(workspace) && !path.exists());
+    let paths = Some(some_of(missing.map(|path| path.display()), 5)).filter(|it| !it.is_empty())?;
+    Some(format!(
+        "sandbox.allow_write names {paths}, which does not exist; agents can write there only once you have created it"
+    ))
 }
 
 /// A warning for each file.

@@ -9,7 +9,7 @@ use stell_proto::Problem;
 use stell_sandbox::TierChoice;
 use stell_settings::{Entry, Layer, Stack};
 
-use super::{Project, Settings};
+use super::{Project, ReadLayer, Settings};
 
 /// Lists that can only take rights away.
 const RESTRICTIONS: [&str; 5] =
@@ -28,11 +28,11 @@ pub(crate) struct Review {
 }
 
 impl Review {
-    pub(super) fn of(project: &Project) -> Result<Self, Problem> {
+    pub(super) fn of(project: &Project, read: ReadLayer) -> Result<Self, Problem> {
         let file = project.location.root.join(".stell/config.toml");
         // In the home directory that file is the user's own.
         let is_users = file.canonicalize().ok() == project.home.config_file().canonicalize().ok();
-        let layer = if is_users { Layer::default() } else { Settings::read(&file)? };
+        let layer = if is_users { Layer::default() } else { read(&file)? };
         let (restrictions, entries) =
             layer.entries.into_iter().partition(|entry| RESTRICTIONS.contains(&&*entry.key()));
         let record = project.folder.join("trusted.v1");

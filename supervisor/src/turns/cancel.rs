@@ -9,6 +9,7 @@ use super::stored_setup;
 use crate::agent::Agent;
 use crate::run::Run;
 use crate::session::Session;
+use crate::setup::Setup;
 use crate::supervisor::Supervisor;
 
 /// Ends the open turn, and says whether there was one.
@@ -32,7 +33,7 @@ pub(crate) async fn cancel(
             None => {
                 let cancel = CancellationToken::new();
                 cancel.cancel();
-                let run = Run::new(supervisor, session, stored_setup(supervisor, session, None)?.0);
+                let run = Run::new(supervisor, session, any_setup(supervisor, session)?);
                 let agent = Agent::top(run, session, cancel.clone())?;
                 session
                     .occupy(&cancel)
@@ -50,4 +51,12 @@ pub(crate) async fn cancel(
         .hint(format!("`stell attach {}` says what holds it up", session.top().id)));
     }
     Ok(true)
+}
+
+/// Broken settings do not keep a turn open. What it cannot put away without them stays where it is.
+fn any_setup(supervisor: &Supervisor, session: &Session) -> Result<Setup, Problem> {
+    stored_setup(supervisor, session, None).map(|(setup, _)| setup).or_else(|_| {
+        let environment = supervisor.store.environment(&session.id)?.variables;
+        Setup::without_settings(&supervisor.home, &session.created(), environment)
+    })
 }

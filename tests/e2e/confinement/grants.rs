@@ -69,3 +69,18 @@ fn a_grant_does_not_follow_a_link_that_the_agent_could_have_made() {
 
     Trial::new().refuses("touch build/new").refuses(reads("docs/id_ed25519")).run(&world);
 }
+
+#[test]
+fn the_user_and_the_model_hear_of_a_grant_whose_path_does_not_exist() {
+    let world = World::new();
+    world.set("sandbox.allow_write", ["~/notes", "build"]);
+    world.model.script("note", [shell("mkdir -p ~/notes/today")]);
+
+    let warnings = world.exec("note").success().stderr;
+
+    assert_contains(warnings, "/notes, which does not exist");
+    assert_contains(world.model.told("note", 0), "once the user has created ~/notes");
+    world.sh("mkdir ~/notes");
+    assert_lacks(world.exec("note").success().stderr, "does not exist");
+    assert!(world.exists("../notes/today"));
+}

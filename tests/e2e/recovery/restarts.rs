@@ -123,3 +123,27 @@ fn a_turn_whose_workspace_has_gone_goes_on_nowhere_else() {
     std::fs::rename(world.home.join("moved"), &world.project).unwrap();
     assert_finishes(&world, from_elsewhere(&["resume", &session.id]));
 }
+
+#[test]
+fn a_turn_is_cancelled_although_the_settings_are_broken_and_its_subagents_work_stays() {
+    let (world, gate) = (World::new(), Gate::new());
+    world.model.script("work", [task("child")]);
+    world.model.script("child", [count("half"), say("Never sent.").held(&gate)]);
+    let session = world.detach("work");
+    gate.wait_for(1);
+    kill(world.supervisor().unwrap());
+    let settings = world.read(world.settings_file());
+    world.write(world.settings_file(), "mode = ");
+
+    assert_eq!(world.stell(["cancel", &session.id]).run().success().stdout, "Cancelled.\n");
+
+    let child = world.session("child");
+    for session in [&session, &child] {
+        assert_eq!(session.only("turn.failed").text("cause"), "cancelled");
+        session.only("worker.started");
+    }
+    assert!(world.exists(format!("{}/half", session.only("task.ended").text("worktree"))));
+    world.write(world.settings_file(), settings);
+    world.stell(["merge", &child.id]).run().success();
+    assert_ran_once(&world, &["half"]);
+}
