@@ -2,6 +2,13 @@
 # MESSAGE, that includes the files as they are. With ADVANCE they are committed to the worktree's own
 # branch, if they have changed. It fails, after the bundle, if that cannot hold all of them.
 message=$1 base=$2 advance=$3
+
+# Most subagents end with their files merged, no stash, and no branch but the one that they are on.
+if [ -z "$message" ]; then
+    others=$(git for-each-ref --format='%(if)%(HEAD)%(then)%(else)%(refname)%(end)' refs/heads refs/stash)
+    [ -n "$others" ] || exit 0
+fi
+
 git_dir=$(git rev-parse --absolute-git-dir)
 kept=
 

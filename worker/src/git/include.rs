@@ -41,7 +41,7 @@ pub(super) async fn copy(bench: &Bench, source: &Path, git_dir: &Path) -> Result
         let mut git = super::command(bench, "git");
         git.current_dir(source).env("GIT_DIR", git_dir).env("GIT_WORK_TREE", source);
         git.args(["-c", "core.fsmonitor=false", "ls-files", "--others", "-z"]).args(flags);
-        let names = super::check(tokio::process::Command::from(git).output().await)?;
+        let names = super::run(git).await?;
         let names = names.split(|&byte| byte == 0).filter(|name| !name.is_empty());
         Ok::<_, Problem>(names.map(path_of).collect::<BTreeSet<_>>())
     };

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::folders::Folders;
 use crate::bench::Bench;
 use crate::files::path_of;
 
@@ -23,13 +24,7 @@ impl Index {
             git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(arguments);
             git
         };
-        let dot_git = bench.workspace.join(".git");
-        let exclude_file = if dot_git.metadata().ok()?.is_dir() {
-            dot_git.join("info/exclude")
-        } else {
-            let path = output(git(&["rev-parse", "--git-path", "info/exclude"]))?;
-            bench.workspace.join(path_of(path.trim_ascii_end()))
-        };
+        let exclude_file = Folders::of(&bench.workspace)?.shared.join("info/exclude");
         // The blob of a file that goes through a filter is not the file's bytes.
         let listing = output(git(&["ls-files", "--stage", "-v", "-z", ":(attr:!filter)"]))?;
         let files = listing.split(|&byte| byte == 0).filter_map(parse).collect();

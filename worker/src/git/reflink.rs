@@ -9,7 +9,7 @@ use reflink_copy::reflink;
 use stell_proto::Problem;
 use tokio::task::spawn_blocking;
 
-use super::{check, script};
+use super::{git, run, script};
 use crate::bench::Bench;
 use crate::files::path_of;
 
@@ -21,9 +21,8 @@ pub(super) async fn share(bench: &Bench, source: &Path) -> Result<(), Problem> {
     if !can_share(source, &bench.workspace) {
         return Ok(());
     }
-    let run = async |text| check(script(bench, text, &[])?.wait_with_output().await);
     // There may be no commit yet.
-    let Ok(names) = run(LIST).await else { return Ok(()) };
+    let Ok(names) = run(script(bench, LIST, &[])).await else { return Ok(()) };
     let (source, target) = (source.to_owned(), bench.workspace.clone());
     let cloning = spawn_blocking(move || {
         for path in names.split(|&byte| byte == 0).map(path_of) {
@@ -31,7 +30,7 @@ pub(super) async fn share(bench: &Bench, source: &Path) -> Result<(), Problem> {
         }
     });
     cloning.await.map_err(Problem::failed)?;
-    run("git update-index -q --refresh").await.map(drop)
+    run(git(bench, &["update-index", "-q", "--refresh"])).await.map(drop)
 }
 
 fn can_share(source: &Path, target: &Path) -> bool {

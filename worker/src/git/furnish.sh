@@ -1,14 +1,5 @@
-# Gives a new checkout of SOURCE the files of its HEAD. Those that are there and right are left alone.
-source=$1 git_dir=$2 branch=$3
-
-# Large files are never downloaded.
-export GIT_LFS_SKIP_SMUDGE=1
-
-# With no commit yet this does nothing.
-git -c checkout.workers=0 reset --quiet --hard --no-recurse-submodules
-
-# A subagent is sent its parent's files, large ones and those of submodules among them.
-[ -n "$branch" ] || exit 0
+# Gives a new checkout of SOURCE its large files and submodules.
+source=$1 git_dir=$2
 
 # Fills the current checkout with what the user's, at $1, has at hand. Its git directory is $2.
 furnish() (
