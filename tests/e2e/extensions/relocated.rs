@@ -10,7 +10,8 @@ fn their_instructions_count_and_their_logins_stay_hidden() {
     world.write("../claude/.credentials.json", "whisper");
     world.write("../codex/auth.json", "whisper");
     world.write("../codex/hooks.json", "{}");
-    world.model.script("work", [shell("cat ~/claude/.cred* ~/codex/auth.json ~/codex/AGENTS.md")]);
+    world.write("look.sh", "cat ~/claude/.credentials.json ~/codex/auth.json ~/codex/AGENTS.md");
+    world.model.script("work", [shell("sh look.sh")]);
     let run = |command: &[&str]| {
         let mut stell = world.stell(command.iter().copied());
         stell.env("CLAUDE_CONFIG_DIR", world.home.join("claude"));
