@@ -59,6 +59,11 @@ impl Home {
         self.0.join("pens")
     }
 
+    /// Is there from `stell serve --listen` until a supervisor is told to stop.
+    pub fn listener_file(&self) -> PathBuf {
+        self.0.join("listener.json")
+    }
+
     pub fn config_file(&self) -> PathBuf {
         self.0.join("config.toml")
     }

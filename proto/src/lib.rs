@@ -1,6 +1,7 @@
-//! The contract between stell's processes: the gRPC types, the JSON form of events, and the few
-//! files in `STELL_HOME` by which a client finds its supervisor.
+//! The contract between stell's processes: the gRPC types, the JSON form of events, and how a
+//! client finds its supervisor: by a few files in `STELL_HOME`, or by an address.
 
+mod address;
 pub mod channel;
 mod event;
 mod home;
@@ -8,7 +9,9 @@ mod id;
 mod json;
 mod overrides;
 mod problem;
+pub mod tls;
 
+pub use address::{Address, Pin};
 pub use event::{LOG_VERSION, millis, name_of, now};
 pub use home::Home;
 pub use id::SessionId;
@@ -16,6 +19,9 @@ pub use problem::Problem;
 
 /// The version of stell, which client and supervisor compare when they meet.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The metadata by which a retry is known, so that a request does not act twice.
+pub const REQUEST_ID: &str = "stell-request-id";
 
 /// The public API.
 #[allow(clippy::large_enum_variant, reason = "generated code")]

@@ -36,6 +36,11 @@ impl Problem {
         Self::new(Code::ResourceExhausted, message)
     }
 
+    /// What the request names is not there.
+    pub fn not_found(message: impl fmt::Display) -> Self {
+        Self::new(Code::NotFound, message)
+    }
+
     pub fn unknown_session(id: &str) -> Self {
         Self::new(Code::NotFound, format!("there is no session {id:?}"))
             .hint("`stell sessions` lists them")
