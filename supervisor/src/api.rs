@@ -1,7 +1,11 @@
 //! The public gRPC API. These modules only translate: the work is done elsewhere.
+//!
+//! Who may call what is for the `door` alone to decide.
 
+mod access;
 mod checkpoints;
 mod commands;
+mod door;
 mod extensions;
 mod files;
 mod insight;
@@ -9,6 +13,7 @@ mod jobs;
 mod mcp;
 mod memory;
 mod overview;
+mod pages;
 mod plugins;
 mod providers;
 mod records;
@@ -20,6 +25,7 @@ mod terminals;
 mod watch;
 mod worktrees;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use stell_proto::channel::MAX_MESSAGE_BYTES;
@@ -28,65 +34,51 @@ use stell_proto::v1::session_service_server::SessionServiceServer;
 use stell_proto::v1::supervisor_service_server::SupervisorServiceServer;
 use stell_proto::v1::{Caller, Overrides};
 use stell_proto::{Problem, SessionId};
-use subtle::ConstantTimeEq;
 use tokio::net::UnixListener;
 use tokio::task::block_in_place;
 use tokio_stream::wrappers::UnixListenerStream;
-use tonic::service::interceptor::InterceptedService;
-use tonic::service::{Interceptor, RoutesBuilder};
+use tonic::body::Body;
+use tonic::service::{Routes, RoutesBuilder};
 use tonic::transport::Server;
-use tonic::{Code, Request, Response, Status};
+use tonic::{Code, Response, Status};
 
+pub(crate) use self::door::Door;
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
+
+/// For a prompt with its images. Most services keep to tonic's 4 MiB.
+const MAX_REQUEST_BYTES: usize = MAX_MESSAGE_BYTES / 8;
+/// Anyone may send one.
+const MAX_HEALTH_CHECK_BYTES: usize = 1 << 10;
 
 type Reply<T> = Result<Response<T>, Status>;
 
 #[derive(Clone, Debug)]
 struct Api(Arc<Supervisor>);
 
-/// Checks the token. The peer's uid would prove nothing: workers have it too.
-#[derive(Clone)]
-struct Door {
-    header: Arc<str>,
-    supervisor: Arc<Supervisor>,
-}
-
-impl Interceptor for Door {
-    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        let given = request.metadata().get("authorization").map(|value| value.as_bytes());
-        if !bool::from(given.unwrap_or_default().ct_eq(self.header.as_bytes())) {
-            let refusal = Problem::new(Code::Unauthenticated, "the token is missing or wrong");
-            return Err(refusal
-                .hint("send `authorization: Bearer TOKEN`; `stell status` names its file")
-                .into());
-        }
-        request.extensions_mut().insert(Arc::new(self.supervisor.busy()));
-        Ok(request)
-    }
-}
-
+/// Serves the Unix socket.
 pub(crate) async fn serve(supervisor: Arc<Supervisor>, listener: UnixListener, token: String) {
-    let door = Door { header: format!("Bearer {token}").into(), supervisor: supervisor.clone() };
-    if let Err(error) = route(Api(supervisor.clone()), door, listener).await {
+    let (door, token) = (Door::new(&supervisor).await, Arc::<str>::from(token));
+    let service = tower::service_fn(move |request: hyper::Request<Body>| {
+        let answer = door.clone().answer_local(token.clone(), request);
+        async move { Ok::<_, Infallible>(answer.await) }
+    });
+    let served = Server::builder().serve_with_incoming(service, UnixListenerStream::new(listener));
+    if let Err(error) = served.await {
         tracing::error!(%error, "the API has stopped");
     }
     supervisor.stopping.cancel();
 }
 
-async fn route(
-    api: Api,
-    door: Door,
-    listener: UnixListener,
-) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+async fn public_routes(api: Api) -> Routes {
     let (reporter, health) = tonic_health::server::health_reporter();
     reporter.set_serving::<SessionServiceServer<Api>>().await;
     reporter.set_serving::<CheckpointServiceServer<Api>>().await;
     reporter.set_serving::<SupervisorServiceServer<Api>>().await;
-    let sessions =
-        SessionServiceServer::new(api.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES / 8);
     let mut routes = RoutesBuilder::default();
     let services = [
+        access::add,
+        checkpoints::add,
         commands::add,
         extensions::add,
         files::add,
@@ -99,21 +91,26 @@ async fn route(
         records::add,
         reflection::add,
         scenarios::add,
+        sessions::add,
+        supervisor::add,
         terminals::add,
         worktrees::add,
     ];
     for add in services {
-        add(&mut routes, api.clone(), door.clone());
+        add(&mut routes, api.clone());
     }
-    Server::builder()
-        .add_routes(routes.routes())
-        .add_service(health)
-        .add_service(InterceptedService::new(sessions, door.clone()))
-        .add_service(CheckpointServiceServer::with_interceptor(api.clone(), door.clone()))
-        .add_service(SupervisorServiceServer::with_interceptor(api, door))
-        .serve_with_incoming(UnixListenerStream::new(listener))
-        .await?;
-    Ok(())
+    routes.add_service(health.max_decoding_message_size(MAX_HEALTH_CHECK_BYTES));
+    routes.routes().prepare()
+}
+
+/// The services of `stell.worker.v1` that are reached over TLS, where no token guards them.
+fn workers_routes(api: Api) -> Routes {
+    let mut routes = RoutesBuilder::default();
+    let private: &[fn(&mut RoutesBuilder, Api)] = &[];
+    for add in private {
+        add(&mut routes, api.clone());
+    }
+    routes.routes().prepare()
 }
 
 impl Api {
@@ -130,7 +127,7 @@ impl Api {
     ) -> Result<T, Problem> {
         let busy = self.0.busy();
         let work = async move { (work.await, busy).0 };
-        tokio::spawn(work).await.map_err(Problem::failed)?
+        tokio::spawn(work).await.map_err(|panic| Problem::new(Code::Internal, panic))?
     }
 
     /// New work is for the next supervisor, which a client starts when it gets this error.

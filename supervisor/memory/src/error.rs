@@ -49,17 +49,17 @@ impl Error {
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let (failed, invalid) = (Self::failed(&error), Self::invalid(&error));
+        let unknown = Self::not_found(&error);
         match error {
             Error::Io { .. } | Error::Index(_) | Error::NoHistory => failed,
             Error::Empty | Error::MixedScopes => invalid,
             Error::Secret => invalid.hint("say where the secret is kept, and not what it is"),
             Error::TooLong { .. } => invalid.hint("keep to one fact"),
             Error::Ambiguous(_) => invalid.hint("give the whole id"),
-            Error::Backlog(_) | Error::NoCandidate(_) => {
-                failed.hint("`stell memory candidates` lists them")
-            }
-            Error::NoMemory(_) => failed.hint("`stell memory list` lists them"),
-            Error::NoRevision(_) => failed.hint("`stell memory history` lists them"),
+            Error::Backlog(_) => failed.hint("`stell memory candidates` lists them"),
+            Error::NoCandidate(_) => unknown.hint("`stell memory candidates` lists them"),
+            Error::NoMemory(_) => unknown.hint("`stell memory list` lists them"),
+            Error::NoRevision(_) => unknown.hint("`stell memory history` lists them"),
             Error::Outdated(_) => failed.hint("reject the candidate, and edit the memory yourself"),
             Error::Overtaken(_) => {
                 failed.hint("roll back the later revisions first, or edit the memory yourself")

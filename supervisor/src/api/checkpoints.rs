@@ -3,20 +3,27 @@
 use std::mem;
 
 use futures::stream::{BoxStream, StreamExt};
-use stell_proto::v1::checkpoint_service_server::CheckpointService;
+use stell_proto::v1::checkpoint_service_server::{CheckpointService, CheckpointServiceServer};
 use stell_proto::v1::{
-    DiffRequest, DiffResponse, ListCheckpointsRequest, ListCheckpointsResponse, RedoRequest,
-    RedoResponse, UndoRequest, UndoResponse,
+    DiffRequest, DiffResponse, ListCheckpointsRequest, ListCheckpointsResponse, PullRequest,
+    PullResponse, RedoRequest, RedoResponse, UndoRequest, UndoResponse,
 };
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 use tokio_stream::wrappers::ReceiverStream;
+use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
+use super::pages::page;
 use super::{Api, Reply, required};
+use crate::history::pull::pull;
 use crate::history::restore::{self, Aim, Order};
 
 const PIECE_BYTES: usize = 64 << 10;
+
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(CheckpointServiceServer::new(api));
+}
 
 #[tonic::async_trait]
 impl CheckpointService for Api {
@@ -24,9 +31,12 @@ impl CheckpointService for Api {
         &self,
         request: Request<ListCheckpointsRequest>,
     ) -> Reply<ListCheckpointsResponse> {
-        let session = self.0.sessions.find(&request.into_inner().session)?;
-        let checkpoints = restore::timeline(&self.0, &session)?.checkpoints();
-        Ok(ListCheckpointsResponse { checkpoints }.into())
+        let ListCheckpointsRequest { session, page_size, page_token } = request.into_inner();
+        let session = self.0.sessions.find(&session)?;
+        let all = restore::timeline(&self.0, &session)?.checkpoints();
+        let (checkpoints, next_page_token) =
+            page(all, page_size, &page_token, |point| point.id.to_string())?;
+        Ok(ListCheckpointsResponse { checkpoints, next_page_token }.into())
     }
 
     type DiffStream = BoxStream<'static, Result<DiffResponse, Status>>;
@@ -45,6 +55,21 @@ impl CheckpointService for Api {
             let _ = pieces.blocking_send(
                 written.map(|()| DiffResponse { patch: piece }).map_err(Status::from),
             );
+        });
+        Ok(Response::new(ReceiverStream::new(stream).boxed()))
+    }
+
+    type PullStream = BoxStream<'static, Result<PullResponse, Status>>;
+
+    async fn pull(&self, request: Request<PullRequest>) -> Reply<Self::PullStream> {
+        let PullRequest { session, after_seq } = request.into_inner();
+        let session = self.0.sessions.find(&session)?;
+        let (supervisor, (pieces, stream)) = (self.0.clone(), mpsc::channel(4));
+        spawn_blocking(move || {
+            let send = |piece| pieces.blocking_send(Ok(piece)).is_ok();
+            if let Err(problem) = pull(&supervisor, &session, after_seq, send) {
+                let _ = pieces.blocking_send(Err(Status::from(problem)));
+            }
         });
         Ok(Response::new(ReceiverStream::new(stream).boxed()))
     }

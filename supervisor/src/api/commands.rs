@@ -11,13 +11,13 @@ use tokio_util::sync::CancellationToken;
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply, required};
+use super::{Api, Reply, required};
 use crate::between_turns;
 use crate::commands::{self, Asking};
 use crate::setup::Setup;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(CommandServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(CommandServiceServer::new(api));
 }
 
 #[tonic::async_trait]

@@ -10,12 +10,12 @@ use stell_proto::v1::{
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply, required};
+use super::{Api, Reply, required};
 use crate::paths::text;
 use crate::setup::Setup;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(ExtensionServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(ExtensionServiceServer::new(api));
 }
 
 #[tonic::async_trait]

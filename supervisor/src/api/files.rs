@@ -8,12 +8,12 @@ use stell_proto::v1::{
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply, piece, required};
+use super::{Api, Reply, piece, required};
 use crate::history::browse;
 use crate::visit::git_status;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(FileServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(FileServiceServer::new(api));
 }
 
 #[tonic::async_trait]

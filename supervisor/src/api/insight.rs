@@ -9,19 +9,25 @@ use tokio::task::block_in_place;
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply};
+use super::pages::page;
+use super::{Api, Reply};
 use crate::history::insight;
 use crate::tasks::workflow;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(InsightServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(InsightServiceServer::new(api));
 }
 
 #[tonic::async_trait]
 impl InsightService for Api {
     async fn list_tasks(&self, request: Request<ListTasksRequest>) -> Reply<ListTasksResponse> {
-        let session = self.0.sessions.find(&request.get_ref().session)?;
-        Ok(block_in_place(|| insight::tasks(&self.0, &session)).into())
+        let ListTasksRequest { session, page_size, page_token } = request.into_inner();
+        let session = self.0.sessions.find(&session)?;
+        let ListTasksResponse { tasks, warnings, .. } =
+            block_in_place(|| insight::tasks(&self.0, &session));
+        let (tasks, next_page_token) =
+            page(tasks, page_size, &page_token, |it| it.task.to_string())?;
+        Ok(ListTasksResponse { tasks, warnings, next_page_token }.into())
     }
 
     async fn get_trace(&self, request: Request<GetTraceRequest>) -> Reply<GetTraceResponse> {

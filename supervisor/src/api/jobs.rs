@@ -11,10 +11,10 @@ use stell_proto::v1::{
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply};
+use super::{Api, Reply};
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(JobServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(JobServiceServer::new(api));
 }
 
 #[tonic::async_trait]

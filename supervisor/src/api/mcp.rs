@@ -18,13 +18,13 @@ use tokio::task::block_in_place;
 use tonic::service::RoutesBuilder;
 use tonic::{Request, Status};
 
-use super::{Api, Door, Reply};
+use super::{Api, Reply};
 use crate::mcp::{self, Server, declarations, remote};
 use crate::paths::text;
 use crate::setup::Setup;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(McpServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(McpServiceServer::new(api));
 }
 
 #[tonic::async_trait]

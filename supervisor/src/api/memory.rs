@@ -18,11 +18,12 @@ use tokio::task::block_in_place;
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply};
+use super::pages::page;
+use super::{Api, Reply};
 use crate::memory::Desk;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(MemoryServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(MemoryServiceServer::new(api));
 }
 
 #[tonic::async_trait]
@@ -31,13 +32,15 @@ impl MemoryService for Api {
         &self,
         request: Request<ListMemoriesRequest>,
     ) -> Reply<ListMemoriesResponse> {
-        let ListMemoriesRequest { caller, query, limit } = request.into_inner();
+        let ListMemoriesRequest { caller, query, limit, page_size, page_token } =
+            request.into_inner();
         let listing = match query.as_str() {
             "" => self.in_library(caller, Library::list)?,
             query => self.memory_desk(caller)?.search(query, at_most(limit)).await?,
         };
-        let memories = listing.items.into_iter().take(at_most(limit)).map(memory).collect();
-        Ok(ListMemoriesResponse { memories, warnings: listing.warnings }.into())
+        let all = Vec::from_iter(listing.items.into_iter().take(at_most(limit)).map(memory));
+        let (memories, next_page_token) = page(all, page_size, &page_token, |it| it.id.clone())?;
+        Ok(ListMemoriesResponse { memories, warnings: listing.warnings, next_page_token }.into())
     }
 
     async fn get_memory(&self, request: Request<GetMemoryRequest>) -> Reply<GetMemoryResponse> {
@@ -118,10 +121,11 @@ impl MemoryService for Api {
         &self,
         request: Request<ListRevisionsRequest>,
     ) -> Reply<ListRevisionsResponse> {
-        let ListRevisionsRequest { caller, limit } = request.into_inner();
+        let ListRevisionsRequest { caller, limit, page_size, page_token } = request.into_inner();
         let listing = self.in_library(caller, |library| library.history(at_most(limit)))?;
-        let revisions = listing.items.into_iter().map(revision).collect();
-        Ok(ListRevisionsResponse { revisions, warnings: listing.warnings }.into())
+        let all = Vec::from_iter(listing.items.into_iter().map(revision));
+        let (revisions, next_page_token) = page(all, page_size, &page_token, |it| it.id.clone())?;
+        Ok(ListRevisionsResponse { revisions, warnings: listing.warnings, next_page_token }.into())
     }
 
     async fn roll_back(&self, request: Request<RollBackRequest>) -> Reply<RollBackResponse> {

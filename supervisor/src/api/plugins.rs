@@ -14,11 +14,11 @@ use tokio::task::block_in_place;
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply};
+use super::{Api, Reply};
 use crate::paths::text;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(PluginServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(PluginServiceServer::new(api));
 }
 
 #[tonic::async_trait]
@@ -104,7 +104,7 @@ fn problem(error: Error) -> Problem {
         Error::Name(_) => Problem::invalid(error),
         Error::Empty(_) => Problem::invalid(error)
             .hint("if the plugin lies in a folder of a repository, clone that and name the folder"),
-        Error::NotInstalled(_) => Problem::failed(error).hint("`stell plugin list` lists them"),
+        Error::NotInstalled(_) => Problem::not_found(error).hint("`stell plugin list` lists them"),
         Error::File { .. } | Error::Changed(_) => Problem::failed(error),
     }
 }

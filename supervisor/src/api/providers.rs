@@ -13,11 +13,11 @@ use stell_proto::v1::{
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply, required};
+use super::{Api, Reply, required};
 use crate::setup::{Setup, keys};
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(ProviderServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(ProviderServiceServer::new(api));
 }
 
 #[tonic::async_trait]

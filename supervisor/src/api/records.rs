@@ -10,12 +10,12 @@ use tokio::task::block_in_place;
 use tonic::service::RoutesBuilder;
 use tonic::{Code, Request};
 
-use super::{Api, Door, Reply, piece};
+use super::{Api, Reply, piece};
 use crate::history::records;
 use crate::words::shorten;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(RecordServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(RecordServiceServer::new(api));
 }
 
 #[tonic::async_trait]

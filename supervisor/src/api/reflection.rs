@@ -7,16 +7,14 @@ use stell_proto::v1::DESCRIPTORS;
 use tonic::codegen::Service;
 use tonic::server::NamedService;
 use tonic::service::RoutesBuilder;
-use tonic::service::interceptor::InterceptedService;
 use tonic_reflection::server::Builder;
 
-use super::{Api, Door};
+use super::Api;
 
-pub(super) fn add(routes: &mut RoutesBuilder, _: Api, door: Door) {
+pub(super) fn add(routes: &mut RoutesBuilder, _: Api) {
     let v1 = Lazy::new(|| builder().build_v1().expect("the build has checked them"));
     let v1alpha = Lazy::new(|| builder().build_v1alpha().expect("the build has checked them"));
-    routes.add_service(InterceptedService::new(v1, door.clone()));
-    routes.add_service(InterceptedService::new(v1alpha, door));
+    routes.add_service(v1).add_service(v1alpha);
 }
 
 fn builder() -> Builder<'static> {

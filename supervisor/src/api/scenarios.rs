@@ -10,11 +10,11 @@ use tokio_util::sync::CancellationToken;
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply, required};
+use super::{Api, Reply, required};
 use crate::scenarios;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(ScenarioServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(ScenarioServiceServer::new(api));
 }
 
 #[tonic::async_trait]

@@ -3,7 +3,7 @@
 use futures::stream::BoxStream;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::session_service_server::SessionService;
+use stell_proto::v1::session_service_server::{SessionService, SessionServiceServer};
 use stell_proto::v1::{
     AnswerRequest, AnswerResponse, CancelRequest, CancelResponse, CloseSessionRequest,
     CloseSessionResponse, CompactRequest, CompactResponse, CompactionRequested,
@@ -14,15 +14,21 @@ use stell_proto::v1::{
     ResumeRequest, ResumeResponse, SessionRenamed, SetModeRequest, SetModeResponse, WatchRequest,
     WatchResponse, WatchSessionsRequest, WatchSessionsResponse,
 };
+use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
-use super::{Api, Reply, overview, required, watch};
+use super::door::Sender;
+use super::{Api, MAX_REQUEST_BYTES, Reply, overview, required, watch};
 use crate::between_turns;
 use crate::session::catalog::MAX_PAGE;
-use crate::turns::{self, Order, questions};
+use crate::turns::{self, Order, questions, receipts};
 use crate::upkeep::removal;
 
 const MAX_TITLE_CHARS: usize = 200;
+
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(SessionServiceServer::new(api).max_decoding_message_size(MAX_REQUEST_BYTES));
+}
 
 #[tonic::async_trait]
 impl SessionService for Api {
@@ -31,23 +37,26 @@ impl SessionService for Api {
         request: Request<CreateSessionRequest>,
     ) -> Reply<CreateSessionResponse> {
         self.refuse_if_stopping()?;
+        let id = Sender::of(&request).request;
         let CreateSessionRequest { caller, prompt, worktree } = request.into_inner();
-        let order = prompt.map(|prompt| Order::of(&self.0, prompt));
-        let session = turns::create(&self.0, required(caller)?, order.transpose()?, worktree)?;
+        let order = prompt.map(|prompt| Order::of(&self.0, prompt)).transpose()?;
+        let session = receipts::create(&self.0, &id, required(caller)?, order, worktree).await?;
         Ok(CreateSessionResponse { session: Some(session.summary()) }.into())
     }
 
     async fn prompt(&self, request: Request<PromptRequest>) -> Reply<PromptResponse> {
         self.refuse_if_stopping()?;
+        let id = Sender::of(&request).request;
         let PromptRequest { session, caller, prompt } = request.into_inner();
         let session = self.0.sessions.find(&session)?;
         let order = Order::of(&self.0, prompt.unwrap_or_default())?;
-        turns::prompt(&self.0, &session, required(caller)?, order).await?;
+        receipts::prompt(&self.0, &id, &session, required(caller)?, order).await?;
         Ok(PromptResponse { session: Some(session.summary()) }.into())
     }
 
     async fn resume(&self, request: Request<ResumeRequest>) -> Reply<ResumeResponse> {
         self.refuse_if_stopping()?;
+        let id = Sender::of(&request).request;
         let ResumeRequest { session, caller, overrides, unattended } = request.into_inner();
         let session = self.0.sessions.find(&session)?;
         let mut overrides = Order::inheriting(&session, overrides.unwrap_or_default());
@@ -62,13 +71,13 @@ impl SessionService for Api {
             stays_open,
             ..Order::default()
         };
-        turns::prompt(&self.0, &session, required(caller)?, order).await?;
+        receipts::prompt(&self.0, &id, &session, required(caller)?, order).await?;
         Ok(ResumeResponse { session: Some(session.summary()) }.into())
     }
 
     async fn fork(&self, request: Request<ForkRequest>) -> Reply<ForkResponse> {
-        let origin = self.0.sessions.find(&request.into_inner().session)?;
-        let fork = turns::fork(&self.0, &origin)?;
+        let origin = self.0.sessions.find(&request.get_ref().session)?;
+        let fork = receipts::fork(&self.0, &Sender::of(&request).request, &origin)?;
         Ok(ForkResponse { session: Some(fork.summary()) }.into())
     }
 
@@ -79,23 +88,26 @@ impl SessionService for Api {
     }
 
     async fn answer(&self, request: Request<AnswerRequest>) -> Reply<AnswerResponse> {
-        Ok(questions::answer(&self.0, request.into_inner())?.into())
+        let token = Sender::of(&request).token;
+        Ok(questions::answer(&self.0, request.into_inner(), token)?.into())
     }
 
     async fn respond(&self, request: Request<RespondRequest>) -> Reply<RespondResponse> {
-        Ok(questions::respond(&self.0, request.into_inner())?.into())
+        let token = Sender::of(&request).token;
+        Ok(questions::respond(&self.0, request.into_inner(), token)?.into())
     }
 
     async fn compact(&self, request: Request<CompactRequest>) -> Reply<CompactResponse> {
         self.refuse_if_stopping()?;
+        let id = Sender::of(&request).request;
         let CompactRequest { session, caller, overrides } = request.into_inner();
         let session = self.0.sessions.find(&session)?;
         let words = vec![Data::CompactionRequested(CompactionRequested {})];
         let overrides =
             Overrides { best_of: 0, ..Order::inheriting(&session, overrides.unwrap_or_default()) };
         let stays_open = session.read(|state| state.intake.stays_open);
-        let order = Order { words, overrides, unattended: true, stays_open, workflow: None };
-        turns::prompt(&self.0, &session, required(caller)?, order).await?;
+        let order = Order { words, overrides, unattended: true, stays_open, ..Order::default() };
+        receipts::prompt(&self.0, &id, &session, required(caller)?, order).await?;
         Ok(CompactResponse { session: Some(session.summary()) }.into())
     }
 

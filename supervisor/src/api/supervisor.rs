@@ -1,6 +1,6 @@
 //! `SupervisorService`.
 
-use stell_proto::v1::supervisor_service_server::SupervisorService;
+use stell_proto::v1::supervisor_service_server::{SupervisorService, SupervisorServiceServer};
 use stell_proto::v1::{
     CollectGarbageRequest, CollectGarbageResponse, DiagnoseRequest, DiagnoseResponse,
     ListWorkersRequest, ListWorkersResponse, ReviewTrustRequest, ReviewTrustResponse,
@@ -10,6 +10,7 @@ use stell_proto::v1::{
 use stell_settings::Entry;
 use tokio::task::block_in_place;
 use tonic::Request;
+use tonic::service::RoutesBuilder;
 
 use super::{Api, Reply, required};
 use crate::lock;
@@ -17,11 +18,19 @@ use crate::paths::text;
 use crate::setup::{self, Setup};
 use crate::upkeep::{doctor, garbage};
 
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(SupervisorServiceServer::new(api));
+}
+
 #[tonic::async_trait]
 impl SupervisorService for Api {
     async fn status(&self, _: Request<StatusRequest>) -> Reply<StatusResponse> {
         let turns = self.0.sessions.occupied() as u32;
-        Ok(StatusResponse { turns, ..self.0.status.clone() }.into())
+        let station = self.0.access.station();
+        let (listening, directory) = station
+            .map(|it| (it.bound.to_string(), it.caller.directory.clone()))
+            .unwrap_or_default();
+        Ok(StatusResponse { turns, listening, directory, ..self.0.status.clone() }.into())
     }
 
     async fn list_workers(&self, _: Request<ListWorkersRequest>) -> Reply<ListWorkersResponse> {
@@ -31,6 +40,7 @@ impl SupervisorService for Api {
 
     async fn stop(&self, request: Request<StopRequest>) -> Reply<StopResponse> {
         let is_idle = self.0.sessions.occupied() == 0
+            && self.0.access.station().is_none()
             && self.0.jobs.is_empty()
             && self.0.terminals.is_empty();
         let stopping = is_idle || !request.get_ref().only_if_idle;

@@ -13,13 +13,13 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
-use super::{Api, Door, Reply, required};
+use super::{Api, Reply, required};
 use crate::visit::{Visit, terminals};
 
 const MAX_CELLS: u32 = 1000;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(TerminalServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(TerminalServiceServer::new(api));
 }
 
 #[tonic::async_trait]

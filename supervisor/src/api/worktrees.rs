@@ -5,11 +5,12 @@ use stell_proto::v1::{ListWorktreesRequest, ListWorktreesResponse, MergeRequest,
 use tonic::Request;
 use tonic::service::RoutesBuilder;
 
-use super::{Api, Door, Reply, required};
+use super::pages::page;
+use super::{Api, Reply, required};
 use crate::worktrees;
 
-pub(super) fn add(routes: &mut RoutesBuilder, api: Api, door: Door) {
-    routes.add_service(WorktreeServiceServer::with_interceptor(api, door));
+pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
+    routes.add_service(WorktreeServiceServer::new(api));
 }
 
 #[tonic::async_trait]
@@ -18,8 +19,11 @@ impl WorktreeService for Api {
         &self,
         request: Request<ListWorktreesRequest>,
     ) -> Reply<ListWorktreesResponse> {
-        let worktrees = worktrees::list(&self.0, required(request.into_inner().caller)?).await?;
-        Ok(ListWorktreesResponse { worktrees }.into())
+        let ListWorktreesRequest { caller, page_size, page_token } = request.into_inner();
+        let all = worktrees::list(&self.0, required(caller)?).await?;
+        let (worktrees, next_page_token) =
+            page(all, page_size, &page_token, |it| it.session.clone())?;
+        Ok(ListWorktreesResponse { worktrees, next_page_token }.into())
     }
 
     async fn merge(&self, request: Request<MergeRequest>) -> Reply<MergeResponse> {

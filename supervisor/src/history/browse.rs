@@ -56,7 +56,7 @@ fn unknown(path: &str) -> Problem {
         .hint("a path starts at the workspace, and checkpoints lack most of what git ignores")
 }
 
-fn kind_of(entry: Entry) -> EntryKind {
+pub(super) fn kind_of(entry: Entry) -> EntryKind {
     match entry.kind() {
         FileKind::Unspecified => EntryKind::Folder,
         FileKind::Regular => EntryKind::File,

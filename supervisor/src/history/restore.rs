@@ -4,6 +4,8 @@
 mod plan;
 mod timeline;
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use stell_proto::Problem;
@@ -11,6 +13,7 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{
     Caller, Change, CheckpointCreated, Overrides, Restoration, RestoreStarted, UndoScope,
 };
+use stell_workspace::{TreeId, Trees};
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
@@ -183,12 +186,31 @@ pub(crate) fn diff(
     };
     let backward = timeline.steps(seq(to, NOW)?, seq(from, 0)?);
     let trees = Project::new(&supervisor.home, session.checkout()).trees()?;
-    let backward = known(&trees, &backward)?;
-    let Some(&(end, _)) = backward.first() else { return Ok(()) };
-    // Worked out from the end, so that the patch's context is what the agent left.
-    let start = backward.into_iter().try_fold(end, |tree, (later, earlier)| {
-        let replay = trees.replay(tree, later, earlier)?;
-        trees.take(replay.tree, earlier, &replay.conflicts)
-    })?;
+    let Some(Span { start, end, .. }) = Span::of(&trees, &backward)? else { return Ok(()) };
     Ok(trees.patch(start, end, write)?)
+}
+
+/// Two trees that differ by just the agent's changes.
+#[derive(Debug)]
+pub(super) struct Span {
+    pub(super) start: TreeId,
+    pub(super) end: TreeId,
+    /// The changed files whose bytes checkpoints leave out.
+    pub(super) uncovered: BTreeSet<PathBuf>,
+}
+
+impl Span {
+    /// Worked out from the end, so that the context of each change is what the agent left. `None`
+    /// if there are no steps.
+    pub(super) fn of(trees: &Trees, backward: &[Step]) -> Result<Option<Self>, Problem> {
+        let backward = known(trees, backward)?;
+        let Some(&(end, _)) = backward.first() else { return Ok(None) };
+        let mut span = Self { start: end, end, uncovered: BTreeSet::new() };
+        for (later, earlier) in backward {
+            let replay = trees.replay(span.start, later, earlier)?;
+            span.start = trees.take(replay.tree, earlier, &replay.conflicts)?;
+            span.uncovered.extend(replay.uncovered);
+        }
+        Ok(Some(span))
+    }
 }

@@ -178,7 +178,7 @@ impl Playback {
                 _ => None,
             });
             let text = self.particularise(text.unwrap_or(NO_ANSWER));
-            Data::UserAnswered(UserAnswered { call_id: asked, text })
+            Data::UserAnswered(UserAnswered { call_id: asked, text, ..Default::default() })
         })))
     }
 }

@@ -19,6 +19,8 @@ pub(crate) struct Intake {
     pub(crate) is_open: bool,
     /// Whether it is to stay so after this turn.
     pub(crate) stays_open: bool,
+    /// The ids of the clients' requests that have been carried out.
+    pub(crate) requests: HashSet<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -35,12 +37,14 @@ impl Intake {
     pub(super) fn apply(&mut self, seq: u64, data: &Data) {
         match data {
             Data::TurnStarted(started) => {
-                (self.stays_open, self.refusal) = (started.stays_open, None)
+                (self.stays_open, self.refusal) = (started.stays_open, None);
+                self.requests.insert(started.request.clone());
             }
             Data::ModelRequested(_) => self.is_open = true,
             Data::TurnCompleted(_) | Data::TurnFailed(_) => self.is_open &= self.stays_open,
             Data::SessionClosed(_) => (self.is_open, self.stays_open) = (false, false),
             Data::UserMessage(message) if message.author() == Author::User => {
+                self.requests.insert(message.request.clone());
                 let text = message.text.clone();
                 self.prompts.push(Prompt { seq, text, is_judged: false, is_expanded: false });
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stell_proto::v1::SessionCreated;
 use stell_proto::v1::event::Data;
-use stell_proto::{Problem, VERSION};
+use stell_proto::{Problem, SessionId, VERSION};
 
 use crate::session::Session;
 use crate::supervisor::Supervisor;
@@ -12,6 +12,7 @@ use crate::supervisor::Supervisor;
 pub(crate) fn fork(
     supervisor: &Supervisor,
     origin: &Arc<Session>,
+    id: SessionId,
 ) -> Result<Arc<Session>, Problem> {
     if origin.parent.is_some() {
         let refusal = Problem::invalid(format!(
@@ -25,7 +26,6 @@ pub(crate) fn fork(
             format!("session {} has a worktree of its own, which a fork cannot share", origin.id);
         return Err(Problem::invalid(refusal));
     }
-    let id = supervisor.sessions.new_id();
     // An undo may have to be finished after a crash, before the fork has had a turn.
     if let Ok(environment) = supervisor.store.environment(&origin.id) {
         supervisor.store.save_environment(&id, &environment)?;

@@ -11,9 +11,11 @@ use crate::session::Call;
 use crate::setup::Project;
 use crate::supervisor::Supervisor;
 
+/// `token` names the one that a remote client has shown, for the log.
 pub(crate) fn answer(
     supervisor: &Supervisor,
     request: AnswerRequest,
+    token: String,
 ) -> Result<AnswerResponse, Problem> {
     let named = supervisor.sessions.find(&request.session)?;
     let nothing_open = || {
@@ -56,6 +58,7 @@ pub(crate) fn answer(
         decided_by: Decider::User.into(),
         reason: request.reason,
         granted: granted.clone(),
+        token: token.clone(),
     });
     let is_first = session.append_with(|state| {
         let is_open = state.turn.open_questions().any(|open| open.asked.question == asked.question);
@@ -68,6 +71,7 @@ pub(crate) fn answer(
             decided_by: Decider::Policy.into(),
             reason: format!("The user allowed this for the session when {} asked.", session.id),
             granted,
+            token,
             ..Default::default()
         })])?;
     }
@@ -79,6 +83,7 @@ pub(crate) fn answer(
 pub(crate) fn respond(
     supervisor: &Supervisor,
     request: RespondRequest,
+    token: String,
 ) -> Result<RespondResponse, Problem> {
     let named = supervisor.sessions.find(&request.session)?;
     let nothing_open = || {
@@ -113,8 +118,11 @@ pub(crate) fn respond(
     if text.is_empty() {
         return Err(Problem::invalid("the answer is empty"));
     }
-    let answer =
-        Data::UserAnswered(UserAnswered { call_id: question.call_id.clone(), text: text.clone() });
+    let answer = Data::UserAnswered(UserAnswered {
+        call_id: question.call_id.clone(),
+        text: text.clone(),
+        token,
+    });
     let is_first = session.append_with(|state| {
         Vec::from_iter(state.turn.call(&question.call_id).is_some_and(is_open).then_some(answer))
     })?;

@@ -22,7 +22,7 @@ pub(crate) fn tasks(supervisor: &Supervisor, session: &Session) -> ListTasksResp
     }
     // Those are the places of tasks that damage has taken from the log.
     tasks.retain(|task| task.task != 0);
-    ListTasksResponse { tasks, warnings: trace.warnings }
+    ListTasksResponse { tasks, warnings: trace.warnings, ..Default::default() }
 }
 
 fn describe(board: &Board, task: &Task) -> BoardTask {

@@ -24,7 +24,11 @@ impl Log {
     fn question(&mut self, id: &str, question: &str, answer: &str) -> &mut Self {
         let asked = UserAsked { call_id: id.into(), text: question.into(), choices: vec![] };
         self.begin(id, "ask_user", &json!({})).add(Data::UserAsked(asked));
-        self.add(Data::UserAnswered(UserAnswered { call_id: id.into(), text: answer.into() }));
+        self.add(Data::UserAnswered(UserAnswered {
+            call_id: id.into(),
+            text: answer.into(),
+            ..Default::default()
+        }));
         self.result(id).ask()
     }
 
