@@ -1,10 +1,14 @@
 //! The command line, joined to the supervisor. Neither knows the other's code.
 
 use stell_cli::Host;
+use stell_supervisor::Listening;
 
 fn main() -> std::process::ExitCode {
     stell_cli::main(Host {
-        serve: |home, how| stell_supervisor::serve(home, how.on_demand, how.idle_exit),
+        serve: |home, how| {
+            let listening = Listening { asked: how.listen, page: None };
+            stell_supervisor::serve(home, how.on_demand, how.idle_exit, listening)
+        },
         sandbox: stell_supervisor::run_confined,
     })
 }

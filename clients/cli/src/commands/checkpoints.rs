@@ -23,7 +23,7 @@ pub(crate) struct Checkpoints {
 
 impl Client for Checkpoints {
     async fn run(self) -> Outcome {
-        let request = ListCheckpointsRequest { session: self.id };
+        let request = ListCheckpointsRequest { session: self.id, ..Default::default() };
         let listed = connect().await?.checkpoints().list_checkpoints(request).await?;
         let checkpoints = listed.into_inner().checkpoints;
         if self.json {

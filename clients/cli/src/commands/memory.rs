@@ -148,7 +148,7 @@ impl Desk {
             Action::Search { words, limit } => return self.list(words.join(" "), limit).await,
             Action::Show { id } => return print::memory(&self.get(id).await?, json),
             Action::History { limit } => {
-                let request = ListRevisionsRequest { caller, limit };
+                let request = ListRevisionsRequest { caller, limit, ..Default::default() };
                 let listed = self.service.list_revisions(request).await?.into_inner();
                 listed.warnings.iter().for_each(|warning| output::warn(warning));
                 return print::history(&listed.revisions, json);
@@ -176,7 +176,8 @@ impl Desk {
     }
 
     async fn list(&mut self, query: String, limit: u32) -> Outcome {
-        let request = ListMemoriesRequest { caller: self.caller.clone(), query, limit };
+        let request =
+            ListMemoriesRequest { caller: self.caller.clone(), query, limit, ..Default::default() };
         let listed = self.service.list_memories(request).await?.into_inner();
         listed.warnings.iter().for_each(|warning| output::warn(warning));
         print::memories(listed.memories, self.json)

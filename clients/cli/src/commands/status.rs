@@ -42,6 +42,8 @@ enum Supervisor<'a> {
         pid: (),
         started: (),
         turns: (),
+        listening: (),
+        directory: (),
     },
 }
 
@@ -50,7 +52,14 @@ impl Client for Status {
         let connector = connector()?;
         let connection = connector.find().await?;
         let status = connection.as_ref().map(Connection::status);
-        let absent = Supervisor::Absent { version: (), pid: (), started: (), turns: () };
+        let absent = Supervisor::Absent {
+            version: (),
+            pid: (),
+            started: (),
+            turns: (),
+            listening: (),
+            directory: (),
+        };
         let report = Report {
             running: status.is_some(),
             supervisor: status.map_or(absent, Supervisor::Running),
@@ -73,11 +82,12 @@ impl Report<'_> {
             ("started", units::ago(status.started)),
             ("turns", status.turns.to_string()),
             ("socket", self.socket.display().to_string()),
+            ("listening", status.listening.clone()),
             ("token", self.token_file.display().to_string()),
             ("diagnostics", self.diagnostics_file.display().to_string()),
         ];
         output::line("The supervisor is running.")?;
-        rows.iter().try_for_each(|(name, value)| {
+        rows.iter().filter(|(_, value)| !value.is_empty()).try_for_each(|(name, value)| {
             output::line(format_args!("  {name:12} {}", clean(value, Shape::Exact)))
         })
     }

@@ -25,7 +25,11 @@ impl Client for Stop {
             Some(running) => running,
             // Only a supervisor can reach the jobs that a killed one has left behind.
             None if has_jobs(connector.home()) => connector.connect().await?,
-            None => return output::line("The supervisor is not running."),
+            None => {
+                // Or the next would listen where a killed one did.
+                let _ = fs::remove_file(connector.home().listener_file());
+                return output::line("The supervisor is not running.");
+            }
         };
         connection.stop(When::Now).await?;
         match connection.status().turns {

@@ -21,7 +21,8 @@ pub(crate) struct Tasks {
 impl Client for Tasks {
     async fn run(self) -> Outcome {
         let mut insight = connect().await?.insight();
-        let listed = insight.list_tasks(ListTasksRequest { session: self.id }).await?.into_inner();
+        let request = ListTasksRequest { session: self.id, ..Default::default() };
+        let listed = insight.list_tasks(request).await?.into_inner();
         listed.warnings.iter().for_each(|warning| output::warn(warning));
         if self.json {
             return output::json(&listed.tasks);

@@ -21,7 +21,8 @@ pub(crate) struct Worktrees {
 
 impl Client for Worktrees {
     async fn run(self) -> Outcome {
-        let request = ListWorktreesRequest { caller: Some(self.place.caller()?) };
+        let request =
+            ListWorktreesRequest { caller: Some(self.place.caller()?), ..Default::default() };
         let mut service = connect().await?.worktrees();
         let worktrees = service.list_worktrees(request).await?.into_inner().worktrees;
         if self.json {

@@ -84,7 +84,8 @@ async fn perform(
 
 async fn show_board(connector: &Connector, session: String) -> Outcome {
     let mut insight = connector.connect().await?.insight();
-    let board = insight.list_tasks(ListTasksRequest { session }).await?.into_inner();
+    let board =
+        insight.list_tasks(ListTasksRequest { session, ..Default::default() }).await?.into_inner();
     tell("\nThe board, as `stell tasks` shows it:");
     print_board(&board.tasks)
 }
