@@ -1,6 +1,7 @@
 //! A gRPC client that knows only what `stell status` tells any program.
 
 use stell_proto::v1::{Caller, CreateSessionRequest, Prompt};
+use stell_proto::{Address, Problem};
 use tokio::runtime::{self, Runtime};
 use tonic::Request;
 use tonic::transport::{Channel, Endpoint};
@@ -24,6 +25,13 @@ impl Client {
         let runtime = runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let channel = runtime.block_on(Endpoint::from_shared(address).unwrap().connect()).unwrap();
         Self { channel, token, runtime }
+    }
+
+    /// Over TLS, with the address's token.
+    pub(crate) fn dial(address: &Address) -> Result<Self, Problem> {
+        let runtime = runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let channel = runtime.block_on(address.connect())?;
+        Ok(Self { channel, token: address.token.clone(), runtime })
     }
 
     pub(crate) fn signed<T>(&self, message: T) -> Request<T> {
