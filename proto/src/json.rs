@@ -59,3 +59,27 @@ pub(crate) mod time {
         String::deserialize(input)?.parse().map(Some).map_err(de::Error::custom)
     }
 }
+
+/// As `time`, and `null` if it is not set.
+pub(crate) mod optional_time {
+    use prost_types::Timestamp;
+
+    use super::{Deserialize, Deserializer, Serializer, de};
+
+    pub(crate) fn serialize<S: Serializer>(
+        time: &Option<Timestamp>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        match time {
+            Some(_) => super::time::serialize(time, serializer),
+            None => serializer.serialize_none(),
+        }
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
+        input: D,
+    ) -> Result<Option<Timestamp>, D::Error> {
+        let text = Option::<String>::deserialize(input)?;
+        text.map(|text| text.parse().map_err(de::Error::custom)).transpose()
+    }
+}
