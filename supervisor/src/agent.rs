@@ -143,6 +143,7 @@ impl Agent {
     pub(crate) fn spawn(self: Arc<Self>, occupation: Occupation) {
         let busy = self.supervisor().busy();
         tokio::spawn(async move {
+            let _attendant = crate::unattended::attend(&self);
             let stopping = &self.supervisor().stopping;
             if let Err(problem) = self.work().await
                 && self.session.read(|state| state.is_active())

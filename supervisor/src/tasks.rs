@@ -6,7 +6,7 @@
 //! whether it has been done, so a crash anywhere loses nothing.
 
 pub(crate) mod agenda;
-mod check;
+pub(crate) mod check;
 pub(crate) mod draft;
 pub(crate) mod foreman;
 pub(crate) mod mail;

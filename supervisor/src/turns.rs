@@ -11,13 +11,13 @@ use std::sync::Arc;
 
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{self, Caller, MailSent, ModeChanged, SessionCreated};
-use stell_proto::{Problem, VERSION};
+use stell_proto::{Problem, SessionId, VERSION};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::cancel::cancel;
 pub(crate) use self::fork::fork;
 pub(crate) use self::order::Order;
-pub(crate) use self::recovery::{recover, recover_all, stored_setup};
+pub(crate) use self::recovery::{lack, recover, recover_all, stored_setup};
 use self::start::Start;
 use crate::paths::text;
 use crate::session::{Session, State};
@@ -34,9 +34,19 @@ pub(crate) fn create(
     order: Option<Order>,
     in_worktree: bool,
 ) -> Result<Arc<Session>, Problem> {
+    create_as(supervisor, supervisor.sessions.new_id(), caller, order, in_worktree)
+}
+
+/// As `create`, with an id that has no events yet.
+pub(crate) fn create_as(
+    supervisor: &Arc<Supervisor>,
+    id: SessionId,
+    caller: Caller,
+    order: Option<Order>,
+    in_worktree: bool,
+) -> Result<Arc<Session>, Problem> {
     let flags = order.as_ref().map(|order| order.overrides.clone()).unwrap_or_default();
-    let (setup, id) =
-        (Setup::of_caller(&supervisor.home, caller, &flags)?, supervisor.sessions.new_id());
+    let setup = Setup::of_caller(&supervisor.home, caller, &flags)?;
     let root = &setup.project.location.root;
     if in_worktree && setup.project.location.git.is_none() {
         return Err(Problem::invalid(format!(
@@ -67,6 +77,11 @@ pub(crate) fn create(
         None => session.append([created])?,
     }
     Ok(session)
+}
+
+/// Finds all that would keep a new session's turn from starting, and starts none.
+pub(crate) fn vet(setup: Setup, order: Order) -> Result<(), Problem> {
+    Start::plan(setup, order, &State::default()).map(drop)
 }
 
 /// Hands the words to the open turn, or else starts one. With no words, a failed turn goes on.

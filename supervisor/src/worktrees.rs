@@ -18,7 +18,7 @@ use stell_proto::{Problem, SessionId};
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::list::list;
+pub(crate) use self::list::{list, unmerged};
 pub(crate) use self::merge::merge;
 pub(crate) use self::repository::Repository;
 pub(crate) use self::standing::{Standing, task_of};

@@ -180,6 +180,7 @@ impl User for Visit<'_> {
         session
             .append([Data::UserAsked(UserAsked { call_id: call_id.clone(), text, choices })])
             .ok()?;
-        Some(session.wait_for(|state| state.turn.call(call_id)?.answer.clone()).await)
+        let answer = session.wait_for(|state| state.turn.call(call_id)?.answer.clone()).await;
+        Some(answer).filter(|answer| !answer.is_empty())
     }
 }

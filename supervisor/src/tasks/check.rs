@@ -77,14 +77,40 @@ async fn run_on(
     tree: Option<TreeId>,
     own: Option<TreeId>,
 ) -> Result<VerifyCompleted, Problem> {
+    if let Some(known) = known(shift, command, tree) {
+        return Ok(known);
+    }
+    let permission = permit(shift, command).await?;
+    perform(shift, command, permission, tree, own).await
+}
+
+/// Runs a check of the user's while no turn is open.
+pub(crate) async fn run_for_user(
+    shift: &Shift,
+    command: &str,
+    tree: Option<TreeId>,
+) -> Result<VerifyCompleted, Problem> {
+    let permission = shift.permit(command, Source::User).await?;
+    perform(shift, command, permission, tree, tree).await
+}
+
+/// What a check has shown on these files since the model last spoke.
+pub(crate) fn known(shift: &Shift, command: &str, tree: Option<TreeId>) -> Option<VerifyCompleted> {
+    let name = tree.map(|tree| tree.to_string()).unwrap_or_default();
+    let is_same = |check: &&VerifyCompleted| check.command == command && check.tree == name;
+    shift.agent.session.read(|state| state.work.checks.iter().find(is_same).cloned())
+}
+
+async fn perform(
+    shift: &Shift,
+    command: &str,
+    permission: Result<(), String>,
+    tree: Option<TreeId>,
+    own: Option<TreeId>,
+) -> Result<VerifyCompleted, Problem> {
     let (session, began) = (&shift.agent.session, Instant::now());
     let (command, name) =
         (command.to_owned(), tree.map(|tree| tree.to_string()).unwrap_or_default());
-    let is_same = |check: &&VerifyCompleted| check.command == command && check.tree == name;
-    if let Some(known) = session.read(|state| state.work.checks.iter().find(is_same).cloned()) {
-        return Ok(known);
-    }
-    let permission = permit(shift, &command).await?;
     let swap = own.zip(tree).filter(|(own, tree)| own != tree);
     session.append([Data::VerifyStarted(VerifyStarted {
         command: command.clone(),
@@ -172,7 +198,7 @@ pub(crate) fn standing(work: &session::Work) -> WorkJudged {
     work.failed_check.as_ref().map(judged).unwrap_or_default()
 }
 
-pub(super) fn evidence(check: &VerifyCompleted) -> String {
+pub(crate) fn evidence(check: &VerifyCompleted) -> String {
     let VerifyCompleted { command, output, exit_status, .. } = check;
     let ending = match (check.verdict(), exit_status) {
         (Verdict::Pass, _) => return format!("`{command}` passed."),
@@ -189,7 +215,7 @@ pub(super) fn evidence(check: &VerifyCompleted) -> String {
 
 /// The changed files that the checks may be made of: those that they name, tests that were there
 /// before, and the files that set up a test run.
-pub(super) fn own_files<'a>(commands: &[String], deltas: &'a [Delta]) -> Vec<&'a Path> {
+pub(crate) fn own_files<'a>(commands: &[String], deltas: &'a [Delta]) -> Vec<&'a Path> {
     let words = commands
         .iter()
         .flat_map(|it| it.split(|c: char| c.is_whitespace() || "'\";&|()<>=:".contains(c)));

@@ -47,5 +47,8 @@ async fn run(shift: &Shift, call: &Call) -> Result<Data, Problem> {
         session.append([Data::UserAsked(UserAsked { call_id: call_id.clone(), text, choices })])?;
     }
     let answer = session.wait_for(|state| state.turn.call(call_id)?.answer.clone()).await;
+    if answer.is_empty() {
+        return Ok(call.failed(ToolFailure::Denied, NOBODY));
+    }
     Ok(call.completed(format!("The user answered: {answer}"), Vec::new()))
 }

@@ -3,7 +3,7 @@
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Author, Image, Mode, Overrides, Prompt, TurnStarted, UserMessage, WorkflowCall,
+    Author, Image, Mode, Overrides, Prompt, Trigger, TurnStarted, UserMessage, WorkflowCall,
 };
 
 use crate::session::Session;
@@ -17,6 +17,8 @@ pub(crate) struct Order {
     pub(crate) unattended: bool,
     pub(crate) stays_open: bool,
     pub(crate) workflow: Option<WorkflowCall>,
+    /// Set if no client gives the order, but a schedule or a goal.
+    pub(crate) trigger: Option<Trigger>,
 }
 
 impl Order {
@@ -46,7 +48,7 @@ impl Order {
         let message =
             UserMessage { text, images, author: Author::User.into(), ..Default::default() };
         let words = vec![Data::UserMessage(message)];
-        Ok(Self { words, overrides, unattended, stays_open, workflow })
+        Ok(Self { words, overrides, unattended, stays_open, workflow, trigger: None })
     }
 
     /// For a turn that goes on from the last: the `given` flags, or else that turn's but for its limits.

@@ -33,6 +33,13 @@ pub(crate) fn stored_setup(
     Ok((setup, environment.withheld))
 }
 
+/// Which secret a turn needs and does not have, if these are `withheld` from its setup.
+pub(crate) fn lack(setup: &Setup, withheld: &[String]) -> Result<Option<String>, Problem> {
+    let key = setup.routes()?[0].lacks_key().map(|lack| lack.to_string());
+    let passed_on = withheld.iter().find(|name| setup.settings.sandbox.allow_env.contains(name));
+    Ok(key.or(passed_on.map(|name| format!("{name} is not set"))))
+}
+
 /// Takes up what a top session was doing when its supervisor ended, unless that has been done. A
 /// turn that needs a secret is left for a client that lends it.
 pub(crate) fn recover(
@@ -42,6 +49,7 @@ pub(crate) fn recover(
 ) -> Result<(), Problem> {
     // Keeps a client with the key from finding the session occupied by one without.
     static RECOVERING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    supervisor.unattended.recognise(lender);
     let is_unfinished = || session.read(|state| state.summary.is_unfinished());
     if !is_unfinished() || supervisor.stopping.is_cancelled() {
         return Ok(());
@@ -63,10 +71,7 @@ pub(crate) fn recover(
         Agent::top(Run::new(supervisor, session, setup), session, cancel)?.spawn(occupation);
         return Ok(());
     }
-    let routes = setup.routes()?;
-    let passed_on = withheld.iter().find(|name| setup.settings.sandbox.allow_env.contains(name));
-    let lack = routes[0].lacks_key().map(|lack| lack.to_string());
-    if let Some(lack) = lack.or(passed_on.map(|name| format!("{name} is not set"))) {
+    if let Some(lack) = lack(&setup, &withheld)? {
         let reason =
             format!("{lack}; `stell attach {}` from a shell that has it goes on", session.id);
         return session.append([Data::ModelWaiting(ModelWaiting { reason, delay_ms: 0 })]);

@@ -14,6 +14,22 @@ pub(crate) async fn list(
     supervisor: &Arc<Supervisor>,
     caller: Caller,
 ) -> Result<Vec<Worktree>, Problem> {
+    Ok(survey(supervisor, caller).await?.into_iter().map(|(row, _)| row).collect())
+}
+
+/// Those of the list that have a branch which the user has yet to merge.
+pub(crate) async fn unmerged(
+    supervisor: &Arc<Supervisor>,
+    caller: Caller,
+) -> Result<Vec<Worktree>, Problem> {
+    let rows = survey(supervisor, caller).await?.into_iter();
+    Ok(rows.filter_map(|(row, is_unmerged)| is_unmerged.then_some(row)).collect())
+}
+
+async fn survey(
+    supervisor: &Arc<Supervisor>,
+    caller: Caller,
+) -> Result<Vec<(Worktree, bool)>, Problem> {
     let setup = Setup::of_caller(&supervisor.home, caller, &Overrides::default())?;
     let site = super::site(supervisor, setup)?;
     let mut branches = BTreeMap::<_, Vec<_>>::new();
@@ -41,8 +57,9 @@ pub(crate) async fn list(
         let is_merged = |branch: &String| {
             in_head.contains(branch) || (steps.is_empty() && worktree::holds_files(branch))
         };
-        if has_folder || !branches.iter().all(is_merged) {
-            rows.push(Worktree {
+        let is_unmerged = !branches.iter().all(is_merged);
+        if has_folder || is_unmerged {
+            let row = Worktree {
                 session: summary.id.clone(),
                 title: summary.title.clone(),
                 state: summary.state,
@@ -50,7 +67,8 @@ pub(crate) async fn list(
                 verdict: verdict.into(),
                 branches,
                 path: if has_folder { summary.workspace.clone() } else { String::new() },
-            });
+            };
+            rows.push((row, is_unmerged));
         }
     }
     Ok(rows)

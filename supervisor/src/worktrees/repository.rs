@@ -77,6 +77,12 @@ impl Repository {
         Git { supervisor, site, reads: None }.run(&["stell-unpin", &pin(top)]).await.map(drop)
     }
 
+    /// The commit that the user has checked out. It fails where there is none yet.
+    pub(crate) async fn head(supervisor: &Supervisor, site: &Site) -> Result<String, Problem> {
+        let git = Git { supervisor, site, reads: None };
+        Ok(git.run(&["rev-parse", "--verify", "HEAD"]).await?.trim().to_owned())
+    }
+
     /// The pins and branches, or those that pass a filter of `for-each-ref`.
     pub(crate) async fn refs(
         supervisor: &Supervisor,

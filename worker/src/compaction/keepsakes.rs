@@ -72,7 +72,7 @@ impl Keepsakes {
             Data::UserAsked(asked) => {
                 self.topics.insert(asked.call_id.clone(), tokens::fit(&asked.text, TOPIC_TOKENS));
             }
-            Data::UserAnswered(answer) => {
+            Data::UserAnswered(answer) if !answer.text.is_empty() => {
                 let question = self.topics.remove(&answer.call_id).unwrap_or_default();
                 let text = format!("You asked: {question}\nThe user answered: {}", answer.text);
                 self.keep(seq, Kind::Answer, text, &answer.call_id);
