@@ -76,7 +76,7 @@ pub(crate) struct Settings {
     across: Vec<String>,
 }
 
-fn amount(text: &str) -> Result<f64, &'static str> {
+pub(crate) fn amount(text: &str) -> Result<f64, &'static str> {
     let amount = text.parse().ok().filter(|&amount: &f64| amount.is_finite() && amount > 0.0);
     amount.ok_or("expected a number above zero and without a currency, such as 2.50")
 }

@@ -6,6 +6,8 @@ use std::{fs, io};
 use stell_proto::channel::{self, MAX_MESSAGE_BYTES};
 use stell_proto::v1::checkpoint_service_client::CheckpointServiceClient;
 use stell_proto::v1::command_service_client::CommandServiceClient;
+use stell_proto::v1::goal_service_client::GoalServiceClient;
+use stell_proto::v1::inbox_service_client::InboxServiceClient;
 use stell_proto::v1::insight_service_client::InsightServiceClient;
 use stell_proto::v1::job_service_client::JobServiceClient;
 use stell_proto::v1::mcp_service_client::McpServiceClient;
@@ -13,6 +15,7 @@ use stell_proto::v1::memory_service_client::MemoryServiceClient;
 use stell_proto::v1::plugin_service_client::PluginServiceClient;
 use stell_proto::v1::provider_service_client::ProviderServiceClient;
 use stell_proto::v1::scenario_service_client::ScenarioServiceClient;
+use stell_proto::v1::schedule_service_client::ScheduleServiceClient;
 use stell_proto::v1::session_service_client::SessionServiceClient;
 use stell_proto::v1::supervisor_service_client::SupervisorServiceClient;
 use stell_proto::v1::terminal_service_client::TerminalServiceClient;
@@ -104,6 +107,8 @@ impl Connection {
     clients! {
         checkpoints: CheckpointServiceClient,
         commands: CommandServiceClient,
+        goals: GoalServiceClient,
+        inbox: InboxServiceClient,
         insight: InsightServiceClient,
         jobs: JobServiceClient,
         mcp: McpServiceClient,
@@ -111,6 +116,7 @@ impl Connection {
         plugins: PluginServiceClient,
         providers: ProviderServiceClient,
         scenarios: ScenarioServiceClient,
+        schedules: ScheduleServiceClient,
         sessions: SessionServiceClient,
         supervisor: SupervisorServiceClient,
         terminals: TerminalServiceClient,

@@ -35,6 +35,23 @@ pub fn age(time: Option<Timestamp>, now: SystemTime) -> String {
     }
 }
 
+/// How far off a time to come is.
+pub fn until(time: Timestamp, now: SystemTime) -> String {
+    match between(now, moment(Some(time))).as_secs() {
+        0 => "now".to_owned(),
+        left @ 1..60 => format!("in {left}s"),
+        left @ 60..172_800 => format!("in {}", period((left - left % 60) as u32)),
+        left => format!("in {}d", left / 86_400),
+    }
+}
+
+/// A whole length of time as a user would type it, such as `1h30m`.
+pub fn period(seconds: u32) -> String {
+    let parts = [seconds / 86_400, seconds / 3_600 % 24, seconds / 60 % 60, seconds % 60];
+    let parts = parts.into_iter().zip(['d', 'h', 'm', 's']).filter(|(count, _)| *count > 0);
+    parts.map(|(count, unit)| format!("{count}{unit}")).collect()
+}
+
 /// A number that may be large, to about three digits.
 pub fn rounded(number: u64) -> String {
     match number {

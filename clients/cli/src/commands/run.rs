@@ -26,22 +26,26 @@ pub(crate) struct Run {
     launch: Launch,
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) =
         text.split_once('=').ok_or("expected a parameter's name, `=` and its value")?;
     Ok((key.to_owned(), value.to_owned()))
 }
 
+pub(super) fn call(name: String, values: Vec<(String, String)>) -> Result<WorkflowCall, Problem> {
+    let mut parameters = BTreeMap::new();
+    for (key, value) in values {
+        if parameters.insert(key.clone(), value).is_some() {
+            return Err(Problem::invalid(format!("{key} is given twice")));
+        }
+    }
+    Ok(WorkflowCall { name, parameters })
+}
+
 impl Client for Run {
     async fn run(self) -> Outcome {
         let Some(name) = self.name else { return list(&self.launch).await };
-        let mut parameters = BTreeMap::new();
-        for (key, value) in self.values {
-            if parameters.insert(key.clone(), value).is_some() {
-                return Err(Problem::invalid(format!("{key} is given twice")).into());
-            }
-        }
-        let workflow = Some(WorkflowCall { name, parameters });
+        let workflow = Some(call(name, self.values)?);
         self.launch.run(Prompt { workflow, ..Prompt::default() }).await
     }
 }
