@@ -10,6 +10,7 @@ mod location;
 mod merge;
 mod patch;
 mod sweep;
+mod transfer;
 mod trees;
 mod unpack;
 mod wire;

@@ -31,6 +31,19 @@ impl Trees {
         Ok(())
     }
 
+    /// Adds what a tree holds to `folder`, which is made if need be. A name that is taken is skipped.
+    pub fn unpack_into(&self, tree: TreeId, folder: &Path) -> Result<(), Error> {
+        fs::create_dir_all(folder)
+            .map_err(|source| Error::Io { path: folder.to_owned(), source })?;
+        for (name, entry) in self.entries(Entry::of_tree(tree))? {
+            let path = folder.join(name);
+            if path.symlink_metadata().is_err() {
+                self.create(entry, &path)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Each step fails if its name is taken, so none goes through a link.
     fn create(&self, entry: Entry, path: &Path) -> Result<(), Error> {
         let bytes = || self.read(entry).ok_or(io::ErrorKind::NotFound);
