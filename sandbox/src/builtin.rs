@@ -25,6 +25,8 @@ const SECRETS: &[&str] = &[
     "~/.config/rclone",
     "~/.oci",
     "~/.kube",
+    "/run/secrets",
+    "/var/run/secrets",
     "~/.docker",
     "~/.config/containers/auth.json",
     "~/.terraform.d/credentials.tfrc.json",

@@ -83,27 +83,31 @@ pub(crate) fn entry(session: &Session, name: &str) -> Result<Entry, Problem> {
     })
 }
 
-/// The yard that a new worker of `agent` is to share. Jobs that may do more than it are ended first.
-pub(crate) async fn move_in<'a>(
+/// For a session that has no yard, whatever its log says.
+pub(crate) fn log_all_lost(agent: &Agent) -> Result<(), Problem> {
+    job::log_lost(agent.supervisor(), &agent.session, &[])
+}
+
+/// Ends the jobs that may do more than a new worker of `agent`, which is to share the yard with the
+/// rest, if there are any.
+pub(crate) async fn move_in(
     agent: &Arc<Agent>,
+    yard: Lease,
     options: PenOptions,
-    policy: impl FnOnce() -> &'a Policy,
-) -> Result<Option<Lease>, Problem> {
-    let Some(yard) = agent.supervisor().jobs.lease(&agent.session.id).await else {
-        return job::log_lost(agent.supervisor(), &agent.session, &[]).map(|()| None);
-    };
+    policy: &Policy,
+) -> Option<Lease> {
     // Clearing also finds out whether the keeper is still there.
     if yard.pen.clear().await.is_err() {
         yard.end_jobs(job::LOST, |_| true).await;
     }
-    let (is_other_pen, terms) = (yard.pen.options() != options, job::Terms::of(agent, policy()));
+    let (is_other_pen, terms) = (yard.pen.options() != options, job::Terms::of(agent, policy));
     yard.end_jobs(NARROWED, |job| is_other_pen || !job.terms.is_within(&terms)).await;
     if yard.jobs().is_empty() {
         yard.release().await;
-        return Ok(None);
+        return None;
     }
     yard.answer_to(agent);
-    Ok(Some(yard))
+    Some(yard)
 }
 
 /// A subagent's jobs must neither help its check pass nor change its files under the merge.

@@ -10,6 +10,7 @@ mod dispatch;
 mod execute;
 mod files;
 mod generate;
+mod ground;
 mod guard;
 mod intake;
 mod kernel;
@@ -17,11 +18,11 @@ mod one_shot;
 pub(crate) mod skills;
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, LazyLock, Weak};
+use std::sync::{Arc, Weak};
 
 use stell_proto::Problem;
 use stell_proto::v1::ToolSpec;
-use stell_sandbox::{Level, Pen, Policy};
+use stell_sandbox::{Level, Policy};
 use tokio::sync::{Mutex, OnceCell};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
@@ -30,11 +31,10 @@ pub(crate) use self::converse::Ended;
 pub(crate) use self::execute::Traces;
 use self::files::View;
 pub(crate) use self::files::{Files, added, names};
+use self::ground::Ground;
 use crate::agent::Agent;
 use crate::jobs::{self, Job, Lease, Order, Yard};
 use crate::lock;
-use crate::walls::gate::{self, Proxy};
-use crate::walls::pen;
 use crate::walls::site::{Kind, Site};
 use crate::walls::worker::{self, Worker};
 use crate::worktrees::worktree;
@@ -48,8 +48,7 @@ pub(crate) struct Shift {
     pub(crate) worker: Worker,
     this: Weak<Self>,
     duty: Duty,
-    pen: Arc<Pen>,
-    proxy: Option<Arc<Proxy>>,
+    pen: Ground,
     /// On the session's yard, if it has one. For a turn, `pen` is then the yard's.
     lease: std::sync::Mutex<Option<Lease>>,
     policy: Policy,
@@ -76,6 +75,13 @@ pub(crate) enum Duty {
 }
 
 impl Duty {
+    fn level(self, agent: &Agent) -> Level {
+        match self {
+            Self::Turn | Self::Aside => agent.level(),
+            Self::Errand => agent.run.setup.settings.sandbox.level.max(Level::Workspace),
+        }
+    }
+
     fn policy(self, site: &Site, level: Level) -> Policy {
         if self != Self::Errand {
             site.search_again();
@@ -93,13 +99,16 @@ impl Duty {
 impl Shift {
     pub(crate) async fn start(agent: &Arc<Agent>, duty: Duty) -> Result<Arc<Self>, Problem> {
         match agent.site.kind {
+            Kind::Worktree if agent.is_remote() => {}
             Kind::Worktree => worktree::make_room(agent)?,
             Kind::Checkout | Kind::Shared => agent.run.setup.require_workspace()?,
         }
+        // A pod that cannot start has been waited for long enough.
+        let may_pass = |problem: &Problem| !agent.is_remote() || worker::is_loss(problem);
         let mut attempt = 1;
         loop {
             match Self::try_start(agent, duty).await {
-                Err(_) if attempt < START_ATTEMPTS => attempt += 1,
+                Err(problem) if attempt < START_ATTEMPTS && may_pass(&problem) => attempt += 1,
                 started => {
                     return started.map_err(|problem| Problem {
                         code: tonic::Code::FailedPrecondition,
@@ -110,46 +119,22 @@ impl Shift {
         }
     }
 
-    async fn try_start(agent: &Arc<Agent>, duty: Duty) -> Result<Arc<Self>, Problem> {
-        let site = &agent.site;
-        let level = match duty {
-            Duty::Turn | Duty::Aside => agent.level(),
-            Duty::Errand => agent.run.setup.settings.sandbox.level.max(Level::Workspace),
-        };
-        // It is worked out while the keeper starts, unless jobs need it before.
-        let policy = LazyLock::new(|| duty.policy(site, level));
-        let lease = match duty {
-            Duty::Turn => jobs::move_in(agent, pen::options(site, level), || &policy).await?,
-            Duty::Errand | Duty::Aside => agent.supervisor().jobs.lease(&agent.session.id).await,
-        };
-        if lease.is_some() && duty != Duty::Turn {
-            agent.relieve_sentry()?;
-        }
-        let (pen, proxy) = match &lease {
-            Some(yard) if duty == Duty::Turn => (yard.pen.clone(), yard.proxy.clone()),
-            _ => {
-                let opening = pen::open(&agent.supervisor().executable, site, level);
-                let pen = tokio::join!(opening, async { LazyLock::force(&policy) }).0?;
-                let proxy = gate::open(&pen, &site.setup, Arc::downgrade(agent))?;
-                (Arc::new(pen), proxy)
-            }
-        };
-        let policy = policy.clone();
-        let gaps = pen::gaps(&pen, &policy, site)?;
-        if duty == Duty::Turn {
-            // The top agent has told of the tier. Each agent's search can fall short by itself.
-            let gaps = if agent.parent.is_none() { gaps } else { site.unsearched(level) };
-            gaps.into_iter().try_for_each(|gap| agent.session.warn(gap))?;
-        }
-        let environment = pen::variables(&pen, &policy, site);
-        let (worker, socket) = Worker::spawn(&pen, site, policy.clone(), environment).await?;
+    async fn launch(
+        agent: &Arc<Agent>,
+        duty: Duty,
+        pen: Ground,
+        policy: Policy,
+        lease: Option<Lease>,
+    ) -> Result<Arc<Self>, Problem> {
+        let (site, environment) = (&agent.site, pen.environment(&policy, &agent.site));
+        let (worker, socket) =
+            Worker::spawn(pen.runner(), site, policy.clone(), environment).await?;
         Ok(Arc::new_cyclic(|this| Self {
             this: this.clone(),
             agent: agent.clone(),
             worker,
             duty,
             pen,
-            proxy,
             lease: lease.into(),
             policy,
             view: Mutex::default(),
@@ -196,7 +181,11 @@ impl Shift {
         &self,
         order: Order,
     ) -> Result<(Arc<Job>, Option<Result<u16, Problem>>), Problem> {
-        let found = || Yard::around(self.pen.clone(), self.proxy.clone(), &self.agent);
+        let Ground::Here(pen, proxy) = &self.pen else {
+            return Err(Problem::failed("a subagent in a pod cannot start background jobs")
+                .hint("with run_shell, end the command with `&` and send its output to a file"));
+        };
+        let found = || Yard::around(pen.clone(), proxy.clone(), &self.agent);
         let yard = lock(&self.lease).get_or_insert_with(found).yard();
         Job::start(yard, &self.policy, order).await
     }
@@ -210,13 +199,15 @@ impl Shift {
         self.handlers.close();
         tokio::join!(self.worker.kill(), self.handlers.wait());
         let lease = lock(&self.lease).take();
-        match &lease {
-            Some(yard) if self.duty == Duty::Turn => {
+        match (&self.pen, &lease) {
+            (Ground::Here(pen, _), Some(yard)) if self.duty == Duty::Turn => {
                 // A keeper that cannot be told has ended, and all under it.
-                let _ = self.pen.clear().await;
+                let _ = pen.clear().await;
                 yard.end_jobs(jobs::CANCELLED, |_| self.agent.cancel.is_cancelled()).await;
             }
-            _ => self.pen.close().await,
+            (Ground::Here(pen, _), _) => pen.close().await,
+            // It has ended with its worker.
+            (Ground::Away(_), _) => {}
         }
         self.relieve_sentry()?;
         if let Some(yard) = lease {

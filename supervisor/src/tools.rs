@@ -177,6 +177,7 @@ pub(crate) fn offered(agent: &Agent) -> Result<Vec<ToolSpec>, Problem> {
     if let Some(search) = tools.iter_mut().find(|tool| tool.name == deferred::SEARCH) {
         search.description += &format!(" {}.", name_list(&unlisted(agent)));
     }
+    task::offer_runners(agent, &mut tools);
     tools.extend(mcp::listed(agent)?);
     Ok(tools)
 }

@@ -53,7 +53,11 @@ impl Visit {
         }
         let is_filled = owner.read(|state| state.work.worktree.is_some());
         if site.kind == Kind::Worktree && !(is_filled && site.workspace.is_dir()) {
-            return Err(Problem::failed(format!("session {} has no worktree now", owner.id))
+            let lack = match owner.created().role.is_some_and(|role| !role.runner.is_empty()) {
+                true => "works in a pod, whose files are not on this machine",
+                false => "has no worktree now",
+            };
+            return Err(Problem::failed(format!("session {} {lack}", owner.id))
                 .hint(format!("`stell diff {}` shows what it has changed", owner.id)));
         }
         Ok(Self { site, level })

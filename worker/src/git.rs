@@ -44,14 +44,15 @@ fn check(output: std::io::Result<Output>) -> Result<Vec<u8>, Problem> {
 
 /// A checkout that is there already only takes the commits that its branch has gained in the source.
 pub(crate) async fn checkout(bench: &Bench, request: CheckoutRequest) -> Result<(), Problem> {
-    let CheckoutRequest { source, git_dir, user_config, branch, include_from } = request;
+    let CheckoutRequest { source, git_dir, user_config, branch, include_from, commit } = request;
     let run = async |text, arguments: &[&str]| {
         check(script(bench, text, arguments)?.wait_with_output().await).map(drop)
     };
     if Path::new(&git_dir).exists() {
         return run(include_str!("git/catch_up.sh"), &[&branch]).await;
     }
-    run(include_str!("git/checkout.sh"), &[&source, &git_dir, &user_config, &branch]).await?;
+    run(include_str!("git/checkout.sh"), &[&source, &git_dir, &user_config, &branch, &commit])
+        .await?;
     if !source.is_empty() {
         reflink::share(bench, source.as_ref()).await?;
         run(include_str!("git/fill.sh"), &[&source, &git_dir, &branch]).await?;

@@ -17,6 +17,8 @@ pub struct Agent {
     pub when_to_use: Option<String>,
     /// As written: `sonnet`, say, or `local/some-model`. `None` inherits.
     pub model: Option<String>,
+    /// Where it runs. `None` inherits.
+    pub runner: Option<String>,
     pub max_turns: Option<u32>,
     /// The skills to load at its start.
     pub skills: Vec<String>,
@@ -110,6 +112,7 @@ impl Agent {
             description: description.ok_or("it has no `description` in front matter at its top")?,
             when_to_use,
             model: fields.model(),
+            runner: fields.text("runner"),
             max_turns: max_turns.transpose()?,
             skills: fields.words("skills")?.unwrap_or_default(),
             body: match origin.level.plugin_root() {

@@ -2,6 +2,7 @@
 
 mod limits;
 mod playback;
+mod pod;
 mod question;
 
 use std::path::Path;
@@ -142,6 +143,7 @@ impl Agent {
             grants.extend(bid.tool.parse().ok().filter(|_| crate::mcp::is_tool(bid.tool)));
         }
         let decision = self.consult(bid, mode, &self.run.setup.settings.permissions, &grants, tier);
+        let decision = self.within_pod(decision);
         let (verdict, reason) =
             match self.beyond_role(bid, tier).or_else(|| self.denied_in_original(bid, tier)) {
                 Some(reason) => (Verdict::Deny, reason),

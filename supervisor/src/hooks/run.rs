@@ -14,7 +14,7 @@ use crate::agent::{Agent, Bid};
 use crate::paths::text;
 use crate::shift::{Shift, Traces};
 use crate::tools;
-use crate::words::message;
+use crate::words::{message, shorten};
 
 /// Logs what the hooks say, on top of `about`, and returns why they block if they do. A hook that
 /// stops the turn is an error.
@@ -38,6 +38,7 @@ pub(super) async fn run(
     let executions = shift.execute(requests, Traces::Keep).await?;
     let runs: Vec<_> =
         pairs().zip(executions).map(|((hook, _), execution)| as_run(hook, execution)).collect();
+    require_guards(agent, &occasion, &runs)?;
     let Outcome { block, stop, permission, updated_arguments, context, warnings } =
         Outcome::of(&occasion, &runs);
     let question = match &permission {
@@ -78,6 +79,24 @@ pub(super) async fn run(
     stop.map_or(Ok(block), |reason| {
         Err(Problem::failed(format!("a hook has stopped the turn: {reason}")))
     })
+}
+
+/// A guard that works on the user's machine must not lapse because a pod lacks its program.
+fn require_guards(agent: &Agent, occasion: &Occasion<'_>, runs: &[Run<'_>]) -> Result<(), Problem> {
+    let can_block = matches!(
+        occasion,
+        Occasion::PreToolUse { .. }
+            | Occasion::UserPromptSubmit { .. }
+            | Occasion::SubagentStop { .. }
+    );
+    match runs.iter().find(|run| matches!(run.exit, Exit::Code(126 | 127))) {
+        Some(run) if can_block && agent.is_remote() => {
+            let (command, why) = (&run.hook.command, shorten(run.stderr.trim(), 500));
+            Err(Problem::failed(format!("the hook `{command}` cannot run in the pod: {why}"))
+                .hint("put what it needs into the runner's image, or into the project"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn is_named(shift: &Shift, occasion: &Occasion<'_>, rule: &str) -> bool {

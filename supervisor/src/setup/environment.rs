@@ -78,6 +78,13 @@ impl Setup {
         self.stored_environment().variables.into_iter().chain(allowed).collect()
     }
 
+    /// For commands on another machine: only those that the settings pass on, and no model's key.
+    pub(crate) fn exported_variables(&self) -> Variables {
+        let mut variables = self.escalated_variables();
+        variables.retain(|name, _| self.settings.sandbox.allow_env.contains(name));
+        variables
+    }
+
     /// For a command that the user has let out of the sandbox: all but the models' keys.
     pub(crate) fn escalated_variables(&self) -> Variables {
         let keys = self.key_variables();

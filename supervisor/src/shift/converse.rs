@@ -41,6 +41,8 @@ impl Shift {
     pub(crate) async fn work(&self) -> Result<Ended, Problem> {
         let session = &self.agent.session;
         let (pid, tier) = (self.worker.pid(), self.pen.tier().to_string());
+        let kubernetes_job =
+            self.pen.pod().map(|pod| pod.job_name().to_owned()).unwrap_or_default();
         let v1::Session { parent, title, workspace, .. } = session.summary();
         let row = v1::Worker {
             session: session.id.to_string(),
@@ -49,9 +51,10 @@ impl Shift {
             workspace,
             tier: tier.clone(),
             title,
+            kubernetes_job: kubernetes_job.clone(),
         };
         lock(&self.agent.supervisor().workers).insert(session.id.clone(), row);
-        session.append([Data::WorkerStarted(WorkerStarted { pid, tier })])?;
+        session.append([Data::WorkerStarted(WorkerStarted { pid, tier, kubernetes_job })])?;
         tokio::select! {
             ended = self.worker.attend(self.converse()) => ended,
             never = self.keep_pulse() => match never {},
@@ -126,6 +129,9 @@ impl Shift {
                 continue;
             }
             review::review(self, &completed.answer).await?;
+            if agent.is_remote() {
+                worktree::remote::fetch_side_work(self).await?;
+            }
             if self.has_strays.load(Relaxed) {
                 return Ok(Ended::Answer(completed, seen));
             }

@@ -3,19 +3,21 @@
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
+use futures::FutureExt;
 use stell_permissions::{Effect, Reach};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{HookCompleted, Image, ToolFailure, ToolStarted};
 use stell_proto::worker::v1::{CallResult, DispatchRequest, DispatchResponse};
-use stell_sandbox::{Level, Tier};
+use stell_sandbox::Tier;
 use tokio::task::block_in_place;
 
-use super::{Shift, briefing};
+use super::{Ground, Shift, briefing};
 use crate::agent::{Bid, Ruling};
 use crate::hooks;
 use crate::session::Call;
 use crate::tools::{self, Nature};
+use crate::walls::pen;
 use crate::walls::site::Kind;
 use crate::words::shorten;
 
@@ -112,6 +114,9 @@ impl Shift {
             Ok(reach) => reach,
         };
 
+        if let Some(pod) = self.pen.pod() {
+            pod.send_results(agent).boxed().await?;
+        }
         let mut desk = None;
         if tools::changes_files(tool) || matches!(effect, Effect::Command { .. }) {
             agent.slot.take(session).await?;
@@ -176,15 +181,27 @@ impl Shift {
         files.note_others().await?;
         drop(files);
         let is_command = matches!(effect, Effect::Command { .. });
-        if is_command && matches!(self.policy.level, Level::Workspace | Level::FullAccess) {
-            let stock = async || {
-                let warnings = self.worker.stock(&self.agent.site).await?;
-                warnings.into_iter().try_for_each(|warning| self.agent.session.warn(warning))
-            };
-            self.stocked.get_or_try_init(stock).await?;
+        if is_command {
+            self.stock().await?;
         }
         self.relieve_sentry()?;
         if is_command { self.post_sentry(reach) } else { self.post_sentry_for_strays(reach) }
+    }
+
+    /// Readies the package caches, once.
+    pub(crate) async fn stock(&self) -> Result<(), Problem> {
+        if !pen::has_caches(&self.policy) {
+            return Ok(());
+        }
+        let stock = async || {
+            let site = &self.agent.site;
+            let warnings = match &self.pen {
+                Ground::Here(..) => self.worker.stock(site).await?,
+                Ground::Away(pen) => self.worker.stock_from(site, pen.variables.clone()).await?,
+            };
+            warnings.into_iter().try_for_each(|warning| self.agent.session.warn(warning))
+        };
+        self.stocked.get_or_try_init(stock).await.copied()
     }
 
     pub(super) async fn record(&self, result: CallResult) -> Result<(), Problem> {

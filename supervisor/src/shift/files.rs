@@ -75,7 +75,13 @@ impl Files<'_> {
         block_in_place(|| {
             let trees = match &mut self.view.trees {
                 Some(trees) => trees,
-                unopened => unopened.insert(self.shift.agent.run.setup.project.trees()?),
+                unopened => {
+                    let trees = self.shift.agent.run.setup.project.trees()?;
+                    if self.shift.pen.pod().is_some() {
+                        trees.lend_own();
+                    }
+                    unopened.insert(trees)
+                }
             };
             Ok(work(trees)?)
         })
@@ -94,6 +100,9 @@ impl Files<'_> {
         let others_since = self.view.others_since.take();
         let is_exposed =
             self.shift.agent.site.kind == Kind::Checkout && self.shift.pen.tier() != Tier::Full;
+        // A copy of a pod's files also has the committed ones that were too large for the pod.
+        let is_copy = self.shift.agent.is_remote() && self.shift.pen.pod().is_none();
+        let original = if is_copy { self.logged()? } else { None };
         let mut batches = self
             .shift
             .worker
@@ -116,7 +125,10 @@ impl Files<'_> {
                     let (path, surfaced) =
                         (PathBuf::from(std::ffi::OsStr::from_bytes(&change.path)), change.surfaced);
                     let is_borrowed = matches!(change.content, Some(Content::GitBlob(_)));
-                    let edit = trees.admit(change)?;
+                    let edit = match original.filter(|_| change.kind() == FileKind::Uncovered) {
+                        Some(original) => Some((path.clone(), trees.file(original, &path)?)),
+                        None => trees.admit(change)?,
+                    };
                     if is_exposed
                         && is_borrowed
                         && let Some((_, Some(entry))) = &edit

@@ -12,7 +12,7 @@ use stell_proto::v1::ToolCall;
 use stell_proto::worker::v1::{CallResult, RunRequest};
 use stell_sandbox::{Level, Pen, Policy};
 
-use super::{Shift, kernel};
+use super::{Ground, Shift, kernel};
 use crate::session::{Call, INTERRUPTED};
 use crate::setup::Variables;
 use crate::walls::pen;
@@ -46,6 +46,10 @@ impl Shift {
         effect: &Effect,
         work: impl FnOnce(Client) -> F,
     ) -> Result<T, Problem> {
+        // The judge allows no such call, and it would run on the wrong machine.
+        let Ground::Here(own_pen, _) = &self.pen else {
+            return Err(Problem::failed("a call in a pod cannot go beyond the sandbox"));
+        };
         let site = &self.agent.site;
         let mut policy = self.policy.clone();
         match reach {
@@ -71,8 +75,8 @@ impl Shift {
                 return result;
             }
         }
-        let environment = pen::variables(&self.pen, &policy, site);
-        self.run_in(&self.pen, policy, environment, work).await
+        let environment = pen::variables(own_pen, &policy, site);
+        self.run_in(own_pen, policy, environment, work).await
     }
 
     async fn run_in<T, F: Future<Output = Result<T, Problem>>>(

@@ -6,9 +6,10 @@ use std::collections::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use stell_proto::Problem;
-use stell_proto::v1::{Overrides, TaskCreated, TaskKind};
+use stell_proto::v1::{AgentRole, Overrides, TaskCreated, TaskKind};
 
 use super::roles;
+use crate::pods::choice;
 use crate::session::{Board, State};
 use crate::setup::Setup;
 use crate::words::{shorten, some_of};
@@ -36,6 +37,8 @@ pub(crate) struct Draft {
     pub(crate) background: Option<bool>,
     /// none: it only reads your files.
     pub(crate) isolation: Option<Isolation>,
+    /// Where it runs.
+    pub(crate) runner: Option<String>,
     /// Loaded at its start, for a workflow.
     #[schemars(skip)]
     pub(crate) skills: Option<Vec<String>>,
@@ -95,6 +98,9 @@ pub(crate) fn enter(
             roles::find(setup, given(&draft.agent).unwrap_or(roles::GENERAL))?;
         role.read_only |= draft.isolation == Some(Isolation::None);
         role.skills.extend(draft.skills.iter().flatten().cloned());
+        role.runner = runner(draft, &role, origin, state, setup)?;
+        // In a pod even a reader needs a copy of the files, of which nothing is merged.
+        role.scratch |= role.read_only && !role.runner.is_empty();
         let model = given(&draft.model).map(|name| model(setup, flags, name)).transpose()?;
         let kind = match origin.kind {
             TaskKind::Unspecified if draft.background == Some(true) => TaskKind::Background,
@@ -116,6 +122,27 @@ pub(crate) fn enter(
         });
     }
     Ok(entered)
+}
+
+/// The task's own goes before its role's.
+fn runner(
+    draft: &Draft,
+    role: &AgentRole,
+    origin: Origin<'_>,
+    state: &State,
+    setup: &Setup,
+) -> Result<String, Problem> {
+    let above = state.created.role.as_ref().map_or("", |role| role.runner.as_str());
+    let usual =
+        || choice::choose(setup, above, Some(role.runner.as_str()).filter(|it| !it.is_empty()));
+    match given(&draft.runner) {
+        // The user may have reasons of safety.
+        Some(choice::LOCAL) if !origin.call_id.is_empty() && !usual()?.is_empty() => Err(
+            Problem::invalid("The user has such tasks run in pods, so `runner` cannot be `local`."),
+        ),
+        Some(name) => choice::choose(setup, above, Some(name)),
+        None => usual(),
+    }
 }
 
 pub(crate) fn number_of(board: &Board, id: &str) -> Result<u32, Problem> {

@@ -150,7 +150,8 @@ impl<'a> Foreman<'a> {
             let offers = state.board.dependencies(task).filter_map(|it| it.offer.clone());
             offers.filter(|(seq, _)| bets.contains(seq)).collect()
         });
-        if agent.level() == Level::ReadOnly || terms.role.as_ref().is_some_and(|it| it.read_only) {
+        let role = terms.role.clone().unwrap_or_default();
+        if role.runner.is_empty() && (role.read_only || agent.level() == Level::ReadOnly) {
             tree.clear();
         }
         for (_, offer) in offers {

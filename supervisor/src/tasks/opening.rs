@@ -51,7 +51,7 @@ fn created(
     started: &TaskStarted,
     session: &Session,
 ) -> SessionCreated {
-    let workspace = match started.tree.is_empty() {
+    let workspace = match started.tree.is_empty() && !is_remote(task) {
         true => parent.site.workspace.clone(),
         false => worktree::place(parent.supervisor(), &parent.site.workspace, &session.id),
     };
@@ -69,6 +69,10 @@ fn created(
         role: task.terms.role.clone(),
         checkout: String::new(),
     }
+}
+
+fn is_remote(task: &Task) -> bool {
+    task.terms.role.as_ref().is_some_and(|role| !role.runner.is_empty())
 }
 
 fn turn(parent: &Agent, task: &Task) -> TurnStarted {
@@ -104,6 +108,11 @@ fn brief(parent: &Agent, board: &Board, task: &Task, created: &SessionCreated) -
     if is_shared {
         parts.push("You have no copy of the project, and can only read.".to_owned());
     }
+    if is_remote(task) {
+        parts.push(include_str!("opening/pod.md").to_owned());
+        let only_reads = terms.role.as_ref().is_some_and(|role| role.read_only);
+        parts.extend(only_reads.then(|| "You can only read.".to_owned()));
+    }
     if terms.kind() == TaskKind::Teammate {
         let others = board.teammates().filter(|it| it.number() != task.number());
         let others = others.map(|it| it.terms.id.as_str()).chain(["lead"]).collect::<Vec<_>>();
@@ -122,7 +131,7 @@ fn brief(parent: &Agent, board: &Board, task: &Task, created: &SessionCreated) -
         ));
     }
     let is_merged = !is_shared && !terms.role.as_ref().is_some_and(|role| role.scratch);
-    parts.extend(is_merged.then(|| INHERITED.to_owned()));
+    parts.extend((is_merged && !is_remote(task)).then(|| INHERITED.to_owned()));
     let default = parent.run.setup.settings.agents.verify.clone().filter(|_| is_merged);
     parts.push(match task.check().or(default) {
         Some(command) => check::announcement(&command),

@@ -63,6 +63,7 @@ fn declared(agent: &Agent) -> AgentRole {
         max_steps: agent.max_turns.unwrap_or(0),
         skills: agent.skills.clone(),
         mode: mode.to_wire(),
+        runner: agent.runner.clone().unwrap_or_default(),
         ..AgentRole::default()
     };
     for tool in tools::names().map(str::to_owned) {

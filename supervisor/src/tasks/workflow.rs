@@ -18,6 +18,7 @@ use self::format::{Parameter, Workflow};
 use self::shelf::{Owner, Shelf};
 use super::draft::{self, Draft, given};
 use super::roles;
+use crate::pods::choice;
 use crate::setup::{Project, Setup};
 use crate::words::{shorten, some_of};
 
@@ -28,9 +29,9 @@ pub(crate) fn load(setup: &Setup, call: &WorkflowCall) -> Result<Vec<Draft>, Pro
         return Err(unreadable.pop().unwrap_or_else(|| unknown(&call.name, &shelves)));
     };
     let workflow = shelf.read(&call.name)?;
-    if let Some(check) = untrusted_check(setup, shelf, &workflow) {
-        let cause = "a project's check runs a program, so it counts only after `stell trust`";
-        return Err(workflow.source.fault(check.span().start, cause));
+    if let Some((field, why)) = untrusted(setup, shelf, &workflow) {
+        let cause = format!("a project's {why}, so it counts only after `stell trust`");
+        return Err(workflow.source.fault(field.span().start, cause));
     }
     let drafts = workflow.drafts(&call.parameters)?;
     for (task, draft) in workflow.tasks.iter().map(Spanned::get_ref).zip(&drafts) {
@@ -41,6 +42,9 @@ pub(crate) fn load(setup: &Setup, call: &WorkflowCall) -> Result<Vec<Draft>, Pro
         };
         if let Some((field, name)) = task.agent.as_ref().zip(given(&draft.agent)) {
             roles::find(setup, name).map_err(|problem| at(field, problem))?;
+        }
+        if let Some((field, name)) = task.runner.as_ref().zip(given(&draft.runner)) {
+            choice::choose(setup, "", Some(name)).map_err(|problem| at(field, problem))?;
         }
         if let Some((field, name)) = task.model.as_ref().zip(given(&draft.model)) {
             draft::model(setup, &Overrides::default(), name)
@@ -57,7 +61,7 @@ pub(crate) fn list(setup: &Setup) -> ListWorkflowsResponse {
     for (name, shelf) in BTreeMap::from_iter(named) {
         match shelf.read(name) {
             Ok(workflow) => {
-                let needs_trust = untrusted_check(setup, shelf, &workflow).is_some();
+                let needs_trust = untrusted(setup, shelf, &workflow).is_some();
                 workflows.push(v1::Workflow {
                     name: name.clone(),
                     needs_trust,
@@ -73,14 +77,14 @@ pub(crate) fn list(setup: &Setup) -> ListWorkflowsResponse {
     }
 }
 
-/// What in a project's workflows runs a program. One that cannot be read runs nothing.
+/// What in a project's workflows runs a program, or says where. One that cannot be read runs nothing.
 pub(crate) fn needs_trust(project: &Project) -> Vec<Entry> {
     let Ok(Some(shelf)) = projects_shelf(project) else { return Vec::new() };
     let read = shelf.names.iter().filter_map(|name| Some(checks(name, &shelf.read(name).ok()?)));
     read.flatten().collect()
 }
 
-/// A workflow's checks, and the defaults that go into them.
+/// A workflow's checks and runners, and the defaults that go into them.
 fn checks(name: &str, workflow: &Workflow) -> Vec<Entry> {
     let entry = |keys: &[&str], value: Value| Entry {
         path: ["workflows", name].iter().chain(keys).map(|key| (*key).to_owned()).collect(),
@@ -88,25 +92,35 @@ fn checks(name: &str, workflow: &Workflow) -> Vec<Entry> {
         origin: workflow.source.file.clone(),
     };
     let commands: Vec<_> = commands(workflow).map(|command| command.get_ref().as_str()).collect();
-    let used: HashSet<_> = commands.iter().flat_map(|command| template::names(command)).collect();
+    let runners: Vec<_> = runners(workflow).map(|runner| runner.get_ref().as_str()).collect();
+    let used: HashSet<_> =
+        commands.iter().chain(&runners).flat_map(|it| template::names(it)).collect();
     let defaults = workflow.parameters.iter().filter_map(|Parameter { name, default, .. }| {
         let default = default.as_deref().filter(|_| used.contains(name.get_ref().as_str()))?;
         Some(entry(&["defaults", name.get_ref()], default.into()))
     });
     let verify = (!commands.is_empty()).then(|| entry(&["verify"], commands.clone().into()));
-    verify.into_iter().chain(defaults).collect()
+    let runner = (!runners.is_empty()).then(|| entry(&["runner"], runners.clone().into()));
+    verify.into_iter().chain(runner).chain(defaults).collect()
 }
 
 fn commands(workflow: &Workflow) -> impl Iterator<Item = &Spanned<String>> {
     workflow.tasks.iter().filter_map(|task| task.get_ref().verify.as_ref())
 }
 
-fn untrusted_check<'a>(
+fn runners(workflow: &Workflow) -> impl Iterator<Item = &Spanned<String>> {
+    workflow.tasks.iter().filter_map(|task| task.get_ref().runner.as_ref())
+}
+
+/// The first field that lacks the trust that it needs, and why it does.
+fn untrusted<'a>(
     setup: &Setup,
     shelf: &Shelf,
     workflow: &'a Workflow,
-) -> Option<&'a Spanned<String>> {
-    commands(workflow).next().filter(|_| shelf.owner == Owner::Project && !setup.is_trusted)
+) -> Option<(&'a Spanned<String>, &'static str)> {
+    let checks = commands(workflow).map(|field| (field, "check runs a program"));
+    let runners = runners(workflow).map(|field| (field, "runner says where programs run"));
+    checks.chain(runners).next().filter(|_| shelf.owner == Owner::Project && !setup.is_trusted)
 }
 
 /// The project's, which go first, and the user's; and why either cannot be read.

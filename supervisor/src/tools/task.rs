@@ -2,14 +2,16 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 use stell_permissions::Effect;
 use stell_proto::Problem;
-use stell_proto::v1::TaskKind;
 use stell_proto::v1::event::Data;
+use stell_proto::v1::{TaskKind, ToolSpec};
 use stell_toolbox::Error;
 
 use super::{Nature, Tool};
 use crate::agent::Agent;
+use crate::pods::choice;
 use crate::session::{Call, State};
 use crate::shift::Shift;
 use crate::tasks::draft::{self, Draft, given};
@@ -21,7 +23,7 @@ pub(crate) const NAME: &str = "task";
 pub(super) const TOOL: Tool = Tool {
     name: NAME,
     description: include_str!("task.md"),
-    schema: stell_toolbox::schema_of::<Shown>,
+    schema: || schema(&[]),
     listed: true,
     nature: Nature::Waits,
     is_offered: may_delegate,
@@ -44,6 +46,24 @@ struct Shown {
     tasks: Option<Vec<Draft>>,
 }
 
+/// It has `runner` only if there are any to choose from.
+fn schema(runners: &[&str]) -> String {
+    let mut schema: Value = stell_toolbox::schema_of::<Shown>().parse().unwrap_or_default();
+    let fields = &mut schema["properties"]["tasks"]["items"]["properties"];
+    match (fields, runners) {
+        (Value::Object(fields), []) => drop(fields.shift_remove("runner")),
+        (fields, names) => fields["runner"]["enum"] = names.into(),
+    }
+    schema.to_string()
+}
+
+pub(super) fn offer_runners(agent: &Agent, tools: &mut [ToolSpec]) {
+    let runners: Vec<_> = choice::names(&agent.run.setup).collect();
+    if let Some(tool) = tools.iter_mut().find(|tool| tool.name == NAME && !runners.is_empty()) {
+        tool.schema = schema(&runners);
+    }
+}
+
 fn drafts(arguments: &str) -> Result<Vec<Draft>, Error> {
     let Arguments { single, tasks } = stell_toolbox::parse_arguments(NAME, arguments)?;
     let invalid = |problem: &str| Error::Arguments { tool: NAME.into(), problem: problem.into() };
@@ -55,6 +75,7 @@ fn drafts(arguments: &str) -> Result<Vec<Draft>, Error> {
         fork: task.fork.or(single.fork),
         background: task.background.or(single.background),
         isolation: task.isolation.or(single.isolation),
+        runner: task.runner.or_else(|| single.runner.clone()),
         depends_on: task.depends_on.or_else(|| single.depends_on.clone()),
         ..task
     };
@@ -100,4 +121,15 @@ async fn run(shift: &Shift, call: &Call) -> Result<Data, Problem> {
     tasks::wait(&shift.agent, have_ended).await;
     Ok(call
         .answered(Ok(shift.agent.session.read(|state| report::of_tasks(&state.board, &numbers)))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_model_hears_of_runners_only_where_there_are_some() {
+        assert!(!schema(&[]).contains("runner") && schema(&[]).contains("isolation"));
+        assert!(schema(&["big", "small"]).contains(r#""enum":["big","small"]"#));
+    }
 }

@@ -1,7 +1,7 @@
 //! Which hosts an agent's commands may reach through the proxy, and how the supervisor reaches one.
 
 use std::fmt;
-use std::net::SocketAddr;
+use std::net::{self, SocketAddr};
 use std::sync::{Arc, Mutex, Weak};
 
 use stell_permissions::Effect;
@@ -47,17 +47,33 @@ pub(crate) fn open(
     setup: &Setup,
     agent: Weak<Agent>,
 ) -> Result<Option<Arc<Proxy>>, Problem> {
-    let gate = Arc::new(Gate(Mutex::new(Rules { allowed: setup.settings.allowed_hosts(), agent })));
-    Ok(serve(pen, setup, gate.clone())?.map(|server| Arc::new(Proxy { gate, _server: server })))
+    pen.proxy_listener().map(|listener| open_at(listener, setup, agent).map(Arc::new)).transpose()
 }
 
-/// Serves it behind any gate, until the handle is dropped.
+/// Serves a proxy at any listener.
+pub(crate) fn open_at(
+    listener: &net::TcpListener,
+    setup: &Setup,
+    agent: Weak<Agent>,
+) -> Result<Proxy, Problem> {
+    let gate = Arc::new(Gate(Mutex::new(Rules { allowed: setup.settings.allowed_hosts(), agent })));
+    Ok(Proxy { _server: serve_at(listener, setup, gate.clone())?, gate })
+}
+
+/// Serves the pen's behind any gate, until the handle is dropped.
 pub(crate) fn serve(
     pen: &Pen,
     setup: &Setup,
     gate: Arc<dyn stell_proxy::Gate>,
 ) -> Result<Option<AbortOnDropHandle<()>>, Problem> {
-    let Some(listener) = pen.proxy_listener() else { return Ok(None) };
+    pen.proxy_listener().map(|listener| serve_at(listener, setup, gate)).transpose()
+}
+
+fn serve_at(
+    listener: &net::TcpListener,
+    setup: &Setup,
+    gate: Arc<dyn stell_proxy::Gate>,
+) -> Result<AbortOnDropHandle<()>, Problem> {
     let listener = listener.try_clone().map_err(Problem::failed)?;
     let listener = listener.set_nonblocking(true).and_then(|()| TcpListener::from_std(listener));
     let upstream = Upstream::from_environment(setup.variables());
@@ -67,7 +83,7 @@ pub(crate) fn serve(
         Arc::new(SystemResolver),
         upstream,
     );
-    Ok(Some(AbortOnDropHandle::new(tokio::spawn(proxy))))
+    Ok(AbortOnDropHandle::new(tokio::spawn(proxy)))
 }
 
 /// The way for a request of the supervisor's own, with the proxy's checks of its addresses.

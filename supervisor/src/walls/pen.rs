@@ -1,6 +1,7 @@
 //! Opening an agent's pen, and what a process in it is given.
 
 use std::fs::{self, File};
+use std::path::Path;
 
 use stell_proto::Problem;
 use stell_sandbox::{Level, Pen, PenOptions, Policy, Tier};
@@ -52,8 +53,26 @@ pub(crate) fn gaps(pen: &Pen, policy: &Policy, site: &Site) -> Result<Vec<String
 pub(crate) fn variables(pen: &Pen, policy: &Policy, site: &Site) -> Variables {
     let setup = &site.setup;
     let mut variables = setup.confined_variables();
-    if matches!(policy.level, Level::Workspace | Level::FullAccess) {
+    if has_caches(policy) {
         variables.extend(stell_caches::public_settings(&setup.user_home, &variables));
+    }
+    complete(variables, policy, site, &pen.temp_dir(policy), pen.proxy_port())
+}
+
+pub(crate) fn has_caches(policy: &Policy) -> bool {
+    matches!(policy.level, Level::Workspace | Level::FullAccess)
+}
+
+/// Points `variables` at a pen's caches, temp folder and proxy. It opens no file that they name.
+pub(crate) fn complete(
+    mut variables: Variables,
+    policy: &Policy,
+    site: &Site,
+    temp: &Path,
+    proxy_port: Option<u16>,
+) -> Variables {
+    let setup = &site.setup;
+    if has_caches(policy) {
         variables.extend(stell_caches::variables(
             &setup.project.caches(),
             &setup.user_home,
@@ -64,9 +83,9 @@ pub(crate) fn variables(pen: &Pen, policy: &Policy, site: &Site) -> Variables {
         |name: &str, value: &str| drop(variables.insert(name.to_owned(), value.to_owned()));
     set("PWD", &site.directory.to_string_lossy());
     if policy.level != Level::Unrestricted {
-        set("TMPDIR", &pen.temp_dir(policy).to_string_lossy());
+        set("TMPDIR", &temp.to_string_lossy());
     }
-    if let Some(port) = pen.proxy_port() {
+    if let Some(port) = proxy_port {
         // An agent's own servers are reached directly, by name.
         let settings = PROXY_VARIABLES.map(|name| (name, format!("http://127.0.0.1:{port}")));
         for (name, value) in settings.into_iter().chain([("NO_PROXY", direct_hosts(site))]) {

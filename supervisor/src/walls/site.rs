@@ -221,7 +221,11 @@ impl Site {
     }
 
     pub(crate) fn policy(&self, level: Level) -> Policy {
-        let mut hidden = self.found_secrets().paths;
+        self.policy_hiding(level, self.found_secrets().paths)
+    }
+
+    /// As `policy`, with these in place of the secrets that this machine has.
+    pub(crate) fn policy_hiding(&self, level: Level, mut hidden: Vec<PathBuf>) -> Policy {
         hidden.push(self.setup.project.home.path().to_owned());
         let mut read_only = self.guarded();
         read_only.retain(|path| path.exists());

@@ -10,7 +10,7 @@ use stell_proto::Problem;
 use stell_proto::channel::{self, MAX_MESSAGE_BYTES};
 use stell_proto::worker::v1::worker_client::WorkerClient;
 use stell_proto::worker::v1::{Assignment, Empty, StockRequest};
-use stell_sandbox::{Launch, Pen, Policy, Process, Program};
+use stell_sandbox::{Launch, Policy, Program};
 use tokio::io::AsyncReadExt;
 use tokio::net::UnixStream;
 use tokio::net::unix::pipe;
@@ -18,6 +18,7 @@ use tokio::time::{sleep, timeout};
 use tonic::Code;
 use tonic::transport::Channel;
 
+use super::runner::{Runner, Running};
 use super::site::Site;
 use crate::paths::text;
 use crate::setup::Variables;
@@ -25,13 +26,13 @@ use crate::setup::Variables;
 const HEARTBEAT: Duration = Duration::from_secs(2);
 /// Counted one by one, so that a machine which has slept does not find its workers hung.
 const MISSED_HEARTBEATS: u32 = 5;
-const MAX_LAST_WORDS: u64 = 2 << 10;
+pub(crate) const MAX_LAST_WORDS: u64 = 2 << 10;
 
 pub(crate) type Client = WorkerClient<Channel>;
 
 #[derive(Debug)]
 pub(crate) struct Worker {
-    process: Process,
+    process: Box<dyn Running>,
     client: Client,
     /// What it wrote to stderr, once it has ended.
     last_words: Shared<BoxFuture<'static, String>>,
@@ -40,7 +41,7 @@ pub(crate) struct Worker {
 impl Worker {
     /// Starts a worker, and returns it with the socket on which it calls the supervisor.
     pub(crate) async fn spawn(
-        pen: &Pen,
+        runner: &dyn Runner,
         site: &Site,
         policy: Policy,
         environment: Variables,
@@ -54,13 +55,13 @@ impl Worker {
             directory: text(&site.directory),
             hidden: site.hidden().patterns(),
             unsearchable: site.unsearchable()?.patterns(),
-            policy: serde_json::to_string(&(pen.tier(), &policy)).map_err(Problem::failed)?,
+            policy: serde_json::to_string(&(runner.tier(), &policy)).map_err(Problem::failed)?,
             environment: environment.clone(),
         };
         let (directory, stdio) =
             (site.workspace.clone(), [stdin.into(), stdout.into(), stderr.into()]);
         let launch = Launch { policy, program: Program::Worker, directory, environment, stdio };
-        let process = pen.spawn(launch).await.map_err(Problem::failed)?;
+        let process = runner.launch(launch).await?;
 
         let channel = channel::over(channel::adopt(requests).map_err(Problem::failed)?);
         let errors = pipe::Receiver::from_owned_fd(errors.into()).map_err(Problem::failed)?;
@@ -87,10 +88,19 @@ impl Worker {
 
     /// Lends the user's packages to the agents' caches, and returns any warnings.
     pub(crate) async fn stock(&self, site: &Site) -> Result<Vec<String>, Problem> {
+        self.stock_from(site, site.setup.confined_variables()).await
+    }
+
+    /// As `stock`, from the caches that `environment` names.
+    pub(crate) async fn stock_from(
+        &self,
+        site: &Site,
+        environment: Variables,
+    ) -> Result<Vec<String>, Problem> {
         let request = StockRequest {
             caches: text(&site.setup.project.caches()),
             home: text(&site.setup.user_home),
-            environment: site.setup.confined_variables(),
+            environment,
         };
         Ok(self.client().stock(request).await?.into_inner().warnings)
     }
@@ -111,11 +121,7 @@ impl Worker {
             () = self.flatline() => true,
         };
         self.kill().await;
-        let fate = if hung {
-            "stopped answering".to_owned()
-        } else {
-            format!("ended ({})", self.process.wait().await)
-        };
+        let fate = if hung { "stopped answering".to_owned() } else { self.process.wait().await };
         let words = timeout(HEARTBEAT, self.last_words.clone()).await.unwrap_or_default();
         let cause = [format!("the worker {fate}"), words].join(": ");
         Err(Problem::new(Code::Unavailable, cause.trim_end_matches(": ")))

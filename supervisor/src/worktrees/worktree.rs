@@ -1,6 +1,7 @@
 //! An agent's worktree, from the empty folder to its removal.
 
 mod keep;
+pub(crate) mod remote;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Author, TaskEnded, WorktreeReady, WorktreeRemoved};
-use stell_proto::worker::v1::{CheckoutRequest, ExecuteRequest};
+use stell_proto::worker::v1::{CheckoutRequest, ExecuteRequest, Execution};
 use stell_proto::{Problem, SessionId};
 use stell_sandbox::Level;
 use stell_workspace::TreeId;
@@ -58,9 +59,10 @@ pub(crate) fn make_room(agent: &Agent) -> Result<(), Problem> {
             agent.session.append([Data::WorktreeRemoved(WorktreeRemoved {})])?;
         }
     }
-    if is_filled(agent) {
-        return Ok(());
-    }
+    if is_filled(agent) { Ok(()) } else { empty_folders(agent) }
+}
+
+fn empty_folders(agent: &Agent) -> Result<(), Problem> {
     let mut folders = [agent.site.workspace.clone()].into_iter().chain(agent.site.private_git());
     block_in_place(|| {
         folders.try_for_each(|folder| {
@@ -99,8 +101,7 @@ pub(crate) async fn fill(shift: &Shift) -> Result<(), Problem> {
 pub(crate) async fn check_out(shift: &Shift) -> Result<(), Problem> {
     let agent = &shift.agent;
     let location = &agent.run.setup.project.location;
-    let source =
-        text(agent.parent.as_ref().map_or(&location.root, |parent| &parent.site.workspace));
+    let source = agent.parent.as_ref().map_or(&location.root, |parent| &parent.site.workspace);
     let has_git =
         location.git.is_some() || agent.parent.as_ref().is_some_and(|it| it.parent.is_some());
     let own_branch =
@@ -112,14 +113,8 @@ pub(crate) async fn check_out(shift: &Shift) -> Result<(), Problem> {
             repository.pin(agent).await;
         }
     }
-    let config = location.git.as_ref().map(|git| text(&git.shared.join("config")));
-    let request = CheckoutRequest {
-        source: if has_git { source.clone() } else { String::new() },
-        git_dir: text(&git_dir(agent)),
-        user_config: config.unwrap_or_else(|| "/dev/null".to_owned()),
-        branch: branch.unwrap_or_default(),
-        include_from: source,
-    };
+    let branch = branch.unwrap_or_default();
+    let request = CheckoutRequest { branch, ..checkout_request(agent, source, has_git) };
     match shift.worker.client().checkout(request).await.map_err(Problem::from) {
         Ok(_) if is_filled(agent) => shift.files().await.sync(Vec::new()).await.map(drop),
         Ok(_) => prepare(shift).await,
@@ -132,6 +127,18 @@ pub(crate) async fn check_out(shift: &Shift) -> Result<(), Problem> {
     }
 }
 
+fn checkout_request(agent: &Agent, source: &Path, has_git: bool) -> CheckoutRequest {
+    let git = agent.run.setup.project.location.git.as_ref();
+    CheckoutRequest {
+        source: if has_git { text(source) } else { String::new() },
+        git_dir: text(&git_dir(agent)),
+        user_config: git
+            .map_or_else(|| "/dev/null".to_owned(), |git| text(&git.shared.join("config"))),
+        include_from: text(source),
+        ..Default::default()
+    }
+}
+
 async fn prepare(shift: &Shift) -> Result<(), Problem> {
     let agent = &shift.agent;
     let head_tree = match agent.task().and_then(|task| task.started) {
@@ -141,19 +148,28 @@ async fn prepare(shift: &Shift) -> Result<(), Problem> {
     let parent_tree = shift.files().await.sync(Vec::new()).await?.to_string();
     let mut tree = parent_tree.clone();
     if let Some(command) = &agent.run.setup.settings.worktrees.setup {
-        set_up(shift, command).await?;
+        let executions = shift.execute(vec![set_up_request(agent, command)], Traces::Keep).await?;
+        judge_set_up(command, &executions[0])?;
         tree = shift.files().await.sync(Vec::new()).await?.to_string();
     }
-    agent.session.append([Data::WorktreeReady(WorktreeReady { tree, parent_tree, head_tree })])
+    let commit = match agent.is_remote() {
+        true => agent.run.repository.lock().await.base(agent).await,
+        false => String::new(),
+    };
+    let ready = WorktreeReady { tree, parent_tree, head_tree, commit };
+    agent.session.append([Data::WorktreeReady(ready)])
 }
 
-async fn set_up(shift: &Shift, command: &str) -> Result<(), Problem> {
-    let seconds = shift.agent.run.setup.settings.agents.verify_timeout_s.get();
+fn set_up_request(agent: &Agent, command: &str) -> ExecuteRequest {
+    let seconds = agent.run.setup.settings.agents.verify_timeout_s.get();
     let (line, timeout_ms) = (command.to_owned(), u64::from(seconds) * 1000);
-    let request = ExecuteRequest { line, timeout_ms, ..Default::default() };
-    match shift.execute(vec![request], Traces::Keep).await?.remove(0) {
-        execution if execution.exit_status == Some(0) => Ok(()),
-        execution => Err(Problem::failed(format!(
+    ExecuteRequest { line, timeout_ms, ..Default::default() }
+}
+
+fn judge_set_up(command: &str, execution: &Execution) -> Result<(), Problem> {
+    match execution.exit_status {
+        Some(0) => Ok(()),
+        _ => Err(Problem::failed(format!(
             "the set-up command `{command}` (worktrees.setup) {}:\n{}",
             if execution.timed_out { "timed out" } else { "failed" },
             abridge(execution.output.trim(), SETUP_OUTPUT_BYTES)

@@ -1,7 +1,8 @@
 # Makes the current folder an empty checkout of SOURCE's HEAD, with a git directory of its own that
 # borrows SOURCE's objects. It can commit, stash and rebase with no right to write the user's repository.
-# With a BRANCH it is on that, which starts at HEAD unless SOURCE has it.
-source=$1 git_dir=$2 user_config=$3 branch=$4
+# With a BRANCH it is on that, which starts at HEAD unless SOURCE has it. A COMMIT takes the
+# place of HEAD, unless git has pruned it.
+source=$1 git_dir=$2 user_config=$3 branch=$4 commit=$5
 
 if [ -n "$source" ]; then
     git clone --quiet --shared --no-checkout --template= --origin parent \
@@ -27,6 +28,10 @@ git -C "$source" rev-parse --path-format=absolute \
     done
 if [ -f "$git_dir/info/sparse-checkout" ]; then
     git config core.sparseCheckout "$(git -C "$source" config --bool core.sparseCheckout || echo false)"
+fi
+
+if [ -n "$commit" ] && git cat-file -e "$commit"; then
+    git update-ref HEAD "$commit"
 fi
 
 if [ -n "$branch" ]; then

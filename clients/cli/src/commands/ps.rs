@@ -28,7 +28,11 @@ impl Client for Ps {
         }
         let rows = workers.into_iter().map(|worker| {
             let parent = worker.parent.unwrap_or_else(|| "-".to_owned());
-            [worker.session, parent, worker.pid.to_string(), worker.tier, worker.title]
+            let process = match worker.kubernetes_job.as_str() {
+                "" => worker.pid.to_string(),
+                job => format!("job/{job}"),
+            };
+            [worker.session, parent, process, worker.tier, worker.title]
         });
         table::print(["SESSION", "PARENT", "PID", "TIER", "TITLE"], rows)
     }

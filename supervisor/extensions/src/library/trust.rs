@@ -87,8 +87,10 @@ impl Library {
             }
         }
         for agent in self.agents().filter(|agent| is_asked(&agent.origin.level)) {
-            if let Some(model) = &agent.model {
-                add(&agent.origin.path, format!("agents.{}.model", agent.name), model);
+            for (field, value) in [("model", &agent.model), ("runner", &agent.runner)] {
+                if let Some(value) = value {
+                    add(&agent.origin.path, format!("agents.{}.{field}", agent.name), value);
+                }
             }
         }
         for outsider in &self.outsiders {
@@ -113,8 +115,9 @@ impl Library {
             }
         }
         for agent in self.agents.iter_mut().flatten() {
-            if is_the_projects(&agent.origin) && agent.model.is_some() {
-                Arc::make_mut(agent).model = None;
+            if is_the_projects(&agent.origin) && (agent.model.is_some() || agent.runner.is_some()) {
+                let agent = Arc::make_mut(agent);
+                (agent.model, agent.runner) = (None, None);
             }
         }
         self.outsiders.clear();

@@ -49,6 +49,7 @@ pub(super) struct Task {
     pub(super) verify: Option<Spanned<String>>,
     pub(super) agent: Option<Spanned<String>>,
     pub(super) model: Option<Spanned<String>>,
+    pub(super) runner: Option<Spanned<String>>,
     fork: Option<bool>,
     background: Option<bool>,
     isolation: Option<Isolation>,
@@ -222,6 +223,7 @@ impl Workflow {
                 verify: task.verify.as_ref().map(|it| fill(it, quoting::join)).transpose()?,
                 agent: task.agent.as_ref().map(|it| fill(it, plain)).transpose()?,
                 model: task.model.as_ref().map(|it| fill(it, plain)).transpose()?,
+                runner: task.runner.as_ref().map(|it| fill(it, plain)).transpose()?,
                 ..task.outline()
             });
         }
@@ -231,7 +233,8 @@ impl Workflow {
 
 impl Task {
     fn templates(&self) -> impl Iterator<Item = &Spanned<String>> {
-        [&self.verify, &self.agent, &self.model].into_iter().flatten().chain([&self.prompt])
+        let optional = [&self.verify, &self.agent, &self.model, &self.runner];
+        optional.into_iter().flatten().chain([&self.prompt])
     }
 
     /// What is known of it without any values.

@@ -14,7 +14,7 @@ use stell_proto::worker::v1::{BundleRequest, ExecuteRequest};
 use stell_workspace::TreeId;
 use tokio::io::AsyncWriteExt;
 
-use super::{git_dir, is_filled, saved_branch};
+use super::{git_dir, is_filled, remote, saved_branch};
 use crate::agent::Agent;
 use crate::paths::text;
 use crate::shift::Shift;
@@ -42,7 +42,7 @@ pub(crate) async fn lacks_side_work(shift: &Shift) -> bool {
     let agent = &shift.agent;
     let outcome = agent.session.read(|state| state.work.judged.as_ref().map(WorkJudged::outcome));
     let has_landed = matches!(outcome, Some(TaskOutcome::Merged | TaskOutcome::Unchanged));
-    if agent.parent.is_none() || !is_filled(agent) || !has_landed {
+    if agent.parent.is_none() || agent.is_remote() || !is_filled(agent) || !has_landed {
         return false;
     }
     let base = agent.run.repository.lock().await.base(agent).await;
@@ -59,9 +59,16 @@ pub(crate) async fn keep_work(
     if files_are_safe && child.lacks_side_work.load(Relaxed) {
         return Ok(Vec::new());
     }
+    let mut side_work = Vec::new();
+    if child.is_remote() {
+        side_work = remote::keep_side_work(child).await;
+        if remote::has_nothing_to_keep(child, files_are_safe) {
+            return Ok(side_work);
+        }
+    }
     let commit = if files_are_safe { Commit::None } else { Commit::Unmerged };
     let (bundle, bundled) = bundle(child, commit).await;
-    let mut branches = Ok(Vec::new());
+    let mut branches = Ok(side_work);
     if let Some(bundle) = bundle {
         branches = child.run.repository.lock().await.keep(child, &bundle).await;
         let _ = fs::remove_file(bundle);
