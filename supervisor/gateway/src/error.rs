@@ -1,7 +1,11 @@
 //! The gateway's error: what failed, on which provider, and what to do.
 
+use std::time::Duration;
+
 use stell_network::TlsError;
 use stell_proto::Problem;
+
+use crate::fault::Cause;
 
 /// Why there is no route or no reply. It never holds a key.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -10,6 +14,10 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     hint: Option<String>,
+    /// Of the last attempt, if it came to one.
+    pub(crate) cause: Option<Cause>,
+    /// How long the server asked to be left alone.
+    pub(crate) delay: Option<Duration>,
 }
 
 /// What a caller can do about an [`Error`].
@@ -30,7 +38,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
+        Self { kind, message: message.into(), hint: None, cause: None, delay: None }
     }
 
     pub(crate) fn settings(message: impl Into<String>) -> Self {
@@ -39,6 +47,10 @@ impl Error {
 
     pub(crate) fn with_hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub(crate) fn caused_by(self, cause: Cause, delay: Option<Duration>) -> Self {
+        Self { cause: Some(cause), delay, ..self }
     }
 
     /// Adds the failure of a fallback. The hint stays that of the model which the user chose.
@@ -67,7 +79,7 @@ impl From<TlsError> for Error {
 }
 
 impl From<Error> for Problem {
-    fn from(Error { kind, message, hint }: Error) -> Self {
+    fn from(Error { kind, message, hint, .. }: Error) -> Self {
         match kind {
             ErrorKind::Settings => Self { hint, ..Self::invalid(message) },
             _ => Self { hint, ..Self::failed(message) },

@@ -7,6 +7,7 @@ use stell_proto::v1::ModelRequest;
 
 use crate::http::Clients;
 use crate::key::Keys;
+use crate::prompt::Options;
 use crate::reply::Watcher;
 use crate::retry::{Attempts, Fallback};
 use crate::route::Target;
@@ -37,11 +38,22 @@ impl Gateway {
         request: &ModelRequest,
         progress: &(dyn Fn(Progress) + Send + Sync),
     ) -> Result<Reply, Error> {
+        self.generate_with(routes, request, &Options::default(), &|_, news| progress(news)).await
+    }
+
+    /// As `generate`. Progress comes with the index of the route that makes it.
+    pub(crate) async fn generate_with(
+        &self,
+        routes: &[Route],
+        request: &ModelRequest,
+        options: &Options,
+        progress: &(dyn Fn(usize, Progress) + Send + Sync),
+    ) -> Result<Reply, Error> {
         let mut failure: Option<Error> = None;
         for (index, route) in routes.iter().enumerate() {
-            let next = routes.get(index + 1);
+            let (next, progress) = (routes.get(index + 1), |news| progress(index, news));
             let fallback = next.map_or(Fallback::None, |_| Fallback::Available);
-            let error = match self.ask(route, fallback, request, progress).await {
+            let error = match self.ask(route, fallback, request, options, &progress).await {
                 // The caller can mend an overflow, and should not lose its model over one.
                 Err(error) if !error.is_overflow() => error,
                 outcome => return outcome,
@@ -65,12 +77,14 @@ impl Gateway {
         route: &Route,
         fallback: Fallback,
         request: &ModelRequest,
+        options: &Options,
         watcher: Watcher<'_>,
     ) -> Result<Reply, Error> {
         match &route.target {
             Target::Script(path) => script::play(&self.script, path, route, request, watcher).await,
             Target::Server(server) => {
-                Attempts { gateway: self, route, server, request, fallback, watcher }.run().await
+                let gateway = self;
+                Attempts { gateway, route, server, request, options, fallback, watcher }.run().await
             }
         }
     }

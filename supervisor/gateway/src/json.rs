@@ -1,11 +1,14 @@
-//! Reading and writing providers' JSON.
+//! Providers' JSON as plain values, for what has no type in `wire`.
 //!
-//! Servers that claim one API differ in which fields they omit, null or leave empty. So events are
-//! read as plain values, where all three mean the same, and not into types that would refuse them.
+//! Servers that claim one API differ in which fields they omit, null or leave empty. Here all three
+//! mean the same.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
+
 use serde::de::IgnoredAny;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
+
+use crate::wire::{self, Json};
 
 pub(crate) trait Lenient {
     /// The string, or an empty one.
@@ -18,8 +21,6 @@ pub(crate) trait Lenient {
     fn window(&self) -> Option<u32>;
     /// The text of a call's arguments, whether they came as a string or as an object.
     fn arguments(&self) -> String;
-    /// Adds a field to an object, if there is a value for it.
-    fn offer(&mut self, field: &str, value: Option<impl Serialize>);
 }
 
 impl Lenient for Value {
@@ -46,12 +47,6 @@ impl Lenient for Value {
             other => other.to_string(),
         }
     }
-
-    fn offer(&mut self, field: &str, value: Option<impl Serialize>) {
-        if let Some(value) = value {
-            self[field] = json!(value);
-        }
-    }
 }
 
 /// Whether a text is one whole JSON object.
@@ -68,12 +63,29 @@ pub(crate) fn append(slot: &mut Value, more: &str) {
     }
 }
 
-/// Lays `extra` over an object: objects are merged, and other values replaced.
-pub(crate) fn merge(object: &mut Value, extra: &Map<String, Value>) {
-    for (field, value) in extra {
-        match (&mut object[field], value) {
-            (inner @ Value::Object(_), Value::Object(extra)) => merge(inner, extra),
-            (slot, _) => *slot = value.clone(),
+/// Lays `extra` over the text of an object. Only the fields that it names are taken apart.
+pub(crate) fn overlay(body: String, extra: Option<&Map<String, Value>>) -> String {
+    let Some(extra) = extra else { return body };
+    let Ok(mut fields) = serde_json::from_str::<BTreeMap<String, Json<'_>>>(&body) else {
+        return body;
+    };
+    for (name, value) in extra {
+        let own = fields.get(name).and_then(|own| serde_json::from_str(own.get()).ok());
+        let mut own = own.unwrap_or(Value::Null);
+        merge(&mut own, value);
+        fields.insert(name.clone(), wire::raw(&own));
+    }
+    wire::write(&fields)
+}
+
+/// Objects are merged, and other values replaced.
+fn merge(own: &mut Value, extra: &Value) {
+    match (own, extra) {
+        (Value::Object(own), Value::Object(extra)) => {
+            for (name, value) in extra {
+                merge(own.entry(name).or_insert(Value::Null), value);
+            }
         }
+        (own, extra) => *own = extra.clone(),
     }
 }

@@ -16,18 +16,23 @@ pub struct Reply {
     pub parts: Vec<Part>,
     pub usage: Usage,
     pub stop: Stop,
+    /// The caller's stop sequence that ended it, if the provider says so.
+    pub stop_sequence: Option<String>,
     /// What was left out of the request, and why.
     pub warnings: Vec<String>,
 }
 
 /// What happens before a reply is whole.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Progress {
     Text(String),
     Reasoning(String),
     /// A call that is whole, exactly as the reply will have it. Those that are sent are the
     /// reply's first, in order. The rest come only with the reply.
     Call(ToolCall),
+    /// A part that has a seal, as soon as both are whole. That of a call comes right before its
+    /// `Call`. Some come only with the reply.
+    Sealed(Part),
     /// Why nothing is coming. With a `delay`, the request starts afresh after that time, and what
     /// it has streamed so far is void.
     Waiting {
@@ -45,6 +50,7 @@ pub(crate) struct Draft<'a> {
     pub(crate) usage: Usage,
     /// Unset until the server says that the reply is over.
     pub(crate) stop: Option<Stop>,
+    pub(crate) stop_sequence: Option<String>,
     pub(crate) watcher: Watcher<'a>,
     settled: Settled<'a>,
 }
@@ -52,7 +58,8 @@ pub(crate) struct Draft<'a> {
 impl<'a> Draft<'a> {
     pub(crate) fn new(request: &'a ModelRequest, watcher: Watcher<'a>) -> Self {
         let settled = Settled::new(request);
-        Self { parts: Vec::new(), usage: Usage::default(), stop: None, watcher, settled }
+        let (parts, usage) = (Vec::new(), Usage::default());
+        Self { parts, usage, stop: None, stop_sequence: None, watcher, settled }
     }
 
     /// Shows more text, and adds it to the last part if that is text and has no seal.
@@ -80,12 +87,11 @@ impl<'a> Draft<'a> {
     }
 
     /// Adds and announces a call that came in one piece.
-    pub(crate) fn call(&mut self, id: &str, tool: &str, arguments: String) {
-        let call = ToolCall { id: id.to_owned(), tool: tool.to_owned(), arguments };
+    pub(crate) fn call(&mut self, call: ToolCall, seal: Option<String>) {
         if self.parts.iter().filter_map(Part::as_call).count() == self.announced() {
-            self.announce([call.clone()]);
+            self.announce([(call.clone(), seal.clone())]);
         }
-        self.push(Kind::Call(call), None);
+        self.push(Kind::Call(call), seal);
     }
 
     /// How many of the reply's calls the watcher knows of.
@@ -93,13 +99,24 @@ impl<'a> Draft<'a> {
         self.settled.count()
     }
 
-    /// Tells the watcher of the calls that follow those, up to the first that is broken.
-    pub(crate) fn announce(&mut self, ended: impl IntoIterator<Item = ToolCall>) {
+    /// Tells the watcher of the calls that follow those, with their seals, up to one that is broken.
+    pub(crate) fn announce(&mut self, ended: impl IntoIterator<Item = (ToolCall, Option<String>)>) {
         let is_sound = |call: &ToolCall| {
             !call.tool.is_empty() && (lacks_arguments(call) || json::is_object(&call.arguments))
         };
-        for call in ended.into_iter().take_while(is_sound) {
-            (self.watcher)(Progress::Call(self.settled.add(call).clone()));
+        for (call, seal) in ended.into_iter().take_while(|(call, _)| is_sound(call)) {
+            let call = self.settled.add(call).clone();
+            if seal.is_some() {
+                self.tell(sealed(Kind::Call(call.clone()), seal));
+            }
+            (self.watcher)(Progress::Call(call));
+        }
+    }
+
+    /// Tells the watcher of a part that is whole, if it has a seal.
+    pub(crate) fn tell(&self, part: Part) {
+        if part.opaque.is_some() {
+            (self.watcher)(Progress::Sealed(part));
         }
     }
 
@@ -115,12 +132,19 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Something else follows reasoning that is unsigned, so that is sealed now and not at the end.
+    pub(crate) fn end_reasoning(&mut self, field: &str) {
+        let is_open = |part: &&mut Part| part.opaque.is_none() && has_reasoning(part);
+        if let Some(part) = self.parts.last_mut().filter(is_open) {
+            part.opaque = Some(unstamped(field.to_owned()));
+            (self.watcher)(Progress::Sealed(part.clone()));
+        }
+    }
+
     /// Marks unsigned reasoning as wanted back, under the name of the field that it came in.
     pub(crate) fn seal_reasoning(&mut self, field: &str) {
-        for part in &mut self.parts {
-            if matches!(&part.kind, Some(Kind::Reasoning(text)) if !text.trim().is_empty()) {
-                part.opaque = Some(unstamped(field.to_owned()));
-            }
+        for part in self.parts.iter_mut().filter(|part| has_reasoning(part)) {
+            part.opaque = Some(unstamped(field.to_owned()));
         }
     }
 
@@ -132,9 +156,9 @@ impl<'a> Draft<'a> {
             _ => true,
         });
         self.settled.apply(&mut self.parts);
-        let Self { parts, usage, stop, .. } = self;
+        let Self { parts, usage, stop, stop_sequence, .. } = self;
         let stop = stop.unwrap_or(Stop::Finished);
-        Reply { model: model.to_owned(), parts, usage, stop, warnings: Vec::new() }
+        Reply { model: model.to_owned(), parts, usage, stop, stop_sequence, warnings: Vec::new() }
     }
 }
 
@@ -142,7 +166,11 @@ pub(crate) fn sealed(kind: Kind, seal: Option<String>) -> Part {
     Part { kind: Some(kind), opaque: seal.map(unstamped) }
 }
 
-/// The origin is filled in when the reply is whole.
+fn has_reasoning(part: &Part) -> bool {
+    matches!(&part.kind, Some(Kind::Reasoning(text)) if !text.trim().is_empty())
+}
+
+/// The origin is filled in by the prompt, which knows it.
 fn unstamped(data: String) -> Opaque {
     Opaque { origin: String::new(), data }
 }

@@ -9,7 +9,7 @@ use stell_proto::v1::part::Kind;
 use crate::fault::{Cause, Fault};
 use crate::http::Exchange;
 use crate::key::KeySource;
-use crate::prompt::{Extra, Prompt};
+use crate::prompt::{Extra, Options, Prompt};
 use crate::reply::Watcher;
 use crate::route::Server;
 use crate::{Error, ErrorKind, Gateway, Progress, Reply, Route};
@@ -21,6 +21,8 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_jitter();
 /// A server that is not there is most often one that was never started, so the user hears soon.
 const RECONNECT_WITHIN: Duration = Duration::from_millis(400);
+/// A longer delay is passed on to a caller of the local gateway, which sees nothing while it waits.
+const RELAYED_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Whether another model could take the request over.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,11 +33,12 @@ pub(crate) enum Fallback {
 
 impl Fallback {
     /// The longest delay that a server may ask for.
-    fn patience(self) -> Duration {
-        Duration::from_secs(match self {
-            Self::Available => 30,
-            Self::None => 600,
-        })
+    fn patience(self, options: &Options) -> Duration {
+        match self {
+            _ if options.is_relayed => RELAYED_PATIENCE,
+            Self::Available => Duration::from_secs(30),
+            Self::None => Duration::from_secs(600),
+        }
     }
 }
 
@@ -45,24 +48,28 @@ pub(crate) struct Attempts<'a> {
     pub(crate) route: &'a Route,
     pub(crate) server: &'a Server,
     pub(crate) request: &'a ModelRequest,
+    pub(crate) options: &'a Options,
     pub(crate) fallback: Fallback,
     pub(crate) watcher: Watcher<'a>,
 }
 
 impl Attempts<'_> {
     pub(crate) async fn run(self) -> Result<Reply, Error> {
-        let Self { gateway, route, server, request, fallback, watcher } = self;
+        let Self { gateway, route, server, request, options, fallback, watcher } = self;
         let traffic = gateway.providers.traffic(route, server);
         let gives_way = || fallback == Fallback::Available && traffic.is_resting();
-        let mut schedule = Schedule::new(route, request, fallback);
+        let patience = fallback.patience(options);
+        let mut schedule = Schedule::new(route, request, patience);
         let mut refused = Vec::new();
         loop {
             if fallback == Fallback::Available && !traffic.may_try() {
                 let message = format!("provider {:?} keeps failing", route.provider());
                 return Err(Error::new(ErrorKind::Provider, message));
             }
-            let exchange = Exchange::prepare(gateway, route, server, watcher).await?;
-            let prompt = Prompt::new(route, server.dialect.binding(), request, &refused);
+            let prompt = Prompt::new(route, server.dialect.binding(), request, options, &refused);
+            prompt.require_whole()?;
+            let stamping = |progress| watcher(prompt.stamp(progress));
+            let exchange = Exchange::prepare(gateway, route, server, &stamping).await?;
             let permit = traffic.enter(route, watcher).await;
             let started = Instant::now();
             let outcome = exchange.generate(&prompt).await;
@@ -72,10 +79,10 @@ impl Attempts<'_> {
                 Err(fault) => fault,
             };
 
-            let error = fault.explain(route, server);
+            let error = fault.explain(route, server).caused_by(fault.cause, fault.delay);
             tracing::warn!(model = route.name(), %error, "a request failed");
             let delay = match (fault.cause, &route.key) {
-                (Cause::Unwanted(extra), _) if prompt.holds(extra) => {
+                (Cause::Unwanted(extra), _) if prompt.can_spare(extra) => {
                     refused.push(extra);
                     Some(Duration::ZERO)
                 }
@@ -87,7 +94,7 @@ impl Attempts<'_> {
                 _ => schedule.delay_after(&fault, started.elapsed()),
             };
             let Some(delay) = delay else {
-                return Err(match fault.delay.filter(|&delay| delay > fallback.patience()) {
+                return Err(match fault.delay.filter(|&delay| delay > patience) {
                     Some(delay) => error.with_hint(format!("try again in {} s", delay.as_secs())),
                     None => error,
                 });
@@ -115,12 +122,12 @@ struct Schedule {
 }
 
 impl Schedule {
-    fn new(route: &Route, request: &ModelRequest, fallback: Fallback) -> Self {
+    fn new(route: &Route, request: &ModelRequest, patience: Duration) -> Self {
         let retries = route.settings.max_retries.unwrap_or(DEFAULT_RETRIES);
         let backoff = BACKOFF.with_max_times(retries as usize).build();
         let mut last = request.messages.last().into_iter().flat_map(|message| &message.parts);
         let is_mid_turn = last.any(|part| matches!(part.kind, Some(Kind::Result(_))));
-        Self { backoff, patience: fallback.patience(), is_mid_turn, spent: Vec::new() }
+        Self { backoff, patience, is_mid_turn, spent: Vec::new() }
     }
 
     fn once(&mut self, cause: Cause) -> bool {

@@ -2,13 +2,21 @@
 
 use reqwest::Url;
 use serde_json::{Value, json};
-use stell_proto::v1::{Stop, Usage};
+use stell_proto::v1::{Stop, ToolCall, Usage};
 
 use super::{Dialect, Flow, Page, Reader, below};
 use crate::fault::{Cause, Fault};
 use crate::json::Lenient;
-use crate::prompt::{Outcome, Picture, Prompt, Said, Shown, Speech, Tool, Turn};
+use crate::prompt::{
+    Choice, Need, Offer, Options, Outcome, Picture, Prompt, Said, Shown, Speech, Turn,
+    portable_name,
+};
 use crate::reply::Draft;
+use crate::wire::gemini::{
+    Blob, Config, Content, Declaration, FunctionCall, FunctionResponse, Part, Request, Returned,
+    Tools,
+};
+use crate::wire::{self, filled};
 use crate::{Effort, Model, Route};
 
 /// Google's stand-in for the signature of a call that another model made.
@@ -24,21 +32,20 @@ impl Dialect for Gemini {
         url
     }
 
-    fn body(&self, route: &Route, _base: &Url, prompt: &Prompt<'_>) -> Value {
-        let mut body = json!({ "generationConfig": {} });
-        body.offer(
-            "systemInstruction",
-            prompt.system.map(|text| json!({ "parts": [{ "text": text }] })),
-        );
-        body["contents"] = prompt.turns.iter().map(content).collect();
-        if !prompt.tools.is_empty() {
-            let declarations = Value::from_iter(prompt.tools.iter().map(tool));
-            body["tools"] = json!([{ "functionDeclarations": declarations }]);
-        }
-        let config = &mut body["generationConfig"];
-        config.offer("maxOutputTokens", prompt.max_output_tokens);
-        config.offer("thinkingConfig", route.settings.reasoning_effort.map(thinking));
-        body
+    fn body(&self, _route: &Route, _base: &Url, prompt: &Prompt<'_>) -> String {
+        let tools = filled(prompt.offers().map(tool));
+        let system = prompt.system.map(|system| Content { role: None, parts: vec![text(system)] });
+        wire::write(&Request {
+            generation_config: config(prompt),
+            system_instruction: system,
+            contents: prompt.turns.iter().map(content).collect(),
+            tools: tools.map(|function_declarations| [Tools { function_declarations }]),
+            tool_config: calling(prompt.options).map(|it| json!({ "functionCallingConfig": it })),
+        })
+    }
+
+    fn lacks(&self) -> &'static [Need] {
+        &[Need::SerialCalls, Need::Verbosity]
     }
 
     fn reader(&self) -> Box<dyn Reader> {
@@ -70,6 +77,36 @@ impl Dialect for Gemini {
     }
 }
 
+fn config<'a>(prompt: &'a Prompt<'_>) -> Config<'a> {
+    let options = prompt.options;
+    Config {
+        max_output_tokens: prompt.max_output_tokens,
+        thinking_config: prompt.effort.map(thinking),
+        temperature: options.temperature,
+        top_p: options.top_p,
+        top_k: options.top_k,
+        seed: options.seed,
+        frequency_penalty: options.frequency_penalty,
+        presence_penalty: options.presence_penalty,
+        stop_sequences: filled(&options.stop),
+        response_mime_type: options.shape.as_ref().map(|_| "application/json"),
+        response_json_schema: options.shape.as_ref().and_then(|shape| shape.schema.clone()),
+    }
+}
+
+/// A call that is forced fits its schema too.
+fn calling(options: &Options) -> Option<Value> {
+    Some(match &options.choice {
+        Choice::Auto if options.strict_tools.is_empty() => return None,
+        Choice::Auto => json!({ "mode": "VALIDATED" }),
+        Choice::None => json!({ "mode": "NONE" }),
+        Choice::Any => json!({ "mode": "ANY" }),
+        Choice::Tool(name) => {
+            json!({ "mode": "ANY", "allowedFunctionNames": [portable_name(name)] })
+        }
+    })
+}
+
 fn thinking(effort: Effort) -> Value {
     let level = match effort {
         Effort::None => return json!({ "thinkingBudget": 0 }),
@@ -82,76 +119,80 @@ fn thinking(effort: Effort) -> Value {
     json!({ "includeThoughts": true, "thinkingLevel": level })
 }
 
-fn tool(tool: &Tool<'_>) -> Value {
-    json!({
-        "name": tool.name,
-        "description": tool.description,
-        "parametersJsonSchema": tool.schema,
-    })
+fn tool(Offer { name, description, schema, .. }: Offer<'_>) -> Declaration<'_> {
+    Declaration { name, description, parameters_json_schema: schema }
 }
 
-fn content(turn: &Turn<'_>) -> Value {
-    let (role, parts) = match turn {
+fn content<'a>(turn: &'a Turn<'_>) -> Content<'a> {
+    match turn {
         Turn::User { outcomes, shown } => {
             let shown = shown.iter().map(|shown| match shown {
-                Shown::Text(text) => json!({ "text": text }),
+                Shown::Text(words) => text(words),
                 Shown::Image(picture) => image(picture),
             });
-            ("user", outcomes.iter().map(result).chain(shown).collect())
+            Content {
+                role: Some("user"),
+                parts: outcomes.iter().map(result).chain(shown).collect(),
+            }
         }
         Turn::Assistant(said) => {
             let first_call = said.iter().position(|said| said.call().is_some());
-            let parts = said.iter().enumerate().map(|(index, said)| {
-                part(said, said.seal().or((Some(index) == first_call).then_some(UNSIGNED)))
+            let parts = said.iter().enumerate().map(|(index, said)| Part {
+                thought_signature: said.seal().or((Some(index) == first_call).then_some(UNSIGNED)),
+                ..part(said)
             });
-            ("model", parts.collect())
+            Content { role: Some("model"), parts: parts.collect() }
         }
-    };
-    Value::from_iter([("role", Value::from(role)), ("parts", parts)])
-}
-
-fn image(image: &Picture<'_>) -> Value {
-    json!({ "inlineData": { "mimeType": image.media_type, "data": image.base64() } })
-}
-
-fn result(outcome: &Outcome<'_>) -> Value {
-    let field = if outcome.failed { "error" } else { "output" };
-    let mut response = json!({
-        "id": outcome.call_id,
-        "name": outcome.tool,
-        "response": { field: outcome.output },
-    });
-    if !outcome.images.is_empty() {
-        response["parts"] = outcome.images.iter().map(image).collect();
     }
-    Value::from_iter([("functionResponse", response)])
 }
 
-fn part(said: &Said<'_>, signature: Option<&str>) -> Value {
-    let mut part = match &said.speech {
-        Speech::Text(text) => json!({ "text": text }),
-        Speech::Reasoning(text) => json!({ "text": text, "thought": true }),
-        Speech::Call(call) => {
-            json!({ "functionCall": { "id": call.id, "name": call.tool, "args": call.object() } })
-        }
+fn text(text: &str) -> Part<'_> {
+    Part { text: Some(text), ..Part::default() }
+}
+
+fn image<'a>(image: &'a Picture<'_>) -> Part<'a> {
+    let blob = Blob { mime_type: image.media_type, data: image.base64() };
+    Part { inline_data: Some(blob), ..Part::default() }
+}
+
+fn result<'a>(outcome: &'a Outcome<'_>) -> Part<'a> {
+    let output = &*outcome.output;
+    let response = FunctionResponse {
+        id: outcome.call_id,
+        name: &outcome.tool,
+        response: if outcome.failed { Returned::Error(output) } else { Returned::Output(output) },
+        parts: filled(outcome.images.iter().map(image)),
     };
-    part.offer("thoughtSignature", signature);
-    part
+    Part { function_response: Some(response), ..Part::default() }
+}
+
+fn part<'a>(said: &'a Said<'_>) -> Part<'a> {
+    match &said.speech {
+        Speech::Text(words) => text(words),
+        Speech::Reasoning(words) => Part { thought: Some(true), ..text(words) },
+        Speech::Call(call) => {
+            let call = FunctionCall { id: call.id, name: &call.tool, args: call.object() };
+            Part { function_call: Some(call), ..Part::default() }
+        }
+    }
 }
 
 impl Reader for Gemini {
     fn read(&mut self, event: &Value, draft: &mut Draft<'_>) -> Result<Flow, Fault> {
         let candidate = &event["candidates"][0];
         for part in candidate["content"]["parts"].list() {
+            let signature = part["thoughtSignature"].text();
             match &part["functionCall"] {
                 Value::Null if part["thought"] == true => draft.reasoning(part["text"].text()),
                 Value::Null => draft.text(part["text"].text()),
                 call => {
-                    draft.call(call["id"].text(), call["name"].text(), call["args"].arguments())
+                    let [id, tool] = ["id", "name"].map(|field| call[field].text().to_owned());
+                    let seal = (!signature.is_empty()).then(|| signature.to_owned());
+                    draft.call(ToolCall { id, tool, arguments: call["args"].arguments() }, seal);
                 }
             }
             // The signature of streamed text comes on an empty last piece, but is for the whole.
-            draft.seal(part["thoughtSignature"].text());
+            draft.seal(signature);
         }
         if event["usageMetadata"]["promptTokenCount"].is_u64() {
             draft.usage = usage(&event["usageMetadata"]);

@@ -11,10 +11,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use self::openai_chat::REASONING_FIELDS;
 use crate::fault::Fault;
 use crate::http::Framing;
 use crate::json::Lenient;
-use crate::prompt::{Binding, Prompt};
+use crate::prompt::{Binding, Need, Prompt};
 use crate::reply::Draft;
 use crate::{Model, Route};
 
@@ -51,7 +52,10 @@ pub(crate) trait Dialect: Sync {
     /// Where a request for a reply is posted.
     fn url(&self, base: &Url, model: &str) -> Url;
 
-    fn body(&self, route: &Route, base: &Url, prompt: &Prompt<'_>) -> Value;
+    fn body(&self, route: &Route, base: &Url, prompt: &Prompt<'_>) -> String;
+
+    /// The options that `body` cannot word. No prompt that has one comes here.
+    fn lacks(&self) -> &'static [Need];
 
     fn reader(&self) -> Box<dyn Reader>;
 

@@ -3,18 +3,22 @@
 
 use reqwest::Url;
 use serde_json::{Value, json};
-use stell_proto::v1::Stop;
+use stell_proto::v1::{Stop, ToolCall};
 
 use super::{Dialect, Flow, Page, Reader, WindowQuery, below, openai_chat};
 use crate::fault::Fault;
 use crate::http::Framing;
-use crate::json::{Lenient, append};
-use crate::prompt::{Outcome, Picture, Prompt, Said, Shown, Speech, Turn};
+use crate::json::Lenient;
+use crate::prompt::{Choice, Need, Outcome, Picture, Prompt, Said, Shown, Speech, Turn};
 use crate::reply::Draft;
+use crate::wire::ollama::{Call, Invocation, Message, Options, Request};
+use crate::wire::{self, Role, Text, extend, filled};
 use crate::{Effort, Model, Route};
 
 /// Ollama's own default can be 4,096 tokens, which an agent fills with its first file.
 const DEFAULT_WINDOW: u32 = 32_768;
+/// The field in which reasoning comes, and its seal.
+const THINKING: &str = "thinking";
 
 pub(super) struct Ollama;
 
@@ -23,8 +27,8 @@ impl Dialect for Ollama {
         endpoint(base, "chat")
     }
 
-    fn body(&self, route: &Route, _base: &Url, prompt: &Prompt<'_>) -> Value {
-        let system = prompt.system.map(|text| json!({ "role": "system", "content": text }));
+    fn body(&self, route: &Route, _base: &Url, prompt: &Prompt<'_>) -> String {
+        let system = prompt.system.map(|text| message(Role::System, text.into(), []));
         let mut messages = Vec::from_iter(system);
         for turn in &prompt.turns {
             match turn {
@@ -35,20 +39,35 @@ impl Dialect for Ollama {
                 Turn::Assistant(said) => messages.push(assistant(said)),
             }
         }
-        let mut body = json!({
-            "model": route.model(),
-            "stream": true,
-            "truncate": false,
-            "shift": false,
-            "options": { "num_ctx": route.context_window() },
-        });
-        body["messages"] = messages.into();
-        if !prompt.tools.is_empty() {
-            body["tools"] = prompt.tools.iter().map(openai_chat::tool).collect();
-        }
-        body["options"].offer("num_predict", prompt.max_output_tokens);
-        body.offer("think", route.settings.reasoning_effort.map(think));
-        body
+        let options = prompt.options;
+        // It has no choice of tools, so the way to forbid them is to offer none.
+        let tools = prompt.offers().filter(|_| options.choice != Choice::None);
+        let schema = options.shape.as_ref().map(|shape| shape.schema.clone());
+        wire::write(&Request {
+            model: route.model(),
+            stream: true,
+            truncate: false,
+            shift: false,
+            options: Options {
+                num_ctx: route.context_window(),
+                num_predict: prompt.max_output_tokens,
+                temperature: options.temperature,
+                top_p: options.top_p,
+                top_k: options.top_k,
+                seed: options.seed,
+                frequency_penalty: options.frequency_penalty,
+                presence_penalty: options.presence_penalty,
+                stop: filled(&options.stop),
+            },
+            messages,
+            tools: filled(tools.map(openai_chat::tool)),
+            think: prompt.effort.map(think),
+            format: schema.map(|schema| schema.unwrap_or_else(|| wire::raw(&"json"))),
+        })
+    }
+
+    fn lacks(&self) -> &'static [Need] {
+        &[Need::ForcedCall, Need::SerialCalls, Need::StrictTools, Need::Verbosity]
     }
 
     fn reader(&self) -> Box<dyn Reader> {
@@ -110,16 +129,16 @@ fn think(effort: Effort) -> Value {
     }
 }
 
-fn message<'a>(role: &str, text: &str, images: impl IntoIterator<Item = &'a Picture<'a>>) -> Value {
-    let mut message = json!({ "role": role, "content": text });
-    let images: Vec<_> = images.into_iter().map(Picture::base64).collect();
-    if !images.is_empty() {
-        message["images"] = images.into();
-    }
-    message
+fn message<'a>(
+    role: Role,
+    text: Text<'a>,
+    images: impl IntoIterator<Item = &'a Picture<'a>>,
+) -> Message<'a> {
+    let images = filled(images.into_iter().map(Picture::base64));
+    Message { role, content: Some(text), images, ..Message::default() }
 }
 
-fn user(shown: &[Shown<'_>]) -> Value {
+fn user<'a>(shown: &'a [Shown<'a>]) -> Message<'a> {
     let (mut texts, mut images) = (Vec::new(), Vec::new());
     for shown in shown {
         match shown {
@@ -127,31 +146,28 @@ fn user(shown: &[Shown<'_>]) -> Value {
             Shown::Image(image) => images.push(image),
         }
     }
-    message("user", &texts.join("\n\n"), images)
+    message(Role::User, wire::paragraphs(&texts), images)
 }
 
-fn result(outcome: &Outcome<'_>) -> Value {
-    let mut message = message("tool", &outcome.output, &outcome.images);
-    message["tool_name"] = outcome.tool.as_ref().into();
-    message["tool_call_id"] = outcome.call_id.into();
-    message
+fn result<'a>(outcome: &'a Outcome<'a>) -> Message<'a> {
+    Message {
+        tool_name: Some(&*outcome.tool),
+        tool_call_id: Some(outcome.call_id),
+        ..message(Role::Tool, Text::Borrowed(&outcome.output), &outcome.images)
+    }
 }
 
-fn assistant(said: &[Said<'_>]) -> Value {
-    let mut message = json!({ "role": "assistant" });
-    let mut calls = Vec::new();
+fn assistant<'a>(said: &'a [Said<'_>]) -> Message<'a> {
+    let mut message = Message { role: Role::Assistant, ..Message::default() };
     for said in said {
         match &said.speech {
-            Speech::Text(text) => append(&mut message["content"], text),
-            Speech::Reasoning(text) => append(&mut message["thinking"], text),
-            Speech::Call(call) => calls.push(json!({
-                "id": call.id,
-                "function": { "name": call.tool, "arguments": call.object() },
-            })),
+            Speech::Text(text) => extend(&mut message.content, text),
+            Speech::Reasoning(text) => extend(&mut message.thinking, text),
+            Speech::Call(call) => {
+                let function = Invocation { name: &call.tool, arguments: call.object() };
+                message.tool_calls.get_or_insert_default().push(Call { id: call.id, function });
+            }
         }
-    }
-    if !calls.is_empty() {
-        message["tool_calls"] = calls.into();
     }
     message
 }
@@ -159,15 +175,16 @@ fn assistant(said: &[Said<'_>]) -> Value {
 impl Reader for Ollama {
     fn read(&mut self, line: &Value, draft: &mut Draft<'_>) -> Result<Flow, Fault> {
         let message = &line["message"];
-        draft.reasoning(message["thinking"].text());
-        draft.text(message["content"].text());
-        for call in message["tool_calls"].list() {
+        let (text, calls) = (message["content"].text(), message["tool_calls"].list());
+        draft.reasoning(message[THINKING].text());
+        if !(text.is_empty() && calls.is_empty()) {
+            draft.end_reasoning(THINKING);
+        }
+        draft.text(text);
+        for call in calls {
             let function = &call["function"];
-            draft.call(
-                call["id"].text(),
-                function["name"].text(),
-                function["arguments"].arguments(),
-            );
+            let [id, tool] = [&call["id"], &function["name"]].map(|it| it.text().to_owned());
+            draft.call(ToolCall { id, tool, arguments: function["arguments"].arguments() }, None);
         }
         if line["done"] != true {
             return Ok(Flow::More);
@@ -176,7 +193,7 @@ impl Reader for Ollama {
         draft.usage.output_tokens = line["eval_count"].count();
         draft.stop =
             Some(if line["done_reason"] == "length" { Stop::Truncated } else { Stop::Finished });
-        draft.seal_reasoning("thinking");
+        draft.seal_reasoning(THINKING);
         Ok(Flow::End)
     }
 }

@@ -4,12 +4,12 @@
 use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
 use stell_proto::v1::part::Kind;
 use stell_proto::v1::{Image, Message, Opaque, Part, Role, ToolCall, ToolResult};
 
 use super::portable_name;
 use crate::json::is_object;
+use crate::wire::{self, Json};
 
 const GO_ON: &str = "Continue.";
 const NO_RESULT: &str = "This call was interrupted and has no result.";
@@ -167,8 +167,8 @@ impl<'a> Call<'a> {
         Self { id: &call.id, tool: portable_name(&call.tool), arguments }
     }
 
-    pub(crate) fn object(&self) -> Value {
-        serde_json::from_str(self.arguments).unwrap_or_else(|_| json!({}))
+    pub(crate) fn object(&self) -> Json<'a> {
+        wire::object(self.arguments)
     }
 }
 
@@ -182,7 +182,9 @@ impl<'a> Picture<'a> {
     }
 
     pub(crate) fn data_url(&self) -> String {
-        format!("data:{};base64,{}", self.media_type, self.base64())
+        let mut url = format!("data:{};base64,", self.media_type);
+        BASE64_STANDARD.encode_string(self.data, &mut url);
+        url
     }
 }
 

@@ -13,6 +13,7 @@ use crate::Route;
 
 /// Ends the origin of a reply that was made without the seals before it.
 const ANEW: &str = " anew";
+const ANY_PREFIX: &str = "*";
 
 /// What a provider's seals are valid for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +31,7 @@ pub(super) fn sift(
     binding: Binding,
     request: &ModelRequest,
 ) -> String {
-    let maker = format!("{} {} ", stell_proto::name_of(route.api()), route.name());
+    let maker = maker(route);
     // Another Rust release may hash differently, at the cost of the reasoning before the upgrade.
     let mut prefix = DefaultHasher::new();
     request.system.hash(&mut prefix);
@@ -38,7 +39,7 @@ pub(super) fn sift(
         (&tool.name, &tool.description, &tool.schema).hash(&mut prefix);
     }
     let origin = |prefix: &DefaultHasher| match binding {
-        Binding::Model => format!("{maker}*"),
+        Binding::Model => format!("{maker}{ANY_PREFIX}"),
         Binding::Prefix => format!("{maker}{:016x}", prefix.finish()),
     };
 
@@ -62,6 +63,15 @@ pub(super) fn sift(
     }
     keep_from(turns, valid_from);
     origin(&prefix)
+}
+
+/// The origin of a seal that is valid in any conversation with this model.
+pub(crate) fn plain_origin(route: &Route) -> String {
+    maker(route) + ANY_PREFIX
+}
+
+fn maker(route: &Route) -> String {
+    format!("{} {} ", stell_proto::name_of(route.api()), route.name())
 }
 
 /// Removes all seals, and marks the origin so that later requests leave them out as well.

@@ -23,7 +23,11 @@ async fn every_api_gives_the_same_reply() {
             Progress::Text("Reading ".into()),
             Progress::Text("两个 🦀".into()),
         ];
-        assert_eq!(bench.progress.lock().unwrap()[..3], shown, "{api:?}");
+        let mut progress = bench.progress.into_inner().unwrap();
+        for sealed in progress.extract_if(.., |it| matches!(it, Progress::Sealed(_))) {
+            assert!(reply.parts.iter().any(|part| sealed == Progress::Sealed(part.clone())));
+        }
+        assert_eq!(progress[..3], shown, "{api:?}");
     }
 }
 
@@ -180,4 +184,17 @@ async fn ollama_is_told_its_window_and_may_drop_nothing() {
     assert_eq!((&body["truncate"], &body["shift"]), (&json!(false), &json!(false)));
     let body = Bench::sample(Api::Ollama, "context_window = 9000").await.sent(&hello()).await;
     assert_eq!(body["options"]["num_ctx"], 9000);
+}
+
+#[tokio::test]
+async fn arguments_go_back_as_written_unless_a_provider_could_not_read_them() {
+    for (arguments, input) in [
+        ("{ \"a\": \"\\u00e9\",\n \"b\": null }", json!({ "a": "é", "b": null })),
+        (r#"{"a":"\ud83e"}"#, json!({})),
+    ] {
+        let history =
+            [user([text("Go")]), assistant([call("c", arguments)]), user([result("c", "")])];
+        let body = Bench::sample(Api::Anthropic, "").await.sent(&request(history)).await;
+        assert_eq!(body["messages"][1]["content"][0]["input"], input);
+    }
 }

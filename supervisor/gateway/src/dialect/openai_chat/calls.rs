@@ -3,12 +3,13 @@
 //! Neither `index` nor `id` can be relied on: each may be missing, or the same on all calls. Some
 //! servers give the name once, and others repeat it on every piece.
 
-use serde_json::Value;
 use stell_proto::v1::part::Kind;
 use stell_proto::v1::{Part, ToolCall};
 
-use crate::json::{self, Lenient};
+use crate::json;
 use crate::reply::sealed;
+use crate::wire::chat::Call;
+use crate::wire::{Arguments, OrEmpty};
 
 #[derive(Default)]
 pub(super) struct Calls(Vec<Piece>);
@@ -17,12 +18,12 @@ pub(super) struct Calls(Vec<Piece>);
 struct Piece {
     index: Option<u64>,
     call: ToolCall,
-    /// Where Gemini's compatible endpoint puts its signature.
+    /// Its seal.
     extra_content: Option<String>,
 }
 
 impl Calls {
-    pub(super) fn add(&mut self, piece: &Value) {
+    pub(super) fn add(&mut self, piece: &Call<'_>) {
         let mut piece = Piece::read(piece);
         let Some(known) = self.candidate(&piece).filter(|known| !known.is_other_than(&piece))
         else {
@@ -45,10 +46,13 @@ impl Calls {
 
     /// The calls from `first` on to which no more can come. Pieces may interleave and an empty
     /// object may hold a place, so it takes a later call and an object with something in it.
-    pub(super) fn ended(&self, first: usize) -> impl Iterator<Item = ToolCall> {
+    pub(super) fn ended(&self, first: usize) -> impl Iterator<Item = (ToolCall, Option<String>)> {
         let followed = self.0.split_last().map_or(&[][..], |(_, earlier)| earlier);
-        let calls = followed.iter().skip(first).map(|piece| &piece.call);
-        calls.take_while(|call| call.arguments != "{}" && json::is_object(&call.arguments)).cloned()
+        let is_whole = |Piece { call, .. }: &&Piece| {
+            call.arguments != "{}" && json::is_object(&call.arguments)
+        };
+        let ended = followed.iter().skip(first).take_while(is_whole);
+        ended.map(|piece| (piece.call.clone(), piece.extra_content.clone()))
     }
 
     pub(super) fn take(&mut self) -> impl Iterator<Item = Part> {
@@ -68,18 +72,15 @@ impl Calls {
 }
 
 impl Piece {
-    fn read(piece: &Value) -> Self {
+    fn read(Call { index, id, function, extra_content, .. }: &Call<'_>) -> Self {
         let call = ToolCall {
-            id: piece["id"].text().to_owned(),
-            tool: piece["function"]["name"].text().to_owned(),
-            arguments: piece["function"]["arguments"].arguments(),
+            id: id.text().to_owned(),
+            tool: function.name.text().to_owned(),
+            arguments: function.arguments.as_ref().map(Arguments::to_text).unwrap_or_default(),
         };
-        let extra_content = piece.get("extra_content").filter(|extra| extra.is_object());
-        Self {
-            index: piece["index"].as_u64(),
-            call,
-            extra_content: extra_content.map(Value::to_string),
-        }
+        let extra_content = extra_content.as_ref().map(|extra| extra.get().to_owned());
+        let extra_content = extra_content.filter(|extra| extra.starts_with('{'));
+        Self { index: *index, call, extra_content }
     }
 
     /// A piece without a name opens no call, even if its server has given it a new id.
