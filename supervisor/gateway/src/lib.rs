@@ -4,6 +4,9 @@
 //! it, in four steps that each have a module: `prompt` makes the history fit to send, a `dialect`
 //! words it for one API and reads the events that come back, `http` carries the bytes, and `retry`
 //! decides what follows a failure. `traffic` holds what all requests to one provider share.
+//!
+//! `serve` is the local gateway, which takes other programs' requests in three of those APIs. It
+//! and the dialects speak through the same types, in `wire`.
 
 mod calls;
 mod catalog;
@@ -22,10 +25,12 @@ mod reply;
 mod retry;
 mod route;
 mod script;
+mod serve;
 mod settings;
 #[cfg(test)]
 mod tests;
 mod traffic;
+mod wire;
 
 pub use catalog::Model;
 pub use dialect::Api;
@@ -35,6 +40,7 @@ pub use preset::{key_variables, presets_with_keys, provider_names};
 pub use probe::{Diagnosis, probe};
 pub use reply::{Progress, Reply};
 pub use route::Route;
+pub use serve::{Host, Listener};
 pub use settings::{Effort, Prices, ProviderSettings};
 
 /// No lock of this crate guards a state that a panic could leave half changed.

@@ -12,6 +12,7 @@ mod network;
 mod reasoning;
 pub(crate) mod samples;
 mod script;
+mod serve;
 mod server;
 mod settings;
 mod tools;
