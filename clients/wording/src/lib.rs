@@ -2,5 +2,6 @@
 
 pub mod markdown;
 pub mod text;
+pub mod unattended;
 pub mod units;
 pub mod words;

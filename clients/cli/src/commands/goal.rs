@@ -7,12 +7,13 @@ use stell_proto::v1::{
     AddGoalRequest, GetGoalRequest, ListGoalsRequest, PauseGoalRequest, RemoveGoalRequest,
     ResumeGoalRequest,
 };
+use stell_wording::unattended::budget;
 
 use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::flags::{Settings, amount};
 use crate::terminal::output;
-use crate::unattended::{Terms, budget, print_added, seconds, shell};
+use crate::unattended::{Terms, print_added, seconds, shell};
 
 /// Work at something, round after round and with nobody there, until a command succeeds
 ///

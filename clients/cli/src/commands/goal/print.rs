@@ -1,14 +1,15 @@
 //! Goals as text.
 
+use std::time::SystemTime;
+
 use stell_proto::name_of;
 use stell_proto::v1::Goal;
+use stell_wording::unattended::{goal_facts, goal_standing, goal_texts};
 
 use crate::failure::Outcome;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::{output, table, units};
-use crate::unattended::{
-    budget, choices, or_dash, place, print_facts, print_quoted, print_runs, until,
-};
+use crate::unattended::{or_dash, print_facts, print_quoted, print_runs, until};
 
 pub(super) fn list(goals: Vec<Goal>) -> Outcome {
     if goals.is_empty() {
@@ -31,28 +32,9 @@ pub(super) fn standing(it: Goal) -> Outcome {
 }
 
 pub(super) fn whole(it: Goal) -> Outcome {
-    let flags = it.overrides.clone().unwrap_or_default();
-    let mut spent = format!("{} tokens", units::rounded(it.spent_tokens));
-    if it.spent_cost > 0.0 {
-        spent += &format!(", at a cost of {}", units::cost(Some(it.spent_cost)));
-    }
-    let patrol = if it.patrol { "once the check passes" } else { "" };
     output::line(sentence(&it))?;
-    let facts = [
-        ("check", flags.verify.clone()),
-        ("next check", until(it.next)),
-        ("patrols", patrol.to_owned()),
-        ("budget", budget(&flags)),
-        ("spent", spent),
-        ("where", place(&it.directory, it.in_place)),
-        ("session", it.session),
-        ("questions", format!("are denied after {}", units::period(it.question_timeout_s))),
-    ];
-    print_facts(facts.into_iter().chain(choices(&flags)))?;
-    print_quoted("The goal:", &it.objective)?;
-    print_quoted("Its last check:", &it.evidence)?;
-    print_quoted("Open tasks:", &it.open_tasks.join("\n"))?;
-    print_quoted("The leader's notes:", &it.notes)?;
+    print_facts(goal_facts(&it, SystemTime::now()))?;
+    goal_texts(&it).iter().try_for_each(|(heading, text)| print_quoted(heading, text))?;
     print_runs("ROUND", it.rounds)
 }
 
@@ -67,5 +49,5 @@ pub(super) fn removed(it: Goal) -> Outcome {
 }
 
 fn sentence(it: &Goal) -> String {
-    format!("Goal {} is {}: {}.", it.id, name_of(it.state()), clean(&it.reason, Shape::Line))
+    clean(&goal_standing(it), Shape::Line)
 }

@@ -1,14 +1,14 @@
 //! Schedules as text.
 
-use prost_types::Timestamp;
+use std::time::SystemTime;
+
 use stell_proto::name_of;
-use stell_proto::v1::{Schedule, WorkflowCall};
+use stell_proto::v1::Schedule;
+use stell_wording::unattended::{self, schedule_facts, schedule_standing, what, when};
 
 use crate::failure::Outcome;
-use crate::terminal::{output, table, units};
-use crate::unattended::{
-    budget, choices, or_dash, place, print_facts, print_quoted, print_runs, until,
-};
+use crate::terminal::{output, table};
+use crate::unattended::{or_dash, print_facts, print_quoted, print_runs, until};
 
 pub(super) fn list(schedules: Vec<Schedule>) -> Outcome {
     if schedules.is_empty() {
@@ -27,18 +27,8 @@ pub(super) fn list(schedules: Vec<Schedule>) -> Outcome {
 }
 
 pub(super) fn whole(it: Schedule) -> Outcome {
-    let flags = it.overrides.clone().unwrap_or_default();
-    output::line(format_args!("Schedule {} is {}.", it.id, name_of(it.state())))?;
-    let facts = [
-        ("because", it.reason.clone()),
-        ("when", when(&it)),
-        ("next", next(&it)),
-        ("where", place(&it.directory, it.in_place)),
-        ("check", flags.verify.clone()),
-        ("budget", budget(&flags)),
-        ("questions", format!("are denied after {}", units::period(it.question_timeout_s))),
-    ];
-    print_facts(facts.into_iter().chain(choices(&flags)))?;
+    output::line(schedule_standing(&it))?;
+    print_facts(schedule_facts(&it, SystemTime::now()))?;
     print_quoted("It runs:", &what(&it))?;
     print_runs("RUN", it.runs)
 }
@@ -58,12 +48,8 @@ pub(super) fn resumed(it: Schedule) -> Outcome {
     }
 }
 
-/// Such as `in 7h, on Sat 2026-12-26 03:00:00 CET`. Empty if there is none.
 pub(super) fn next(it: &Schedule) -> String {
-    match it.next.and_then(|time| on_the_clock(time, &it.time_zone)) {
-        Some(time) => format!("{}, on {time}", until(it.next)),
-        None => until(it.next),
-    }
+    unattended::next(it, SystemTime::now())
 }
 
 fn under_way(it: &Schedule) -> String {
@@ -71,23 +57,4 @@ fn under_way(it: &Schedule) -> String {
     let advice =
         run.map(|run| format!(" Its run goes on, which `stell cancel {}` ends.", run.session));
     advice.unwrap_or_default()
-}
-
-fn when(it: &Schedule) -> String {
-    match it.at {
-        Some(at) => on_the_clock(at, &it.time_zone).unwrap_or_else(|| at.to_string()),
-        None if it.cron.is_empty() => format!("every {}", units::period(it.every_s)),
-        None => format!("{} ({})", it.cron, it.time_zone),
-    }
-}
-
-fn what(it: &Schedule) -> String {
-    let Some(WorkflowCall { name, parameters }) = &it.workflow else { return it.prompt.clone() };
-    let parameters = parameters.iter().map(|(name, value)| format!(" {name}={value}"));
-    format!("the workflow {name}{}", parameters.collect::<String>())
-}
-
-fn on_the_clock(time: Timestamp, zone: &str) -> Option<String> {
-    let time = jiff::Timestamp::from_second(time.seconds).ok()?.in_tz(zone).ok()?;
-    Some(time.strftime("%a %Y-%m-%d %H:%M:%S %Z").to_string())
 }
