@@ -5,7 +5,7 @@ use stell_proto::Problem;
 use stell_proto::v1::{Command, CommandKind, Mode, UndoScope};
 
 use super::conversation::{AgentId, Entry, export};
-use super::exchange::{Direction, Job, Pass, Restore};
+use super::exchange::{Direction, Job, Lookup, Pass, Restore};
 use super::{App, Link};
 
 /// A name, its arguments, what it does, and how.
@@ -25,6 +25,9 @@ const OWN: &[Own] = &[
     ("undo", "[files|conversation]", "Take back the last turn", App::undo),
     ("redo", "", "Take back the last undo", |app, _| app.redo()),
     ("agents", "", "Show the agents and their tasks", |app, _| app.show_agents()),
+    ("inbox", "", "Show what waits for you, in all projects", |app, _| app.look(Lookup::Inbox)),
+    ("schedules", "[ID]", "Show, run or pause what starts by the clock", App::show_schedules),
+    ("goals", "[ID]", "Show, pause or resume the standing goals", App::show_goals),
     ("export", "[FILE]", "Write the conversation to a Markdown file", App::export),
     ("quit", "", "Leave", |app, _| app.leave()),
 ];

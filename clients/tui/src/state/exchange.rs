@@ -3,8 +3,9 @@
 use stell_connection::Update;
 use stell_proto::Problem;
 use stell_proto::v1::{
-    Command, ListModelsResponse, Mode, Overrides, Reply, Restoration, ReviewTrustResponse, Session,
-    ShowSettingsResponse, TestModelResponse,
+    Command, Goal, InboxItem, ListGoalsResponse, ListInboxResponse, ListModelsResponse,
+    ListSchedulesResponse, MergeResponse, Mode, Overrides, Reply, Restoration, ReviewTrustResponse,
+    Schedule, Session, ShowSettingsResponse, TestModelResponse,
 };
 
 use super::conversation::Question;
@@ -125,6 +126,44 @@ pub(crate) enum Job {
         path: String,
         markdown: String,
     },
+    /// For the status line, and not at the user's request.
+    CountInbox,
+    Look(Lookup),
+    Do(Deed),
+}
+
+/// What the user wants to see of unattended work.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Lookup {
+    Inbox,
+    Schedules,
+    Goals,
+    Schedule(String),
+    Goal(String),
+}
+
+#[derive(Debug)]
+pub(crate) enum Found {
+    Inbox(ListInboxResponse),
+    Schedules(ListSchedulesResponse),
+    Goals(ListGoalsResponse),
+    Schedule(Box<Schedule>),
+    Goal(Box<Goal>),
+}
+
+/// What the user does to a schedule, a goal, a session's branch or a memory candidate.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Deed {
+    PauseSchedule(String),
+    ResumeSchedule(String),
+    RunSchedule(String),
+    RemoveSchedule(String),
+    PauseGoal(String),
+    ResumeGoal(String),
+    RemoveGoal(String),
+    Merge(String),
+    Accept { id: String, directory: String },
+    Reject { id: String, directory: String },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -200,4 +239,10 @@ pub(crate) enum Heard {
     },
     Restored(Restore, Restoration),
     Exported(String),
+    Inbox(Vec<InboxItem>),
+    Found(Lookup, Found),
+    Did(Deed),
+    /// The session of a run that the user has asked for.
+    Started(String),
+    Merged(MergeResponse),
 }

@@ -1,13 +1,15 @@
 //! A list to pick from, in place of the composer.
 
-use stell_proto::v1::Mode;
+use stell_proto::v1::{InboxItem, Mode};
 
 use super::App;
-use super::exchange::{Effect, Job, Parting, Restore};
+use super::exchange::{Deed, Effect, Job, Lookup, Parting, Restore};
 use super::input::{Editor, Key, fuzzy};
-use crate::text::{Shape, clean};
+use crate::text::{Shape, clean, head};
 
 const PAGE: usize = 8;
+/// How much of a prompt or a report a row keeps.
+const ROW_COLUMNS: usize = 200;
 
 #[derive(Debug)]
 pub(crate) struct Menu {
@@ -33,6 +35,8 @@ pub(crate) enum Kind {
     Sessions { found: Vec<Row> },
     /// What is typed is this provider's key.
     Key(String),
+    /// What is typed narrows the list that this gives.
+    Lookup(Lookup),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,11 +58,26 @@ pub(crate) enum Action {
     AskKey(String),
     Trust(String),
     Restore(Restore),
+    /// As `Resume`, unless that session is the one that is shown.
+    Visit(String),
+    Look(Lookup),
+    /// Offers what can be done with a branch or a memory candidate.
+    Review(Box<InboxItem>),
+    Diff(Box<InboxItem>),
+    /// Asks before this removal.
+    Confirm(Deed),
+    Do(Deed),
 }
 
 impl Row {
     pub(super) fn new(label: impl Into<String>, detail: impl Into<String>, action: Action) -> Self {
         Self { label: label.into(), detail: detail.into(), action }
+    }
+
+    /// Its detail is the facts that are not empty.
+    pub(super) fn with_facts(label: &str, facts: [String; 3], action: Action) -> Self {
+        let detail = Vec::from_iter(facts.into_iter().filter(|it| !it.is_empty())).join(" · ");
+        Self::new(head(label, ROW_COLUMNS), head(&detail, ROW_COLUMNS), action)
     }
 }
 
@@ -177,6 +196,12 @@ impl App {
             Action::AskKey(provider) => self.ask_key(provider),
             Action::Trust(digest) => self.trust(digest),
             Action::Restore(restore) => self.restore(restore),
+            Action::Visit(session) => self.visit(session),
+            Action::Look(lookup) => self.look(lookup),
+            Action::Review(item) => self.review(*item),
+            Action::Diff(item) => self.show_branch(*item),
+            Action::Confirm(removal) => self.confirm_removal(removal),
+            Action::Do(deed) => self.start(Job::Do(deed)),
         }
     }
 }

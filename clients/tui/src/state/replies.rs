@@ -15,6 +15,7 @@ impl App {
             Heard::Surveyed { settings, review, warning } => {
                 warning.into_iter().for_each(|warning| self.note(Entry::warning(warning)));
                 self.surveyed(settings, review);
+                self.glance_at_inbox();
             }
             Heard::Commands(commands) => {
                 self.list_commands(commands);
@@ -51,6 +52,11 @@ impl App {
             Heard::Exported(path) => {
                 self.note(Entry::quiet(format!("Wrote {}.", self.shown_path(&path))));
             }
+            Heard::Inbox(items) => self.inbox.items = items,
+            Heard::Found(lookup, found) => self.found(lookup, found),
+            Heard::Did(deed) => self.did(deed),
+            Heard::Started(session) => self.done(format!("It runs. /resume {session} opens it.")),
+            Heard::Merged(merged) => self.merged(merged),
         }
     }
 
@@ -82,6 +88,8 @@ impl App {
             Job::Survey(_) => return self.effects.push(Effect::Fail(problem)),
             Job::Create { .. } | Job::Send { .. } => return self.not_sent(&problem),
             Job::Tell { words, .. } => return self.not_told(&words.text, &problem),
+            // A narrow token may not read it, and `/inbox` says what is wrong.
+            Job::CountInbox => return,
             Job::Trust(_) => self.start(Job::Survey(self.overrides.clone())),
             Job::ListCommands => {
                 let unknown = std::mem::take(&mut self.outbox.unknown);

@@ -6,3 +6,4 @@ mod input;
 mod menus;
 mod questions;
 mod scene;
+mod unattended;

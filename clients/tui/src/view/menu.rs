@@ -19,6 +19,7 @@ pub(super) fn frame(app: &App, menu: &Menu) -> Frame {
         Kind::Choice => Frame::default(),
         Kind::Models => field("Type to narrow the list, or any PROVIDER/MODEL"),
         Kind::Sessions { .. } => field("Search titles and conversations"),
+        Kind::Lookup(_) => field("Type to narrow the list"),
         Kind::Key(_) => {
             let dots = typed.chars().count().min(app.text_width());
             let lines = hang(span("› ", CHOSEN), vec![span("•".repeat(dots), PLAIN).into()]);

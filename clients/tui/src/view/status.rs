@@ -1,9 +1,9 @@
-//! The last line: the model, the mode, the sandbox, the branch, the context and the cost.
+//! The last line: the model, the mode, the sandbox, the branch, the context, the cost and the inbox.
 
 use stell_proto::v1::{ContextSize, Mode, SandboxLevel};
 
 use super::layout::{Line, Span, dotted, label, span, spread, width_of};
-use super::theme::{ACCENT, ALERT, BAD, DIM, PLAIN};
+use super::theme::{ACCENT, ALERT, ASKING, BAD, DIM, PLAIN};
 use crate::state::conversation::Spending;
 use crate::state::{App, Link};
 use crate::{units, words};
@@ -25,7 +25,12 @@ pub(super) fn line(app: &App) -> Line {
         level => words::sandbox(level),
     };
     let style = if level == "unrestricted" || top.tier == "none" { BAD } else { DIM };
-    let right = [top.context.map(meter).unwrap_or_default(), cost(app.tree.spending())].concat();
+    let mut right =
+        [top.context.map(meter).unwrap_or_default(), cost(app.tree.spending())].concat();
+    if let count @ 1.. = app.inbox_count() {
+        right.extend((!right.is_empty()).then(|| span(" · ", DIM)));
+        right.push(span(format!("inbox {count}"), ASKING));
+    }
     let left = |model: &str, unit: &str| {
         let sandbox = match top.tier.as_str() {
             "" => label(&level, style),

@@ -5,7 +5,8 @@ use std::time::{Duration, SystemTime};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Author, PlanStep, Purpose, TaskEnded, ToolFailure, TurnFailure, UserMessage, VerifyCompleted,
+    Author, PlanStep, Purpose, TaskEnded, ToolFailure, Trigger, TurnFailure, UserMessage,
+    VerifyCompleted,
 };
 
 use crate::units;
@@ -138,6 +139,7 @@ impl Entry {
             Data::SessionCreated(it) if !it.forked_from.is_empty() => {
                 Self::quiet(format!("A fork, which goes on from session {}.", it.forked_from))
             }
+            Data::TurnStarted(it) => Self::quiet(cause(it.trigger.as_ref()?)),
             Data::SessionWarning(it) => Self::warning(&it.message),
             Data::SessionCompacted(it) if it.summary.is_empty() => {
                 Self::quiet("There was nothing to compact.")
@@ -185,5 +187,12 @@ impl Entry {
             }
             _ => return None,
         })
+    }
+}
+
+fn cause(Trigger { schedule, goal, number, .. }: &Trigger) -> String {
+    match goal.as_str() {
+        "" => format!("Run {number} of a schedule, which /schedules {schedule} shows."),
+        _ => format!("Round {number} of a goal, which /goals {goal} shows."),
     }
 }
