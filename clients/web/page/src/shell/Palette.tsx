@@ -1,4 +1,4 @@
-import { Inbox, Plus } from "lucide-react";
+import { Hand, Plus } from "lucide-react";
 import { type KeyboardEvent, useId, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { Dialog, ErrorNote, StateIcon } from "../ui";
@@ -11,7 +11,7 @@ import { GLOBAL_VIEWS } from "./views";
 const SESSIONS_SHOWN = 8;
 const PLACES = [
   { id: "", title: t.newSession, icon: Plus },
-  { id: "approvals", title: t.approvals, icon: Inbox },
+  { id: "approvals", title: t.approvals, icon: Hand },
   ...GLOBAL_VIEWS,
 ];
 

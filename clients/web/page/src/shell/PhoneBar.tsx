@@ -1,4 +1,4 @@
-import { Inbox, PanelLeft } from "lucide-react";
+import { Hand, PanelLeft } from "lucide-react";
 import { Link } from "wouter";
 import { useQuestions } from "../api/sessions";
 import { IconButton } from "../ui";
@@ -21,7 +21,7 @@ export function Waiting() {
         href="/approvals"
         className="flex h-7 shrink-0 items-center gap-1 rounded-md bg-warn-soft px-2 text-xs font-medium text-warn md:hidden"
       >
-        <Inbox role="img" aria-label={t.approvals} className="size-3.5" />
+        <Hand role="img" aria-label={t.approvals} className="size-3.5" />
         {waiting}
       </Link>
     )

@@ -1,7 +1,8 @@
-import { Bell, BellOff, Inbox, Keyboard, Moon, Plus, Search, Sun, SunMoon } from "lucide-react";
+import { Bell, BellOff, Hand, Keyboard, Moon, Plus, Search, Sun, SunMoon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation, useRoute } from "wouter";
 import { lineage, useQuestions, useSessions } from "../api/sessions";
+import { useInboxCount } from "../api/unattended";
 import { useCell } from "../cell";
 import { language, setLanguage } from "../text/language";
 import { ago } from "../text/units";
@@ -14,7 +15,7 @@ import { overlay } from "./keys";
 import { canNotify, notifying, toggleNotifications } from "./notifications";
 import { t } from "./strings";
 import { setTheme, theme } from "./theme";
-import { GLOBAL_VIEWS } from "./views";
+import { GLOBAL_VIEWS, INBOX } from "./views";
 
 const SESSIONS_SHOWN = 40;
 const ROW =
@@ -130,6 +131,17 @@ export function Brand() {
   );
 }
 
+function InboxPlace() {
+  const count = useInboxCount();
+  return (
+    <Place href={`/${INBOX.id}`}>
+      <INBOX.icon className="text-muted" />
+      <span className="flex-1">{INBOX.title}</span>
+      {count > 0 && <Badge tone="accent">{count}</Badge>}
+    </Place>
+  );
+}
+
 export function Sidebar() {
   const waiting = useQuestions()?.length ?? 0;
   return (
@@ -148,14 +160,15 @@ export function Sidebar() {
           <kbd className="ml-auto font-sans text-xs text-muted max-md:hidden">{PALETTE_KEY}</kbd>
         </button>
         <Place href="/approvals">
-          <Inbox className="text-muted" />
+          <Hand className="text-muted" />
           <span className="flex-1">{t.approvals}</span>
           {waiting > 0 && <Badge tone="warn">{waiting}</Badge>}
         </Place>
+        <InboxPlace />
       </div>
       <Recent />
       <div className="flex flex-col gap-px border-t p-2">
-        {GLOBAL_VIEWS.map(({ id, title, icon: Icon }) => (
+        {GLOBAL_VIEWS.filter((view) => view !== INBOX).map(({ id, title, icon: Icon }) => (
           <Place key={id} href={`/${id}`}>
             <Icon className="text-muted" />
             {title}

@@ -1,16 +1,19 @@
 import {
   Blocks,
   Brain,
+  CalendarClock,
   ChartColumn,
   FileDiff,
   FlaskConical,
   History,
+  Inbox,
   ListTree,
   type LucideIcon,
   MessageSquare,
   Network,
   Settings,
   SquareTerminal,
+  Target,
 } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import type { Session } from "../api/schema";
@@ -25,6 +28,9 @@ import SettingsView from "../views/settings/SettingsView";
 import SetupView from "../views/setup/SetupView";
 import StatisticsView from "../views/statistics/StatisticsView";
 import TranscriptView from "../views/transcript/TranscriptView";
+import GoalsView from "../views/unattended/GoalsView";
+import InboxView from "../views/unattended/InboxView";
+import SchedulesView from "../views/unattended/SchedulesView";
 
 export interface SessionProps {
   session: Session;
@@ -55,7 +61,17 @@ export const SESSION_VIEWS: View<SessionProps>[] = [
   { id: "replay", icon: History, title: strings<string>("Replay", "回放"), View: ReplayView },
 ];
 
+export const INBOX = { id: "inbox", icon: Inbox, title: strings<string>("Inbox", "收件箱"), View: InboxView };
+
 export const GLOBAL_VIEWS: View<object>[] = [
+  INBOX,
+  {
+    id: "schedules",
+    icon: CalendarClock,
+    title: strings<string>("Schedules", "定时任务"),
+    View: SchedulesView,
+  },
+  { id: "goals", icon: Target, title: strings<string>("Goals", "目标"), View: GoalsView },
   { id: "memory", icon: Brain, title: strings<string>("Memory", "记忆"), View: MemoryView },
   { id: "setup", icon: Blocks, title: strings<string>("Set-up", "扩展"), View: SetupView },
   { id: "scenarios", icon: FlaskConical, title: strings<string>("Scenarios", "场景"), View: ScenariosView },

@@ -1,6 +1,6 @@
 import { language, strings } from "./language";
 
-const t = strings({ now: "now" }, { now: "刚刚" });
+const t = strings({ now: "now", due: "now" }, { now: "刚刚", due: "现在" });
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const relative = new Intl.RelativeTimeFormat(language, { style: "narrow" });
 const dateAndTime = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "medium" });
@@ -35,6 +35,26 @@ export function ago(time: string, now: number = Date.now()): string {
   if (minutes < 60) return relative.format(-minutes, "minute");
   if (minutes < 1440) return relative.format(-Math.floor(minutes / 60), "hour");
   return relative.format(-Math.floor(minutes / 1440), "day");
+}
+
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+] as const;
+
+/** How far off a time to come is. Up to two of a unit, it is given in the next smaller one. */
+export function until(time: string, now: number): string {
+  const seconds = Math.ceil((Date.parse(time) - now) / 1000);
+  const [unit, size] = UNITS.find(([, size]) => seconds >= 2 * size) ?? UNITS[3];
+  return seconds > 0 ? relative.format(Math.round(seconds / size), unit) : t.due;
+}
+
+/** A length of time that the user has set, in the largest unit that gives it exactly. */
+export function period(seconds: number): string {
+  const [unit, size] = UNITS.find(([, size]) => seconds % size === 0) ?? UNITS[3];
+  return (seconds / size).toLocaleString(language, { style: "unit", unit, unitDisplay: "long" });
 }
 
 export const moment = (time: string): string => dateAndTime.format(new Date(time));

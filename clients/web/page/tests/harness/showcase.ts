@@ -1,6 +1,7 @@
 // Sessions that give every view something to show: for the screenshots, and for axe.
+import { setTimeout as pause } from "node:timers/promises";
 import type { Page } from "playwright-core";
-import { gate, type Reply, type Script, startWorld } from "./world.ts";
+import { gate, type Reply, type Script, startWorld, type World } from "./world.ts";
 
 const CART = `"""Totals for a shopping cart."""
 
@@ -160,7 +161,18 @@ const SCRIPT: Script = {
     { text: "Understood." },
   ],
   "Find out why": [{ text: ["The export reads every order before it writes the first line. ", gate()] }],
+  "Bring the changelog": writes("CHANGELOG.md", "# Changes\n", "Listed what has changed since `v1.3.0`.", 0),
+  "Make the import": [{ text: "It still fails.\n\nNotes: the header row has a byte order mark." }],
 };
+
+/** A schedule's run that leaves a branch, and a goal that spends its budget in one round. */
+async function workOvernight({ stell }: World): Promise<void> {
+  const nightly = ["--cron", "0 3 * * mon-fri", "Bring the changelog up to date"];
+  await stell("schedule", "run", await stell("schedule", "add", ...nightly));
+  const terms = ["--verify", "test -f shop/imports.py", "--max-tokens", "1000"];
+  await stell("goal", "add", ...terms, "Make the import read the supplier's files");
+  while (!/Goal \w+:.*Branch of session/s.test(await stell("inbox"))) await pause(100);
+}
 
 export async function startShowcase() {
   const files = {
@@ -174,6 +186,7 @@ export async function startShowcase() {
     ".stell/skills/release/SKILL.md",
     "---\nname: release\ndescription: Tag and publish a release\n---\nRun the tests, then tag.\n",
   );
+  await workOvernight(world);
   await world.finish("Explain how totals are rounded");
   const session = await world.finish("Add discount codes to the checkout, with tests and docs");
   await world.stell("scenario", "record", session, "--name", "discount-codes");

@@ -1,4 +1,4 @@
-import { Inbox } from "lucide-react";
+import { Hand } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { useQuestions, useSessions } from "../../api/sessions";
@@ -20,7 +20,7 @@ export default function Approvals() {
   return (
     <Page title={t.title} about={t.about}>
       {questions.length === 0 && (
-        <Empty icon={Inbox} title={t.empty}>
+        <Empty icon={Hand} title={t.empty}>
           {t.emptyAbout}
         </Empty>
       )}

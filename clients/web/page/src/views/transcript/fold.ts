@@ -34,7 +34,7 @@ class Folding implements Transcript {
     switch (event.type) {
       case "turn.started":
         this.#turn = { seq: event.seq ?? 0, time: event.time, replied: false, changed: false };
-        return;
+        break;
       case "user.message":
         this.unread.push(plain(event));
         if (!this.#streaming && this.#open.size === 0) this.#read();

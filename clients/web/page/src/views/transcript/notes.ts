@@ -17,6 +17,13 @@ export function noteOf({ type, data, session }: Event): Remark | undefined {
   switch (type) {
     case "session.created":
       return data.forked_from ? quiet(t.forked, sessionPath(data.forked_from)) : undefined;
+    case "turn.started": {
+      if (!data.trigger) return undefined;
+      const { schedule, goal, number } = data.trigger;
+      return goal
+        ? quiet(t.byGoal(number), `/goals?id=${goal}`)
+        : quiet(t.bySchedule(number), `/schedules?id=${schedule}`);
+    }
     case "session.warning":
       return warning(data.message);
     case "model.completed":
