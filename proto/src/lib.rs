@@ -7,14 +7,17 @@ mod event;
 mod home;
 mod id;
 mod json;
+mod mount;
 mod overrides;
 mod problem;
 pub mod tls;
+pub mod tunnel;
 
 pub use address::{Address, Pin};
 pub use event::{LOG_VERSION, millis, name_of, now};
 pub use home::Home;
 pub use id::SessionId;
+pub use mount::{Mount, TokenCheck};
 pub use problem::Problem;
 
 /// The version of stell, which client and supervisor compare when they meet.
@@ -22,6 +25,9 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The metadata by which a retry is known, so that a request does not act twice.
 pub const REQUEST_ID: &str = "stell-request-id";
+
+/// Names a supervisor on another machine. It may hold a token, so it is in no caller's environment.
+pub const REMOTE_VARIABLE: &str = "STELL_REMOTE";
 
 /// The public API.
 #[allow(clippy::large_enum_variant, reason = "generated code")]

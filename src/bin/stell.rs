@@ -6,9 +6,10 @@ use stell_supervisor::Listening;
 fn main() -> std::process::ExitCode {
     stell_cli::main(Host {
         serve: |home, how| {
-            let listening = Listening { asked: how.listen, page: None };
+            let listening = Listening { asked: how.listen, page: Some(stell_cli::page) };
             stell_supervisor::serve(home, how.on_demand, how.idle_exit, listening)
         },
+        outpost: stell_outpost::main,
         sandbox: stell_supervisor::run_confined,
     })
 }

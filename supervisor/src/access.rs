@@ -17,7 +17,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use stell_proto::v1::{Caller, ListenRequest, Overrides};
-use stell_proto::{Address, Home, Problem};
+use stell_proto::{Address, Home, Mount, Problem, REMOTE_VARIABLE, TokenCheck};
 use tokio::net::TcpListener;
 use tokio::task::block_in_place;
 use tonic::Code;
@@ -32,9 +32,8 @@ use crate::setup::{Serve, Setup};
 use crate::supervisor::Supervisor;
 use crate::words::shorten;
 
-/// Makes what answers the requests on the TLS port that are not for the API. It is given the
-/// address, with no token, at which this machine reaches that port.
-pub type Page = fn(Address) -> axum::Router;
+/// Makes what answers the requests on the TLS port that are not for the API.
+pub type Page = fn(Mount) -> axum::Router;
 
 /// What the executable says about the TLS port.
 #[derive(Debug)]
@@ -46,7 +45,7 @@ pub struct Listening {
 
 #[derive(Debug)]
 pub(crate) struct Access {
-    pub(crate) tokens: Tokens,
+    pub(crate) tokens: Arc<Tokens>,
     station: Mutex<Option<Arc<Station>>>,
     /// Held while the port is being opened.
     opening: tokio::sync::Mutex<()>,
@@ -56,7 +55,7 @@ pub(crate) struct Access {
 impl Access {
     pub(crate) fn new(home: &Home) -> Self {
         Self {
-            tokens: Tokens::new(home),
+            tokens: Arc::new(Tokens::new(home)),
             station: Mutex::default(),
             opening: tokio::sync::Mutex::default(),
             page: OnceLock::new(),
@@ -158,7 +157,9 @@ async fn open(
             (Some(socket), bound)
         }
     };
-    let page = access.page.get().copied();
+    let tokens = access.tokens.clone();
+    let check: TokenCheck = Arc::new(move |secret: &str| tokens.find(secret).map(drop));
+    let page = access.page.get().map(|page| (*page, check));
     let station = block_in_place(|| Station::new(&supervisor.home, host, bound, caller, page));
     let station = Arc::new(station?);
     *lock(&access.station) = Some(station.clone());
@@ -198,6 +199,7 @@ fn host_and_port(address: &str) -> Result<(String, u16), Problem> {
 fn own_caller() -> Caller {
     let directory = env::current_dir().ok().filter(|it| it != Path::new("/"));
     let environment = env::vars_os()
+        .filter(|(name, _)| name != REMOTE_VARIABLE)
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     Caller {
         directory: text(&directory.or_else(env::home_dir).unwrap_or_default()),

@@ -1,11 +1,15 @@
 //! An open connection to a supervisor, and the typed clients that share it.
 
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
 use stell_proto::channel::{self, MAX_MESSAGE_BYTES};
+use stell_proto::v1::access_service_client::AccessServiceClient;
 use stell_proto::v1::checkpoint_service_client::CheckpointServiceClient;
 use stell_proto::v1::command_service_client::CommandServiceClient;
+use stell_proto::v1::file_service_client::FileServiceClient;
+use stell_proto::v1::gateway_service_client::GatewayServiceClient;
 use stell_proto::v1::goal_service_client::GoalServiceClient;
 use stell_proto::v1::inbox_service_client::InboxServiceClient;
 use stell_proto::v1::insight_service_client::InsightServiceClient;
@@ -23,25 +27,28 @@ use stell_proto::v1::worktree_service_client::WorktreeServiceClient;
 use stell_proto::v1::{GetSessionRequest, Session, StatusRequest, StatusResponse, StopRequest};
 use stell_proto::{Home, Problem, VERSION};
 use tokio::net::UnixStream;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tonic::client::Grpc;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
-use tonic::transport::Channel;
 use tonic::{Code, Request, Status};
 
-use crate::connector::{Connector, is_older};
+use crate::connector::{Connector, Way, is_older};
+use crate::line::Line;
+use crate::wire::Wire;
 
 /// How long a supervisor may take to say who it is, or to exit, before it counts as hung.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// How often a remote supervisor is asked whether it is still there.
+const POLL: Duration = Duration::from_millis(100);
 
 /// A channel that presents the token with every call.
-pub type Authorized = InterceptedService<Channel, Token>;
+pub type Authorized = InterceptedService<Wire, Token>;
 
 /// The supervisor's token, as the value of `authorization`.
 #[derive(Clone, Debug)]
-pub struct Token(AsciiMetadataValue);
+pub struct Token(pub(crate) AsciiMetadataValue);
 
 impl Token {
     fn read(home: &Home) -> Result<Self, Problem> {
@@ -72,7 +79,8 @@ pub enum When {
     Idle,
 }
 
-/// A connection to one supervisor process. Calls fail with `Unavailable` once that has gone.
+/// A connection to a supervisor. Calls to a local one fail with `Unavailable` once that process has
+/// gone. Those to a remote one are tried again first.
 #[derive(Clone, Debug)]
 pub struct Connection {
     connector: Connector,
@@ -92,8 +100,8 @@ macro_rules! clients {
 impl Connection {
     /// The token is read only now: a supervisor writes it before it listens.
     pub(crate) async fn open(connector: Connector, socket: UnixStream) -> Result<Self, Problem> {
-        let channel =
-            InterceptedService::new(channel::over(socket), Token::read(connector.home())?);
+        let wire = Wire::socket(channel::over(socket));
+        let channel = InterceptedService::new(wire, Token::read(connector.home())?);
         let mut client = SupervisorServiceClient::new(channel.clone());
         let Ok(status) = timeout(PATIENCE, client.status(StatusRequest {})).await else {
             let socket = connector.home().socket();
@@ -104,11 +112,20 @@ impl Connection {
         Ok(Self { connector, channel, status: status?.into_inner() })
     }
 
+    pub(crate) async fn over(connector: Connector, line: &Arc<Line>) -> Result<Self, Problem> {
+        let status = line.greet().await?;
+        let channel = InterceptedService::new(Wire::line(line.clone()), line.token.clone());
+        Ok(Self { connector, channel, status })
+    }
+
     clients! {
+        access: AccessServiceClient,
         checkpoints: CheckpointServiceClient,
         commands: CommandServiceClient,
+        files: FileServiceClient,
         goals: GoalServiceClient,
         inbox: InboxServiceClient,
+        gateway: GatewayServiceClient,
         insight: InsightServiceClient,
         jobs: JobServiceClient,
         mcp: McpServiceClient,
@@ -140,11 +157,14 @@ impl Connection {
     /// What the user should be told about this supervisor.
     pub fn warning(&self) -> Option<String> {
         let theirs = &self.status.version;
-        self.is_outdated().then(|| {
-            format!(
-                "the supervisor is version {theirs}, and is replaced by {VERSION} once it is idle"
-            )
-        })
+        let then = match self.connector.remote() {
+            Some(_) => format!("only its own machine can replace it by {VERSION}"),
+            None if self.status.listening.is_empty() => {
+                format!("is replaced by {VERSION} once it is idle")
+            }
+            None => format!("is replaced by {VERSION} only after `stell stop`, since it listens"),
+        };
+        self.is_outdated().then(|| format!("the supervisor is version {theirs}, and {then}"))
     }
 
     /// The session whose id starts with `prefix`. If this supervisor has gone, the next is asked.
@@ -165,8 +185,14 @@ impl Connection {
 
     /// Stops the supervisor and waits until its process has exited. False if it stays.
     pub async fn stop(&self, when: When) -> Result<bool, Problem> {
-        // The supervisor leaves a silent connection open, so only its exit closes this one.
-        let Some(mut witness) = self.connector.dial().await? else { return Ok(true) };
+        let witness = match &self.connector.way {
+            // The supervisor leaves a silent connection open, so only its exit closes this one.
+            Way::Local(_) => match self.connector.dial().await? {
+                None => return Ok(true),
+                socket => socket,
+            },
+            Way::Remote(_) => None,
+        };
         let request = StopRequest { only_if_idle: when == When::Idle };
         match self.supervisor().stop(request).await.map_err(Problem::from) {
             Ok(response) if !response.get_ref().stopping => return Ok(false),
@@ -174,11 +200,21 @@ impl Connection {
             // It may be gone before its answer is out.
             Ok(_) | Err(_) => {}
         }
-        // A reset tells of the exit as well as an end of file does.
-        match timeout(PATIENCE, tokio::io::copy(&mut witness, &mut tokio::io::sink())).await {
-            Ok(_) => Ok(true),
-            Err(_) => Err(Problem::failed("the supervisor was told to stop, and has not exited")
-                .hint(format!("`kill -9 {}` loses no work", self.status.pid))),
+        timeout(PATIENCE, self.exit(witness)).await.map(|()| true).map_err(|_| {
+            Problem::failed("the supervisor was told to stop, and has not exited")
+                .hint(format!("`kill -9 {}` on its machine loses no work", self.status.pid))
+        })
+    }
+
+    async fn exit(&self, witness: Option<UnixStream>) {
+        if let Some(mut witness) = witness {
+            // A reset tells of the exit as well as an end of file does.
+            let _ = tokio::io::copy(&mut witness, &mut tokio::io::sink()).await;
+            return;
+        }
+        let is_same = |found: Connection| found.status.started == self.status.started;
+        while self.connector.connect().await.is_ok_and(is_same) {
+            sleep(POLL).await;
         }
     }
 }

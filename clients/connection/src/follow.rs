@@ -1,5 +1,5 @@
 //! Following a session's events, so that no numbered one is lost or repeated when the supervisor
-//! is killed and another takes over.
+//! is killed and another takes over, or when the connection to a remote one is lost.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -7,14 +7,19 @@ use std::time::Duration;
 use futures::stream::{self, BoxStream, StreamExt};
 use stell_proto::Problem;
 use stell_proto::v1::{Caller, Event, WatchRequest, WatchResponse};
+use tokio::time::{Instant, sleep};
 use tonic::{Code, Streaming};
 
-use crate::{Connection, Cursor};
+use crate::connector::Way;
+use crate::{Connection, Cursor, line};
 
-/// Breaks in a row, with no new numbered event between them, after which a follower gives up.
+/// Breaks in a row, with no new numbered event between them, after which the follower of a
+/// local supervisor gives up.
 pub(crate) const MAX_BREAKS: u32 = 5;
 /// The first reconnection is immediate, and each further one waits this much longer.
 const BACKOFF: Duration = Duration::from_millis(50);
+/// How long a remote supervisor is waited for. The clock stands still while this machine sleeps.
+const MAX_OUTAGE: Duration = Duration::from_secs(24 * 3_600);
 
 /// What to follow.
 #[derive(Clone, Debug)]
@@ -48,6 +53,8 @@ pub enum Update {
     Notice(String),
     /// All that was stored has been sent, so a question that is still open really waits.
     CaughtUp,
+    /// A remote supervisor is out of reach, as these words tell the user. Events go on once it is back.
+    Lost(String),
     /// The supervisor was lost. Calls go through this connection from now on.
     Reconnected(Box<Connection>),
 }
@@ -70,6 +77,7 @@ impl Connection {
             cursor: Cursor { seq: watch.after_seq, subagents },
             watch,
             breaks: 0,
+            lost_at: None,
         };
         let step = |mut follower: Follower| async move {
             Ok(follower.next().await?.map(|update| (update, follower)))
@@ -85,6 +93,8 @@ struct Follower {
     watch: Watch,
     cursor: Cursor,
     breaks: u32,
+    /// While a remote supervisor is out of reach.
+    lost_at: Option<Instant>,
 }
 
 enum Link {
@@ -97,7 +107,11 @@ impl Follower {
     async fn next(&mut self) -> Result<Option<Update>, Problem> {
         loop {
             match self.receive().await {
-                Err(problem) if problem.code == Code::Unavailable => self.note_break(&problem)?,
+                Err(problem) if problem.code == Code::Unavailable => {
+                    if let Some(news) = self.note_break(problem)? {
+                        return Ok(Some(news));
+                    }
+                }
                 received => return received,
             }
         }
@@ -151,11 +165,18 @@ impl Follower {
         }
     }
 
-    fn note_break(&mut self, cause: &Problem) -> Result<(), Problem> {
+    fn note_break(&mut self, cause: Problem) -> Result<Option<Update>, Problem> {
         self.link = Link::Broken;
         self.breaks += 1;
-        if self.breaks < MAX_BREAKS {
-            return Ok(());
+        match (&self.connection.connector().way, self.lost_at) {
+            (Way::Remote(line), None) => {
+                self.lost_at = Some(Instant::now());
+                return Ok(Some(Update::Lost(line.outage())));
+            }
+            (Way::Remote(_), Some(since)) if since.elapsed() < MAX_OUTAGE => return Ok(None),
+            (Way::Remote(_), Some(_)) => return Err(cause),
+            (Way::Local(_), _) if self.breaks < MAX_BREAKS => return Ok(None),
+            (Way::Local(_), _) => {}
         }
         let message = format!("lost the supervisor {MAX_BREAKS} times in a row: {}", cause.message);
         let diagnostics = self.connection.connector().see_diagnostics();
@@ -164,9 +185,13 @@ impl Follower {
     }
 
     async fn reconnect(&mut self) -> Result<Update, Problem> {
-        tokio::time::sleep(BACKOFF * self.breaks.saturating_sub(1)).await;
+        let pause = match self.connection.connector().way {
+            Way::Local(_) => BACKOFF * self.breaks.saturating_sub(1),
+            Way::Remote(_) => line::pause(self.breaks),
+        };
+        sleep(pause).await;
         self.connection = self.connection.connector().connect().await?;
-        self.link = Link::Unopened;
+        (self.link, self.lost_at) = (Link::Unopened, None);
         Ok(Update::Reconnected(Box::new(self.connection.clone())))
     }
 }

@@ -1,6 +1,6 @@
-//! How every client reaches its supervisor: finding or starting it, presenting the token, and
-//! following a session's events across the supervisor's death. Also what clients do alike around
-//! those calls, such as reading a prompt's images and telling which questions are open.
+//! How every client reaches its supervisor: finding, starting or dialling it, presenting the token,
+//! and following a session's events across its death or a lost connection. Also what clients do alike
+//! around those calls, such as reading a prompt's images and telling which questions are open.
 
 mod caller;
 mod commands;
@@ -11,10 +11,13 @@ mod editor;
 mod follow;
 mod images;
 mod launch;
+mod line;
 mod listing;
 mod question;
+mod repeat;
 #[cfg(test)]
 mod tests;
+mod wire;
 
 pub use caller::caller;
 pub use connection::{Authorized, Connection, Token, When};
@@ -24,3 +27,4 @@ pub use editor::edit;
 pub use follow::{Extent, Update, Watch};
 pub use images::read_images;
 pub use question::Request;
+pub use wire::Wire;

@@ -1,5 +1,7 @@
 //! The list of sessions, newest first. A page is fetched when it is reached.
 
+use std::path::Path;
+
 use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use stell_proto::v1::{ListSessionsRequest, ListSessionsResponse, Session};
 use tonic::Status;
@@ -13,6 +15,19 @@ impl Connection {
         let sessions =
             |page: ListSessionsResponse| stream::iter(page.sessions).map(Ok::<_, Status>);
         self.session_pages(first).map_ok(sessions).try_flatten().boxed()
+    }
+
+    /// The newest top session that has had a turn in the project that holds `directory`.
+    pub async fn newest_session_in(&self, directory: &str) -> Result<Option<Session>, Status> {
+        let mut sessions = self.list_sessions("");
+        while let Some(session) = sessions.try_next().await? {
+            let holds = |root: &str| !root.is_empty() && Path::new(directory).starts_with(root);
+            let is_near = holds(&session.workspace) || holds(&session.checkout);
+            if is_near && session.parent.is_none() && session.turn_seq > 0 {
+                return Ok(Some(session));
+            }
+        }
+        Ok(None)
     }
 
     /// The page that `first` asks for, and all after it.

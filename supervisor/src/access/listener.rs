@@ -107,22 +107,27 @@ impl Connection {
 
     async fn answer(self, mut request: Request<Body>) -> Response<Body> {
         let Self { api, station, guest } = self;
-        if guest.barred.is_cancelled() {
+        let is_rpc = ["/stell.", "/grpc."].iter().any(|it| request.uri().path().starts_with(it));
+        if guest.barred.is_cancelled() && !is_rpc {
+            return bare(StatusCode::TOO_MANY_REQUESTS);
+        } else if guest.barred.is_cancelled() {
             let refusal = Problem::new(Code::Unavailable, "too many failed attempts");
             return Status::from(refusal.hint("connect again, with a good token")).into_http();
         }
         request.extensions_mut().insert(guest.clone());
-        let is_rpc = ["/stell.", "/grpc."].iter().any(|it| request.uri().path().starts_with(it));
         let Ok(response) = match station.page.clone() {
             _ if is_rpc => api.oneshot(request).await,
             Some(page) => page.oneshot(request).await.map(|it| it.map(Body::new)),
-            None => Ok(not_found()),
+            None => Ok(bare(StatusCode::NOT_FOUND)),
         };
         let status = Status::from_header_map(response.headers());
         if response.status() == StatusCode::UNAUTHORIZED
             || status.is_some_and(|status| status.code() == Code::Unauthenticated)
         {
             guest.note_failure();
+        } else if !is_rpc && response.status().is_success() {
+            // The page shows nothing to one who has no token.
+            guest.welcome();
         }
         response
     }
@@ -140,8 +145,8 @@ fn http() -> Builder<TokioExecutor> {
     http
 }
 
-fn not_found() -> Response<Body> {
+fn bare(status: StatusCode) -> Response<Body> {
     let mut response = Response::default();
-    *response.status_mut() = StatusCode::NOT_FOUND;
+    *response.status_mut() = status;
     response
 }

@@ -9,7 +9,7 @@ use nix::ifaddrs::{InterfaceAddress, getifaddrs};
 use nix::net::if_::InterfaceFlags;
 use rustls::ServerConfig;
 use stell_proto::v1::Caller;
-use stell_proto::{Address, Home, Problem};
+use stell_proto::{Address, Home, Mount, Problem, TokenCheck};
 
 use super::{Page, certificate};
 use crate::paths::text;
@@ -34,7 +34,7 @@ impl Station {
         host: &str,
         bound: SocketAddr,
         caller: Caller,
-        page: Option<Page>,
+        page: Option<(Page, TokenCheck)>,
     ) -> Result<Self, Problem> {
         let (settings, ip) = (Serve::read(home)?, bound.ip());
         let (name, port) = match &settings.advertise {
@@ -47,13 +47,17 @@ impl Station {
         let (tls, pin) = certificate::load(home, &settings, &name)?;
         let address = |host, port| Address { host, port, token: String::new(), pin: Some(pin) };
         let inward = if ip.is_unspecified() { loopback(ip) } else { ip };
+        let page = page.map(|(page, check)| {
+            let address = address(inward.to_string(), bound.port());
+            page(Mount { address, host: name.clone(), home: home.clone(), check })
+        });
         Ok(Self {
             bound,
             caller,
             host: host.to_owned(),
             public: address(name, port.unwrap_or(bound.port())),
             tls: Arc::new(tls),
-            page: page.map(|page| page(address(inward.to_string(), bound.port()))),
+            page,
         })
     }
 
@@ -68,11 +72,14 @@ impl Station {
         is_host && (port == 0 || port == self.bound.port())
     }
 
+    pub(crate) fn user_home(&self) -> &Path {
+        Path::new(self.caller.environment.get("HOME").unwrap_or(&self.caller.directory))
+    }
+
     /// The caller of a remote request, of whose own only the `directory` counts: a path here.
     pub(crate) fn caller_in(&self, directory: &str) -> Caller {
         let start = Path::new(&self.caller.directory);
-        let home = self.caller.environment.get("HOME").map_or(start, Path::new);
-        let directory = text(&stell_sandbox::absolute(directory, start, home));
+        let directory = text(&stell_sandbox::absolute(directory, start, self.user_home()));
         Caller { directory, environment: self.caller.environment.clone(), ..Caller::default() }
     }
 }

@@ -26,11 +26,14 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
 impl SupervisorService for Api {
     async fn status(&self, _: Request<StatusRequest>) -> Reply<StatusResponse> {
         let turns = self.0.sessions.occupied() as u32;
-        let station = self.0.access.station();
-        let (listening, directory) = station
-            .map(|it| (it.bound.to_string(), it.caller.directory.clone()))
-            .unwrap_or_default();
-        Ok(StatusResponse { turns, listening, directory, ..self.0.status.clone() }.into())
+        let mut status = StatusResponse { turns, ..self.0.status.clone() };
+        if let Some(station) = self.0.access.station() {
+            status.listening = station.bound.to_string();
+            status.directory.clone_from(&station.caller.directory);
+            status.user_home = text(station.user_home());
+            status.stell_home = text(self.0.home.path());
+        }
+        Ok(status.into())
     }
 
     async fn list_workers(&self, _: Request<ListWorkersRequest>) -> Reply<ListWorkersResponse> {
@@ -58,9 +61,13 @@ impl SupervisorService for Api {
         let setup =
             Setup::of_caller(&self.0.home, required(caller)?, &overrides.unwrap_or_default())?;
         let masked = |entry: &Entry| match &entry.path[..] {
+            [notify, url] if notify == "notify" && url == "url" => {
+                Setting { value: "\"(hidden)\"".to_owned(), ..setting(entry) }
+            }
             [providers, _, headers, _] if providers == "providers" && headers == "headers" => {
                 Setting { value: "\"(hidden)\"".to_owned(), ..setting(entry) }
             }
+            [servers] if servers == "mcp_servers" => masked_setting(entry),
             _ => setting(entry),
         };
         let settings = setup.stack.entries().map(masked).collect();
@@ -83,7 +90,7 @@ impl SupervisorService for Api {
     ) -> Reply<ReviewTrustResponse> {
         let setup = self.setup_of(request.into_inner().caller)?;
         let (workspace, content) = (text(&setup.project.location.root), setup.review.content());
-        let settings = content.entries.iter().map(setting).collect();
+        let settings = content.entries.iter().map(masked_setting).collect();
         let (digest, trusted) = (content.digest(), setup.is_trusted);
         Ok(ReviewTrustResponse { workspace, settings, digest, trusted }.into())
     }
@@ -108,4 +115,8 @@ impl SupervisorService for Api {
 
 fn setting(entry: &Entry) -> Setting {
     Setting { key: entry.key(), value: entry.value.to_string(), origin: entry.origin.clone() }
+}
+
+fn masked_setting(entry: &Entry) -> Setting {
+    Setting { value: setup::masked(entry), ..setting(entry) }
 }

@@ -17,6 +17,7 @@ use tonic::transport::Server;
 use tonic::{Request, Response, Status};
 
 use crate::Connector;
+use crate::connector::Way;
 
 type Answer<T> = Result<Response<T>, Status>;
 
@@ -62,7 +63,9 @@ impl Fake {
         let mut shell = std::process::Command::new("sh");
         assert!(shell.args(["-c", write]).arg(&path).arg(script).status().unwrap().success());
         let mut connector = Connector::new(self.home()).unwrap();
-        connector.launcher.program = path;
+        if let Way::Local(launcher) = &mut connector.way {
+            launcher.program = path;
+        }
         connector
     }
 

@@ -42,7 +42,7 @@ async fn follow(extent: Extent, streams: Vec<(Vec<Event>, Then)>) -> (Fake, Upda
 async fn hear(updates: &mut Updates, count: usize) -> String {
     let describe = |update: Result<Update, Problem>| match update {
         Ok(Update::Event(event)) => format!("{}{}", event.session, event.seq),
-        Ok(Update::Notice(notice)) => notice,
+        Ok(Update::Notice(notice) | Update::Lost(notice)) => notice,
         Ok(Update::CaughtUp) => "caught-up".to_owned(),
         Ok(Update::Reconnected(_)) => "reconnected".to_owned(),
         Err(problem) => format!("{:?}", problem.code),

@@ -37,7 +37,8 @@ const WATCH: &[&str] = &[
     "WatchSessions",
 ];
 const ANSWER: &[&str] = &["Answer", "Respond"];
-const LOCAL: &[&str] = &["Listen"];
+/// They open a port, or lead to one on the supervisor's loopback.
+const LOCAL: &[&str] = &["Listen", "LogInToMcpServer", "OpenGateway"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Need {
@@ -93,7 +94,7 @@ mod tests {
         EditMemory ForgetMemory Fork ForwardPort GetGitStatus GetMcpServerLog GetMemory GetProvider
         InspectPlugin KillJob ListCandidates ListCommands ListExtensions ListInbox ListMcpServers
         ListMemories ListModels ListPlugins ListRevisions ListScenarioRuns ListScenarios ListTokens
-        ListWorkflows ListWorktrees LogInToMcpServer LogOutOfMcpServer Merge OpenTerminal PauseGoal
+        ListWorkflows ListWorktrees LogOutOfMcpServer Merge OpenTerminal PauseGoal
         PauseSchedule Prompt RecordScenario Redo RejectCandidate RemoveGoal RemoveKey
         RemoveMcpServer RemovePlugin RemoveSchedule RenameSession ResizeTerminal RestartMcpServer
         Resume ResumeGoal ResumeSchedule ReviewTrust RevokeToken RollBack RunCommand RunScenario
