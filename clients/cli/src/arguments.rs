@@ -18,7 +18,32 @@ pub(crate) fn read() -> Cli {
     parse(env::args_os().collect()).unwrap_or_else(|error| error.exit())
 }
 
-fn parse(mut words: Vec<OsString>) -> Result<Cli, Error> {
+/// An error quotes the words, so it is made without any token that is among them.
+fn parse(words: Vec<OsString>) -> Result<Cli, Error> {
+    let masked = |word: &OsString| match word.to_string_lossy().split_once("token=") {
+        Some((start, _)) => format!("{start}token=…").into(),
+        None => word.clone(),
+    };
+    parse_after_remote(words.clone()).map_err(|error| {
+        parse_after_remote(words.iter().map(masked).collect()).err().unwrap_or(error)
+    })
+}
+
+/// `--remote` is the one flag that may come before the command, as an alias would put it.
+fn parse_after_remote(mut words: Vec<OsString>) -> Result<Cli, Error> {
+    let word = |at: usize| words.get(at).and_then(|word| word.to_str());
+    let (remote, length) = match (word(1), word(2)) {
+        (Some("--remote"), Some(value)) if !value.starts_with('-') => (Some(value), 2),
+        (first, _) => (first.and_then(|first| first.strip_prefix("--remote=")), 1),
+    };
+    let Some(remote) = remote.map(str::to_owned) else { return parse_command(words) };
+    words.drain(1..=length);
+    let mut cli = parse_command(words)?;
+    cli.remote.get_or_insert(remote);
+    Ok(cli)
+}
+
+fn parse_command(mut words: Vec<OsString>) -> Result<Cli, Error> {
     let error = match Cli::try_parse_from(&words) {
         Ok(cli) => return Ok(cli),
         Err(error) => error,
@@ -79,6 +104,18 @@ mod tests {
             assert_eq!(parsed(line).unwrap(), exec, "{line}");
         }
         assert!(parsed("stell sandbox -- mkdir -p a").unwrap().contains("Sandbox"));
+    }
+
+    #[test]
+    fn remote_may_stand_before_the_command_and_a_misplaced_address_is_not_quoted() {
+        let exec = parsed("stell exec a --remote big").unwrap();
+        for line in ["stell --remote big exec a", "stell --remote=big -p a"] {
+            assert_eq!(parsed(line).unwrap(), exec, "{line}");
+        }
+        for line in ["stell stells://a:1?token=hush", "stell sessions stells://a:1?token=hush"] {
+            let error = parsed(line).unwrap_err();
+            assert!(error.contains("stells://a:1") && !error.contains("hush"), "{error}");
+        }
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use stell_proto::Problem;
 use tonic::{Code, Status};
 
+use crate::target;
 use crate::terminal::output;
 
 pub(crate) const FAILED: u8 = 1;
@@ -63,8 +64,9 @@ impl From<Status> for Failure {
         let problem = Problem::from(status);
         Self::Problem(match problem.code {
             Code::Unavailable if problem.hint.is_none() => {
+                let then = if target::is_remote() { "" } else { ", which starts another" };
                 Problem::new(problem.code, format!("lost the supervisor: {}", problem.message))
-                    .hint("run the command again, which starts another")
+                    .hint(format!("run the command again{then}"))
             }
             _ => problem,
         })

@@ -1,23 +1,28 @@
 //! Flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint, value_parser};
 use stell_proto::Problem;
 use stell_proto::v1::{self, Caller, Overrides};
 
+use crate::target;
 use crate::turn::Panes;
 
 #[derive(Debug, Args)]
 pub(crate) struct Place {
-    /// Act as if started in this directory
+    /// Act as if started in this directory, which is one of the supervisor's machine
     #[arg(short = 'C', value_name = "DIR", value_hint = ValueHint::DirPath)]
     directory: Option<PathBuf>,
 }
 
 impl Place {
+    pub(crate) fn directory(&self) -> &Path {
+        self.directory.as_deref().unwrap_or(".".as_ref())
+    }
+
     pub(crate) fn caller(&self) -> Result<Caller, Problem> {
-        stell_connection::caller(self.directory.as_deref().unwrap_or(".".as_ref()))
+        target::caller(self.directory())
     }
 }
 

@@ -8,7 +8,7 @@ use crate::failure::Outcome;
 use crate::flags::{Layout, Place, Settings};
 use crate::terminal::keyboard::Keyboard;
 use crate::terminal::output;
-use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
+use crate::turn::{Interrupt, Report, Turn, catch_interrupts, starting};
 
 // Where and how a turn is started. A doc comment would replace the help of each command that has it.
 #[derive(Debug, Args)]
@@ -57,7 +57,7 @@ impl Launch {
         let session = match self.session.clone() {
             Some(session) => {
                 let request = PromptRequest { session, caller: Some(caller.clone()), prompt };
-                sessions.prompt(request).await?.into_inner().session
+                starting(sessions.prompt(request)).await?.session
             }
             None => {
                 let request = CreateSessionRequest {
@@ -65,7 +65,7 @@ impl Launch {
                     prompt,
                     worktree: self.worktree,
                 };
-                sessions.create_session(request).await?.into_inner().session
+                starting(sessions.create_session(request)).await?.session
             }
         };
         if self.detach {

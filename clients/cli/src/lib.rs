@@ -3,6 +3,7 @@
 //! Each file of `commands` is one subcommand. Those that run a turn share `turn`, which feeds
 //! events to the pure fold in `progress`. All output passes through `terminal`.
 
+mod arguments;
 mod commands;
 mod demo;
 mod failure;
@@ -10,15 +11,21 @@ mod flags;
 mod host;
 mod launch;
 mod progress;
+mod pull;
 #[cfg(test)]
 mod reference;
+mod remotes;
 mod restore;
+mod stored;
+mod target;
 mod terminal;
 mod turn;
+mod unattended;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+pub use stell_web_client::mount as page;
 
 use crate::commands::{Command, Tui};
 use crate::failure::Failure;
@@ -35,11 +42,16 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     tui: Tui,
+    /// Use the supervisor at this stells:// address, or the one saved under this name; every
+    /// command takes it [default: $STELL_REMOTE, or else this machine's]
+    #[arg(long, global = true, value_name = "NAME", display_order = 1000)]
+    remote: Option<String>,
 }
 
 /// Runs the command that this process's arguments name.
 pub fn main(host: Host) -> ExitCode {
-    let Cli { command, tui } = Cli::parse();
+    let Cli { command, tui, remote } = arguments::read();
+    remote.into_iter().for_each(target::choose);
     let outcome = match command {
         Some(command) => command.run(host),
         None => commands::Run::run(tui, host),

@@ -59,7 +59,7 @@ impl Page {
 
         let mut groups: BTreeMap<Option<&str>, Vec<[String; 2]>> = BTreeMap::new();
         let (positionals, flags): (Vec<&Arg>, Vec<&Arg>) =
-            command.get_arguments().partition(|it| it.is_positional());
+            arguments(command).partition(|it| it.is_positional());
         for argument in positionals.into_iter().chain(flags).filter(|it| !it.is_hide_set()) {
             groups.entry(argument.get_help_heading()).or_default().push(row(argument));
         }
@@ -84,6 +84,11 @@ impl Page {
 
 fn subcommands(command: &Command) -> impl Iterator<Item = &Command> {
     command.get_subcommands().filter(|it| !it.is_hide_set())
+}
+
+/// A flag that every command takes is listed once.
+fn arguments(command: &Command) -> impl Iterator<Item = &Arg> {
+    command.get_arguments().filter(|it| !it.is_global_set() || !title(command).contains(' '))
 }
 
 /// Such as `stell mcp add`.

@@ -11,6 +11,7 @@ use stell_wording::words;
 
 use crate::failure::Outcome;
 use crate::flags::Place;
+use crate::target;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::{output, table, units};
 use crate::turn::quote;
@@ -40,7 +41,7 @@ pub(crate) fn seconds(text: &str) -> Result<u32, &'static str> {
 
 /// This shell, which may have a key that a restart has cost the supervisor.
 pub(crate) fn shell() -> Outcome<Option<Caller>> {
-    Ok(Some(stell_connection::caller(".".as_ref())?))
+    Ok(Some(target::caller(".".as_ref())?))
 }
 
 /// The id is the result, and all else is an aside.

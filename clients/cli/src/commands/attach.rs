@@ -3,13 +3,13 @@
 use std::io::{self, IsTerminal};
 
 use clap::Args;
-use stell_connection::caller;
 use stell_proto::Problem;
 use stell_proto::v1::Session;
 
 use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::flags::Layout;
+use crate::target::caller;
 use crate::terminal::output::{self, aside};
 use crate::terminal::text::head;
 use crate::turn::{Interrupt, Report, Turn, catch_interrupts};

@@ -1,11 +1,11 @@
 //! `stell compact`: makes room in a session's context.
 
 use clap::Args;
-use stell_connection::caller;
 use stell_proto::v1::{CompactRequest, Overrides};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
+use crate::target::caller;
 use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
 
 /// Put a summary in place of the older part of a conversation

@@ -3,9 +3,9 @@
 use clap::Args;
 
 use super::Client;
-use crate::demo;
 use crate::failure::Outcome;
 use crate::turn::Report;
+use crate::{demo, target};
 
 /// Watch subagents mend a scratch project, with no key, settings or network
 ///
@@ -20,6 +20,7 @@ pub(crate) struct Demo {
 
 impl Client for Demo {
     async fn run(self) -> Outcome {
+        target::stay_here("demo")?;
         demo::run(Report::from_flag(self.json)).await
     }
 }

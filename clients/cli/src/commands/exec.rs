@@ -13,6 +13,7 @@ use stell_proto::v1::Prompt;
 use super::Client;
 use crate::failure::Outcome;
 use crate::launch::Launch;
+use crate::target;
 use crate::terminal::output;
 
 const MAX_PROMPT_BYTES: u64 = 4 << 20;
@@ -44,7 +45,10 @@ pub(crate) struct Exec {
 
 impl Client for Exec {
     async fn run(self) -> Outcome {
-        let images = read_images(self.launch.place.caller()?.directory.as_ref(), &self.images)?;
+        // Images are this machine's files, and the directory of a remote caller is not.
+        let directory = self.launch.place.caller()?.directory;
+        let directory = if target::is_remote() { "." } else { directory.as_str() };
+        let images = read_images(directory.as_ref(), &self.images)?;
         if self.prompt != "-" && self.stdin.is_none() && stdin_is_fed() {
             output::warn("stdin is not sent; add `-` after the prompt to send it");
         }

@@ -5,6 +5,7 @@ use stell_proto::v1::{Forward, ForwardPortRequest, Job, KillJobRequest, ListJobs
 
 use super::{Client, connect};
 use crate::failure::Outcome;
+use crate::target;
 use crate::terminal::{output, table};
 
 /// List the commands that run in the background, end one, or reach its port
@@ -24,7 +25,7 @@ pub(crate) struct Jobs {
 enum Action {
     /// End a job and all that it started
     Kill(Named),
-    /// Make a job's port reachable on this machine for as long as it runs, and print the address
+    /// Make a job's port reachable on the supervisor's machine for as long as it runs, and print the address
     ///
     /// The address is `127.0.0.1:N`.
     Forward {
@@ -60,6 +61,11 @@ impl Client for Jobs {
             Some(Action::Forward { named: Named { id, job }, port }) => {
                 let request = ForwardPortRequest { session: id, job, port: port.into() };
                 let forward = service.forward_port(request).await?.into_inner().forward;
+                if target::is_remote() {
+                    output::warn(
+                        "the port is on the supervisor's machine; `ssh -L` brings it here",
+                    );
+                }
                 output::line(address(&forward.unwrap_or_default()))
             }
         }

@@ -4,13 +4,14 @@ use clap::Args;
 use console::style;
 use futures::TryStreamExt;
 use serde_json::Value;
-use stell_connection::{Extent, Update, Watch, caller};
+use stell_connection::{Extent, Update, Watch};
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Event, SessionCompacted};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::progress::checklist;
+use crate::target::caller;
 use crate::terminal::output;
 use crate::terminal::text::{Shape, clean, head};
 use crate::turn::numbered;
@@ -55,7 +56,7 @@ impl Client for Log {
                     output::line(output::harmless_json(event.to_json()))?;
                 }
                 Update::Event(event) => output::line(describe(&event))?,
-                Update::Notice(notice) => output::warn(&notice),
+                Update::Notice(notice) | Update::Lost(notice) => output::warn(&notice),
                 Update::CaughtUp | Update::Reconnected(_) => {}
             }
         }

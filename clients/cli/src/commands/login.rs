@@ -9,6 +9,7 @@ use stell_proto::v1::{GetProviderRequest, RemoveKeyRequest, StoreKeyRequest};
 use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::flags::Place;
+use crate::target;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::{output, secret};
 
@@ -46,7 +47,7 @@ impl Client for Login {
             let removed = providers.remove_key(RemoveKeyRequest { caller, provider }).await?;
             return output::line(match clean(&removed.get_ref().provider, Shape::Line).as_str() {
                 "" => "No key was stored for that provider.".to_owned(),
-                name => format!("Removed the key of {name}."),
+                name => format!("Removed the key of {name}{}.", target::there()),
             });
         }
 
@@ -62,7 +63,7 @@ impl Client for Login {
         if !found.key_origin.is_empty() {
             output::warn(&format!("{} is set, and its key comes first", found.key_origin));
         }
-        output::line(format_args!("Stored the key of {name}."))
+        output::line(format_args!("Stored the key of {name}{}.", target::there()))
     }
 }
 

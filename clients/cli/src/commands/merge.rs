@@ -1,11 +1,11 @@
 //! `stell merge`.
 
 use clap::Args;
-use stell_connection::caller;
 use stell_proto::v1::{MergeRequest, MergeResponse};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
+use crate::target::caller;
 use crate::terminal::output;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::units::counted;

@@ -14,6 +14,7 @@ use stell_proto::v1::{
 use self::source::Source;
 use super::{Client, config, connect};
 use crate::failure::Outcome;
+use crate::target;
 use crate::terminal::keyboard::Keyboard;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::{output, table};
@@ -58,6 +59,10 @@ enum Action {
 impl Client for Plugin {
     async fn run(self) -> Outcome {
         match self.action {
+            Action::Add { .. } if target::is_remote() => {
+                let refusal = "a plugin is fetched here, where a remote supervisor cannot read it";
+                Err(Problem::invalid(refusal).hint("run `stell plugin add` on its machine").into())
+            }
             Action::Add { source, reference, yes } => {
                 add(Source::fetch(&source, reference.as_deref())?, yes).await
             }

@@ -1,12 +1,12 @@
 //! `stell redo`.
 
 use clap::Args;
-use stell_connection::caller;
 use stell_proto::v1::RedoRequest;
 
 use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::restore::{Pass, Restore};
+use crate::target::caller;
 
 /// Take back the last undo
 ///

@@ -51,7 +51,7 @@ impl Client for Replay {
                 Update::Event(event) => {
                     transcript.tell(&event).iter().try_for_each(output::line)?
                 }
-                Update::Notice(notice) => output::warn(&notice),
+                Update::Notice(notice) | Update::Lost(notice) => output::warn(&notice),
                 Update::CaughtUp | Update::Reconnected(_) => {}
             }
         }

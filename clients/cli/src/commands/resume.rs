@@ -1,9 +1,6 @@
 //! `stell resume`: returns to a session, or goes on with a turn that has no answer.
 
-use std::path::Path;
-
 use clap::Args;
-use futures::{TryStreamExt, future};
 use stell_connection::Connection;
 use stell_proto::Problem;
 use stell_proto::v1::{ResumeRequest, Session, SessionState};
@@ -15,7 +12,7 @@ use crate::failure::Outcome;
 use crate::flags::{Place, Settings};
 use crate::terminal::keyboard::Keyboard;
 use crate::terminal::output;
-use crate::turn::{Interrupt, Report, Turn, catch_interrupts};
+use crate::turn::{Interrupt, Report, Turn, catch_interrupts, starting};
 
 /// Return to a session, or go on with a turn that has no answer
 ///
@@ -41,9 +38,9 @@ impl Client for Resume {
         let connection = connect().await?;
         let session = match &self.id {
             Some(id) => connection.session(id).await?,
-            None => newest_in(&caller.directory, &connection).await?,
+            None => newest_in(&connection.locate(caller.clone()).directory, &connection).await?,
         };
-        if !self.json && tui::has_screen(&caller) {
+        if !self.json && tui::has_screen() {
             return tui::show(caller, self.settings.into(), Opening::Existing(session.id)).await;
         }
         require_turn(&session)?;
@@ -60,20 +57,14 @@ impl Client for Resume {
             overrides: Some(self.settings.into()),
             unattended: Keyboard::find().is_none(),
         };
-        let session = connection.sessions().resume(request).await?.into_inner().session;
+        let session = starting(connection.sessions().resume(request)).await?.session;
         let turn = Turn::new(connection, session, caller, Report::from_flag(self.json))?;
         turn.follow(interrupt, |_| {}).await
     }
 }
 
 async fn newest_in(directory: &str, connection: &Connection) -> Outcome<Session> {
-    let is_here = |session: &Session| {
-        let holds = |root: &String| !root.is_empty() && Path::new(directory).starts_with(root);
-        let is_near = holds(&session.workspace) || holds(&session.checkout);
-        future::ready(is_near && session.parent.is_none() && session.turn_seq > 0)
-    };
-    let found = std::pin::pin!(connection.list_sessions("").try_filter(is_here)).try_next().await?;
-    Ok(found.ok_or_else(|| {
+    Ok(connection.newest_session_in(directory).await?.ok_or_else(|| {
         Problem::failed(format!("no session has worked in {directory}"))
             .hint("name one from `stell sessions`, or start one with `stell exec PROMPT`")
     })?)

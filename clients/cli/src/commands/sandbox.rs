@@ -8,9 +8,9 @@ use stell_proto::Home;
 use stell_proto::v1::Overrides;
 
 use super::Run;
-use crate::Host;
 use crate::failure::{FAILED, Failure, Outcome};
 use crate::flags::{Level, Place};
+use crate::{Host, target};
 
 /// Run a command in the sandbox that an agent would have here
 ///
@@ -29,9 +29,10 @@ pub(crate) struct Sandbox {
 
 impl Run for Sandbox {
     fn run(self, host: Host) -> Outcome {
+        target::stay_here("sandbox")?;
         let mut overrides = Overrides::default();
         overrides.set_sandbox(self.sandbox.map(Into::into).unwrap_or_default());
-        let (home, caller) = (Home::from_env()?, self.place.caller()?);
+        let (home, caller) = (Home::from_env()?, stell_connection::caller(self.place.directory())?);
         let status = (host.sandbox)(home, caller, overrides, self.command)?;
         // As a shell reports a death by signal.
         let code = status.code().or(status.signal().map(|signal| 128 + signal));

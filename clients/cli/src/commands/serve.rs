@@ -12,6 +12,7 @@ use tonic::Code;
 use super::{Client, Run};
 use crate::failure::Outcome;
 use crate::host::{self, Host};
+use crate::target;
 use crate::terminal::output;
 
 const ON_DEMAND_IDLE_SECONDS: u64 = 600;
@@ -26,6 +27,7 @@ pub(crate) struct Serve {
     ///
     /// They work in this directory, with this environment and its keys. Whoever has the address can
     /// do all that you can. If a supervisor is running already, it begins to listen and this returns.
+    /// The port also serves the web page, which `stell token create --qr` opens on a phone.
     #[arg(long, value_name = "ADDR", conflicts_with = "idle_exit")]
     listen: Option<String>,
     /// Leave after this long with nothing to do [default: never]
@@ -37,6 +39,7 @@ pub(crate) struct Serve {
 
 impl Run for Serve {
     fn run(self, host: Host) -> Outcome {
+        target::stay_here("serve")?;
         let seconds = self.idle_exit.or(self.on_demand.then_some(ON_DEMAND_IDLE_SECONDS));
         let listen = match self.listen {
             Some(address) => Some(ListenRequest { address, caller: Some(caller(Path::new("."))?) }),

@@ -7,9 +7,9 @@ use clap::{Args, Subcommand};
 use stell_proto::{Home, Problem};
 
 use super::Run;
-use crate::Host;
 use crate::failure::Outcome;
 use crate::terminal::output;
+use crate::{Host, target};
 
 /// Have the system keep the supervisor running, so that runs go on after a crash or a reboot
 #[derive(Debug, Args)]
@@ -74,6 +74,7 @@ impl Manager {
 
 impl Run for Service {
     fn run(self, _: Host) -> Outcome {
+        target::stay_here("service")?;
         let Action::Install = self.action;
         let manager = if cfg!(target_os = "macos") { LAUNCHD } else { SYSTEMD };
         let file = manager.place().ok_or_else(|| Problem::invalid("HOME is not set"))?;

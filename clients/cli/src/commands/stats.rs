@@ -1,15 +1,17 @@
 //! `stell stats`.
 
 use std::collections::BTreeMap;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueHint, value_parser};
+use stell_connection::Connection;
 use stell_proto::Problem;
 use stell_proto::v1::{Durations, GetStatsRequest, GetStatsResponse, Stats as Figures, ToolStats};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
+use crate::target;
 use crate::terminal::{output, table, units};
 
 /// Sum up tokens, cost, latency, tools, permissions and errors, by day, model and project
@@ -33,17 +35,14 @@ pub(crate) struct Stats {
 
 impl Client for Stats {
     async fn run(self) -> Outcome {
-        // The folder of an old project may be gone.
-        let project = self.project.map(|it| it.canonicalize().or_else(|_| path::absolute(it)));
-        let project =
-            project.transpose().map_err(|error| Problem::invalid(format!("--project: {error}")))?;
+        let connection = connect().await?;
+        let project = self.project.map(|folder| locate(&connection, &folder)).transpose()?;
         let request = GetStatsRequest {
             days: self.days.unwrap_or_default(),
             model: self.model.unwrap_or_default(),
-            project: project.unwrap_or_default().display().to_string(),
+            project: project.unwrap_or_default(),
         };
-        let mut insight = connect().await?.insight();
-        let stats = insight.get_stats(request).await?.into_inner();
+        let stats = connection.insight().get_stats(request).await?.into_inner();
         stats.warnings.iter().for_each(|warning| output::warn(warning));
         if self.json {
             return output::json(&stats);
@@ -53,6 +52,16 @@ impl Client for Stats {
         }
         print(stats)
     }
+}
+
+/// The folder of an old project may be gone.
+fn locate(connection: &Connection, folder: &Path) -> Result<String, Problem> {
+    if target::is_remote() {
+        return Ok(connection.locate(target::caller(folder)?).directory);
+    }
+    let found = folder.canonicalize().or_else(|_| path::absolute(folder));
+    let found = found.map_err(|error| Problem::invalid(format!("--project: {error}")))?;
+    Ok(found.display().to_string())
 }
 
 fn print(stats: GetStatsResponse) -> Outcome {

@@ -5,16 +5,18 @@ use std::path::PathBuf;
 use clap::Args;
 use serde::Serialize;
 use stell_connection::Connection;
+use stell_proto::Home;
 use stell_proto::v1::StatusResponse;
 
-use super::{Client, connector};
+use super::Client;
 use crate::failure::Outcome;
+use crate::target;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::{output, units};
 
 /// Say whether the supervisor is running, without starting it
 ///
-/// It exits with 0 either way.
+/// It exits with 0 either way, unless it is a remote one that cannot be reached.
 #[derive(Debug, Args)]
 pub(crate) struct Status {
     /// Print a JSON object
@@ -27,9 +29,11 @@ struct Report<'a> {
     running: bool,
     #[serde(flatten)]
     supervisor: Supervisor<'a>,
-    socket: PathBuf,
-    token_file: PathBuf,
-    diagnostics_file: PathBuf,
+    /// The `HOST:PORT` of a supervisor on another machine, which has none of the three files here.
+    remote: Option<String>,
+    socket: Option<PathBuf>,
+    token_file: Option<PathBuf>,
+    diagnostics_file: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -44,12 +48,14 @@ enum Supervisor<'a> {
         turns: (),
         listening: (),
         directory: (),
+        user_home: (),
+        stell_home: (),
     },
 }
 
 impl Client for Status {
     async fn run(self) -> Outcome {
-        let connector = connector()?;
+        let connector = target::connector()?;
         let connection = connector.find().await?;
         let status = connection.as_ref().map(Connection::status);
         let absent = Supervisor::Absent {
@@ -59,13 +65,17 @@ impl Client for Status {
             turns: (),
             listening: (),
             directory: (),
+            user_home: (),
+            stell_home: (),
         };
+        let home = Some(connector.home()).filter(|_| connector.remote().is_none());
         let report = Report {
             running: status.is_some(),
             supervisor: status.map_or(absent, Supervisor::Running),
-            socket: connector.home().socket(),
-            token_file: connector.home().token_file(),
-            diagnostics_file: connector.home().diagnostics_file(),
+            remote: connector.remote().map(ToString::to_string),
+            socket: home.map(Home::socket),
+            token_file: home.map(Home::token_file),
+            diagnostics_file: home.map(Home::diagnostics_file),
         };
         if self.json { output::json(&report) } else { report.print() }
     }
@@ -76,15 +86,18 @@ impl Report<'_> {
         let Supervisor::Running(status) = self.supervisor else {
             return output::line("The supervisor is not running. It starts when it is needed.");
         };
+        let shown = |file: &Option<PathBuf>| file.clone().unwrap_or_default().display().to_string();
         let rows = [
+            ("remote", self.remote.clone().unwrap_or_default()),
             ("pid", status.pid.to_string()),
             ("version", status.version.clone()),
             ("started", units::ago(status.started)),
             ("turns", status.turns.to_string()),
-            ("socket", self.socket.display().to_string()),
+            ("socket", shown(&self.socket)),
             ("listening", status.listening.clone()),
-            ("token", self.token_file.display().to_string()),
-            ("diagnostics", self.diagnostics_file.display().to_string()),
+            ("directory", status.directory.clone()),
+            ("token", shown(&self.token_file)),
+            ("diagnostics", shown(&self.diagnostics_file)),
         ];
         output::line("The supervisor is running.")?;
         rows.iter().filter(|(_, value)| !value.is_empty()).try_for_each(|(name, value)| {

@@ -6,8 +6,9 @@ use clap::Args;
 use stell_connection::When;
 use stell_proto::Home;
 
-use super::{Client, connector};
+use super::Client;
 use crate::failure::Outcome;
+use crate::target;
 use crate::terminal::output;
 use crate::terminal::units::counted;
 
@@ -20,7 +21,7 @@ pub(crate) struct Stop {}
 
 impl Client for Stop {
     async fn run(self) -> Outcome {
-        let connector = connector()?;
+        let connector = target::connector()?;
         let connection = match connector.find().await? {
             Some(running) => running,
             // Only a supervisor can reach the jobs that a killed one has left behind.
@@ -32,6 +33,11 @@ impl Client for Stop {
             }
         };
         connection.stop(When::Now).await?;
+        if let Some(address) = connector.remote() {
+            output::warn(&format!(
+                "the supervisor at {address} can be started only on its machine"
+            ));
+        }
         match connection.status().turns {
             0 => output::line("Stopped."),
             turns => output::line(format_args!(

@@ -3,16 +3,16 @@
 use std::time::SystemTime;
 
 use clap::{Args, Subcommand, ValueEnum};
-use stell_proto::name_of;
 use stell_proto::v1::{
     AccessToken, CreateTokenRequest, CreateTokenResponse, ListTokensRequest, RevokeTokenRequest,
     TokenScope,
 };
+use stell_proto::{Address, name_of};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::terminal::text::{Shape, clean};
-use crate::terminal::{output, table, units};
+use crate::terminal::{output, qr, table, units};
 
 /// Make, list and revoke the tokens that let remote clients in
 #[derive(Debug, Args)]
@@ -35,6 +35,9 @@ enum Action {
         /// How long it lasts, such as 30m, 12h or 7d [default: 90d]
         #[arg(long, value_name = "TIME", value_parser = seconds)]
         expires: Option<u64>,
+        /// Also show the web page's address with this token, as a QR code for a phone
+        #[arg(long, conflicts_with = "json")]
+        qr: bool,
         /// Print a JSON object
         #[arg(long)]
         json: bool,
@@ -76,14 +79,14 @@ impl Client for Token {
     async fn run(self) -> Outcome {
         let mut access = connect().await?.access();
         match self.action {
-            Action::Create { name, scope, expires, json } => {
+            Action::Create { name, scope, expires, qr, json } => {
                 let request = CreateTokenRequest {
                     name: name.unwrap_or_default(),
                     scope: TokenScope::from(scope).into(),
                     lifetime_s: expires.unwrap_or_default(),
                 };
                 let created = access.create_token(request).await?.into_inner();
-                if json { output::json(&created) } else { show(created) }
+                if json { output::json(&created) } else { show(created, qr) }
             }
             Action::List { json } => {
                 let tokens = access.list_tokens(ListTokensRequest {}).await?.into_inner().tokens;
@@ -103,13 +106,27 @@ impl Client for Token {
     }
 }
 
-fn show(CreateTokenResponse { token, secret, address }: CreateTokenResponse) -> Outcome {
+fn show(CreateTokenResponse { token, secret, address }: CreateTokenResponse, qr: bool) -> Outcome {
     let token = token.unwrap_or_default();
     output::line(clean(if address.is_empty() { &secret } else { &address }, Shape::Exact))?;
     let (name, scope) = (clean(&token.name, Shape::Exact), name_of(token.scope()));
     output::tell(format_args!("Made {name}, with the scope {scope}. It cannot be shown again."));
     if address.is_empty() {
         output::warn("the supervisor does not listen; `stell serve --listen ADDR` has it do so");
+    } else if qr {
+        show_page(&address.parse()?)?;
+    }
+    Ok(())
+}
+
+fn show_page(address: &Address) -> Outcome {
+    let page = format!("https://{address}/?token={}", address.token);
+    qr::tell(&page)?;
+    output::line(page)?;
+    if let Some(pin) = address.pin {
+        output::tell(format_args!(
+            "If the browser warns of the certificate, go on only if its SHA-256 fingerprint is\n{pin}"
+        ));
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use stell_proto::v1::{ReviewTrustRequest, TrustRequest};
 use super::{Client, config, connect};
 use crate::failure::Outcome;
 use crate::flags::Place;
+use crate::target;
 use crate::terminal::keyboard::Keyboard;
 use crate::terminal::output;
 use crate::terminal::text::{Shape, clean};
@@ -33,12 +34,15 @@ impl Client for Trust {
         let mut supervisor = connect().await?.supervisor();
         if self.revoke {
             supervisor.trust(TrustRequest { caller, digest: String::new() }).await?;
-            return output::line("This project is not trusted any more.");
+            return output::line(format_args!(
+                "This project is not trusted any more{}.",
+                target::there()
+            ));
         }
 
         let request = ReviewTrustRequest { caller: caller.clone() };
         let review = supervisor.review_trust(request).await?.into_inner();
-        let project = clean(&review.workspace, Shape::Exact);
+        let project = clean(&review.workspace, Shape::Exact) + target::there();
         if review.settings.is_empty() {
             return output::line(format_args!("Nothing in {project} needs trust."));
         }

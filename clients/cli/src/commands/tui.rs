@@ -1,5 +1,6 @@
 //! `stell` with no command: the terminal interface.
 
+use std::env;
 use std::io::{self, IsTerminal};
 
 use clap::Args;
@@ -7,9 +8,10 @@ use stell_proto::Problem;
 use stell_proto::v1::{Caller, Overrides};
 use stell_tui::{Ending, Launch, Opening};
 
-use super::{Client, connector};
+use super::Client;
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Place, Settings};
+use crate::target;
 use crate::terminal::output;
 
 // A doc comment would replace the help of `stell` itself.
@@ -27,7 +29,7 @@ pub(crate) struct Tui {
 impl Client for Tui {
     async fn run(self) -> Outcome {
         let caller = self.place.caller()?;
-        if !has_screen(&caller) {
+        if !has_screen() {
             return Err(Problem::invalid("with no command, stell needs a terminal to draw on")
                 .hint("`stell exec PROMPT` needs none, and `stell help` lists the commands")
                 .into());
@@ -37,16 +39,19 @@ impl Client for Tui {
     }
 }
 
-pub(super) fn has_screen(caller: &Caller) -> bool {
-    let is_dumb = caller.environment.get("TERM").is_some_and(|name| name == "dumb");
+pub(super) fn has_screen() -> bool {
+    let is_dumb = env::var_os("TERM").is_some_and(|name| name == "dumb");
     io::stdin().is_terminal() && io::stdout().is_terminal() && !is_dumb
 }
 
 pub(super) async fn show(caller: Caller, overrides: Overrides, opening: Opening) -> Outcome {
-    match stell_tui::run(Launch { connector: connector()?, caller, overrides, opening }).await? {
+    match stell_tui::run(Launch { connector: target::connector()?, caller, overrides, opening })
+        .await?
+    {
         Ending::Left(None) => {}
         Ending::Left(Some(session)) => {
-            let note = format!("\n`stell resume {session}` returns to this session.");
+            let note =
+                format!("\n`stell resume {session}{}` returns to this session.", target::flag());
             output::tell(output::aside(note).dim());
         }
         Ending::Signalled(signal) => return Err(Failure::Exit(128 + signal)),

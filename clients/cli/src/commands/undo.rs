@@ -1,12 +1,12 @@
 //! `stell undo`.
 
 use clap::{Args, value_parser};
-use stell_connection::caller;
 use stell_proto::v1::{UndoRequest, UndoScope};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::restore::{Pass, Restore};
+use crate::target::caller;
 
 /// Take back the last turn: its changes to files, and its part of the conversation
 ///

@@ -3,6 +3,7 @@
 pub(crate) mod browser;
 pub(crate) mod keyboard;
 pub(crate) mod output;
+pub(crate) mod qr;
 pub(crate) mod secret;
 pub(crate) mod table;
 

@@ -21,7 +21,7 @@ use tokio::time::{self, MissedTickBehavior};
 use self::asker::{Asker, Input};
 use self::chat::Chat;
 use self::interrupt::obey;
-pub(crate) use self::interrupt::{Interrupt, catch_interrupts};
+pub(crate) use self::interrupt::{Interrupt, catch_interrupts, starting};
 pub(crate) use self::panes::Panes;
 use self::question::Answer;
 pub(crate) use self::question::{describe as describe_question, numbered, quote};
@@ -29,6 +29,7 @@ pub(crate) use self::screen::PLAIN_WIDTH;
 use self::screen::{Look, Screen};
 use crate::failure::{Failure, Outcome};
 use crate::progress::{Kind, Progress, Question, Step};
+use crate::target;
 use crate::terminal::output::{self, aside};
 
 const FRAME: Duration = Duration::from_millis(80);
@@ -200,9 +201,14 @@ impl Turn {
                 self.watch.extent = Extent::Live;
                 self.open_panes().await;
             }
+            Update::Lost(outage) => self.screen.push(Step::new(Kind::Delay, outage)),
             Update::Reconnected(connection) => {
                 self.connection = *connection;
-                self.screen.push(Step::new(Kind::Delay, "lost the supervisor; another goes on"));
+                let news = match self.connection.connector().remote() {
+                    Some(_) => "connected again",
+                    None => "lost the supervisor; another goes on",
+                };
+                self.screen.push(Step::new(Kind::Delay, news));
             }
         }
         Ok(())
@@ -250,7 +256,8 @@ impl Turn {
         match problem.hint {
             Some(_) => problem,
             None => {
-                problem.hint(format!("`stell resume {}` goes on from here", self.watch.session))
+                let (session, flag) = (&self.watch.session, target::flag());
+                problem.hint(format!("`stell resume {session}{flag}` goes on from here"))
             }
         }
     }

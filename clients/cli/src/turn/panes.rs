@@ -6,8 +6,10 @@ use std::collections::HashSet;
 use std::env;
 use std::process::Stdio;
 
-use stell_proto::{Home, Problem};
+use stell_proto::{Home, Problem, REMOTE_VARIABLE};
 use tokio::process::Command;
+
+use crate::target;
 
 /// At once. Further agents get theirs as others end.
 const MAX_PANES: usize = 6;
@@ -30,6 +32,7 @@ pub(crate) struct Panes {
     stell: String,
     /// A pane does not inherit this process's variables.
     home: String,
+    remote: String,
     /// The sessions at work that have had their pane. One that the user has closed stays closed.
     served: HashSet<String>,
 }
@@ -48,7 +51,19 @@ impl Panes {
         let stell = env::current_exe()
             .map_err(|error| Problem::failed(format!("cannot find this executable: {error}")))?;
         let home = format!("STELL_HOME={}", Home::from_env()?.path().display());
-        Ok(Self { terminal, stell: stell.display().to_string(), home, served: HashSet::new() })
+        // Any user of this machine can read a pane's command line.
+        if target::is_remote() && target::name().is_none() {
+            return Err(Problem::invalid("--panes needs a saved remote, and not an address")
+                .hint("`stell remote add NAME ADDRESS` saves one"));
+        }
+        let remote = format!("{REMOTE_VARIABLE}={}", target::name().unwrap_or_default());
+        Ok(Self {
+            terminal,
+            stell: stell.display().to_string(),
+            home,
+            remote,
+            served: HashSet::new(),
+        })
     }
 
     /// Opens a pane for each of these sessions that has none, as far as there is room.
@@ -77,12 +92,12 @@ impl Panes {
                 // tmux takes an argument that ends in `;` for the end of its command.
                 let home =
                     self.home.strip_suffix(';').map_or(self.home.clone(), |it| format!("{it}\\;"));
-                let split = ["split-window", "-d", "-t", pane, "-e", &home];
+                let split = ["split-window", "-d", "-t", pane, "-e", &home, "-e", &self.remote];
                 let arrange = [";", "select-layout", "-t", pane, "tiled"];
                 run("tmux", split.into_iter().chain(attach).chain(arrange)).await.map(drop)
             }
             Terminal::Iterm => {
-                let words = [self.home.as_str()].into_iter().chain(attach);
+                let words = [self.home.as_str(), self.remote.as_str()].into_iter().chain(attach);
                 let words = words.map(|word| format!(" '{}'", word.replace('\'', r"'\''")));
                 let line = format!("/usr/bin/env{}", words.collect::<String>());
                 run("osascript", ["-e", SPLIT_ITERM, &line]).await.map(drop)
