@@ -1,7 +1,8 @@
 //! The connection to the editor: its requests, in their order, and where each goes.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::Responder;
@@ -18,6 +19,7 @@ use stell_proto::{Problem, VERSION};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 use tonic::Code;
 
 use crate::choices::Choices;
@@ -26,8 +28,13 @@ use crate::place::Place;
 use crate::session::{Opening, Order, Session, Wish};
 use crate::{listing, wire};
 
+/// How long leaving waits for a remote supervisor, which may be out of reach.
+const FAREWELL: Duration = Duration::from_secs(5);
+
 /// Speaks the protocol on stdin and stdout until the editor leaves. Each session starts with `flags`.
-pub async fn serve(connector: Connector, flags: Overrides) -> Result<(), Problem> {
+/// With a remote supervisor it works in `there`, in place of the folder that the editor names.
+pub async fn serve(connector: Connector, there: PathBuf, flags: Overrides) -> Result<(), Problem> {
+    let is_apart = connector.remote().is_some();
     let mut terminated = signal(SignalKind::terminate())
         .map_err(|error| Problem::failed(format!("cannot catch SIGTERM: {error}")))?;
     let (requests, mut inbox) = mpsc::unbounded_channel();
@@ -49,9 +56,9 @@ pub async fn serve(connector: Connector, flags: Overrides) -> Result<(), Problem
             on_receive_notification!(),
         );
     let served = agent.connect_with(wire::stdio(), async |connection| {
-        let editor = Editor::new(connection.clone(), ClientCapabilities::new());
+        let editor = Editor::new(connection.clone(), ClientCapabilities::new(), is_apart);
         let (open, tasks) = (HashMap::new(), JoinSet::new());
-        let mut dispatcher = Dispatcher { connector, flags, editor, open, tasks };
+        let mut dispatcher = Dispatcher { connector, there, flags, editor, open, tasks };
         loop {
             tokio::select! {
                 biased;
@@ -62,7 +69,8 @@ pub async fn serve(connector: Connector, flags: Overrides) -> Result<(), Problem
             }
         }
         dispatcher.open.clear();
-        dispatcher.tasks.join_all().await;
+        let patience = if is_apart { FAREWELL } else { Duration::MAX };
+        let _ = timeout(patience, dispatcher.tasks.join_all()).await;
         Ok(())
     });
     served.await.map_err(|error| Problem::failed(format!("lost the editor: {error}")))
@@ -75,6 +83,7 @@ enum Message {
 
 struct Dispatcher {
     connector: Connector,
+    there: PathBuf,
     flags: Overrides,
     editor: Editor,
     /// The task of a session ends when its sender is dropped.
@@ -98,11 +107,15 @@ impl Dispatcher {
         let (id, wish) = match request {
             ClientRequest::InitializeRequest(request) => {
                 let connection = self.editor.connection.clone();
-                self.editor = Editor::new(connection, request.client_capabilities);
+                self.editor =
+                    Editor::new(connection, request.client_capabilities, self.editor.is_apart);
                 return respond(responder, Ok(introduction()));
             }
             ClientRequest::ListSessionsRequest(request) => {
-                return respond(responder, listing::page(&self.connector, request).await);
+                return respond(
+                    responder,
+                    listing::page(&self.connector, &self.there, request).await,
+                );
             }
             ClientRequest::NewSessionRequest(request) => {
                 let created = self.create(request).await;
@@ -138,8 +151,8 @@ impl Dispatcher {
 
     /// Wrong settings leave no session behind.
     async fn create(&self, request: NewSessionRequest) -> Result<Found, Problem> {
-        let place = Place::new(&request.cwd, request.mcp_servers)?;
-        let connection = self.connector.connect().await?;
+        let (place, connection) =
+            Place::connect(&self.connector, &self.there, &request.cwd, request.mcp_servers).await?;
         let choices = Choices::read(&connection, &place.caller, self.flags.clone()).await?;
         let request =
             CreateSessionRequest { caller: Some(place.caller.clone()), ..Default::default() };
@@ -153,8 +166,8 @@ impl Dispatcher {
         cwd: &Path,
         servers: Vec<McpServer>,
     ) -> Result<Found, Problem> {
-        let place = Place::new(cwd, servers)?;
-        let connection = self.connector.connect().await?;
+        let (place, connection) =
+            Place::connect(&self.connector, &self.there, cwd, servers).await?;
         let session = connection.session(&id.0).await?;
         if session.id != *id.0 {
             return Err(Problem::unknown_session(&id.0));

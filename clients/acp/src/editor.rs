@@ -17,12 +17,19 @@ pub(crate) struct Editor {
     pub(crate) has_forms: bool,
     /// It has a place for warnings, outside the conversation.
     pub(crate) has_notices: bool,
+    /// It is not on the supervisor's machine, and so has other files.
+    pub(crate) is_apart: bool,
 }
 
 impl Editor {
-    pub(crate) fn new(connection: ConnectionTo<Client>, can: ClientCapabilities) -> Self {
+    pub(crate) fn new(
+        connection: ConnectionTo<Client>,
+        can: ClientCapabilities,
+        is_apart: bool,
+    ) -> Self {
         Self {
             connection,
+            is_apart,
             has_forms: can.elicitation.is_some_and(|elicitation| elicitation.supports_form()),
             has_notices: can.session.is_some_and(|session| session.notices.is_some()),
         }

@@ -1,5 +1,7 @@
 //! `session/list`: the sessions that an editor can load.
 
+use std::path::Path;
+
 use agent_client_protocol::v1::schema::{ListSessionsRequest, ListSessionsResponse, SessionInfo};
 use futures::TryStreamExt;
 use stell_connection::Connector;
@@ -11,15 +13,17 @@ use crate::place::Place;
 /// Top sessions that have had a turn, newest first. A page is empty only if it is the last.
 pub(crate) async fn page(
     connector: &Connector,
+    there: &Path,
     request: ListSessionsRequest,
 ) -> Result<ListSessionsResponse, Problem> {
-    let connection = connector.connect().await?;
-    let workspace = match &request.cwd {
+    let (connection, workspace) = match &request.cwd {
         Some(cwd) => {
-            let request = ReviewTrustRequest { caller: Some(Place::new(cwd, Vec::new())?.caller) };
-            Some(connection.supervisor().review_trust(request).await?.into_inner().workspace)
+            let (place, connection) = Place::connect(connector, there, cwd, Vec::new()).await?;
+            let request = ReviewTrustRequest { caller: Some(place.caller) };
+            let review = connection.supervisor().review_trust(request).await?.into_inner();
+            (connection, Some(review.workspace))
         }
-        None => None,
+        None => (connector.connect().await?, None),
     };
     let describe = |session: Session| {
         let is_thread = session.parent.is_none() && session.state() != SessionState::New;

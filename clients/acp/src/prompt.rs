@@ -7,20 +7,27 @@ use stell_proto::v1::{Image, Prompt};
 use url::Url;
 
 use crate::markdown::{block, span};
+use crate::place::Place;
 
 /// The supervisor takes a request of 8 MiB.
 const MAX_BYTES: usize = 7 << 20;
 const ONLY_IMAGES: &str = "(See the attached image.)";
 
 /// A file is named where it was mentioned. Its content, if embedded, follows all the words.
-pub(crate) fn read(blocks: Vec<ContentBlock>) -> Result<Prompt, Problem> {
+pub(crate) fn read(blocks: Vec<ContentBlock>, place: &Place) -> Result<Prompt, Problem> {
+    let name = |uri: &str| name_for_agent(uri, place).unwrap_or_else(|| span(uri));
     let (mut text, mut files, mut images) = (String::new(), String::new(), Vec::new());
     let mut follows_words = false;
     for content in blocks {
         let is_words = matches!(content, ContentBlock::Text(_));
         let piece = match content {
             ContentBlock::Text(words) => words.text,
-            ContentBlock::ResourceLink(link) => name(&link.uri),
+            ContentBlock::ResourceLink(link) => {
+                name_for_agent(&link.uri, place).ok_or_else(|| {
+                    Problem::invalid(format!("{} is outside the project", span(&link.uri)))
+                        .hint("an agent on another machine cannot read it, so attach its content")
+                })?
+            }
             ContentBlock::Image(image) => {
                 images.push(decode(&image.data)?);
                 continue;
@@ -61,12 +68,13 @@ pub(crate) fn read(blocks: Vec<ContentBlock>) -> Result<Prompt, Problem> {
 }
 
 /// A local file goes by its path, with any selection of lines such as `#L3:9`.
-fn name(uri: &str) -> String {
-    let local = Url::parse(uri).ok().filter(|url| url.scheme() == "file").and_then(|url| {
-        let lines = url.fragment().map(|lines| format!("#{lines}")).unwrap_or_default();
-        Some(format!("{}{lines}", url.to_file_path().ok()?.display()))
-    });
-    span(local.as_deref().unwrap_or(uri))
+fn name_for_agent(uri: &str, place: &Place) -> Option<String> {
+    let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file");
+    let Some((path, url)) = url.and_then(|url| Some((url.to_file_path().ok()?, url))) else {
+        return Some(span(uri));
+    };
+    let lines = url.fragment().map(|lines| format!("#{lines}")).unwrap_or_default();
+    Some(span(&format!("{}{lines}", place.for_agent(&path)?.display())))
 }
 
 /// What kind of image it is, the supervisor tells from its bytes.
@@ -86,6 +94,10 @@ mod tests {
     use agent_client_protocol::v1::schema::{ImageContent, ResourceLink};
 
     use super::*;
+
+    fn read(blocks: Vec<ContentBlock>) -> Result<Prompt, Problem> {
+        super::read(blocks, &Place::default())
+    }
 
     fn link(uri: &str) -> ContentBlock {
         ContentBlock::ResourceLink(ResourceLink::new("it", uri))

@@ -46,7 +46,7 @@ pub(crate) async fn ask(editor: Editor, thread: SessionId, question: Question) -
             });
             let offered =
                 options.clone().map(|(_, kind, id, name)| PermissionOption::new(id, name, kind));
-            let call = explain(call, request).await;
+            let call = explain(call, request, editor.is_apart).await;
             let asked = RequestPermissionRequest::new(thread, call, offered.collect());
             let chosen = match send(&editor, asked).await.map(|response| response.outcome) {
                 Ok(RequestPermissionOutcome::Cancelled) => return Answer::Cancel,
@@ -91,8 +91,16 @@ async fn send<R: JsonRpcRequest>(editor: &Editor, request: R) -> Result<R::Respo
 }
 
 /// The call, with exactly what it would do, why that is asked, and what a lasting yes would allow.
-async fn explain(mut call: ToolCall, request: &PermissionRequested) -> ToolCallUpdate {
-    if let ("write_file", [ToolCallContent::Diff(diff)]) = (&*request.tool, &mut call.content[..]) {
+async fn explain(
+    mut call: ToolCall,
+    request: &PermissionRequested,
+    is_apart: bool,
+) -> ToolCallUpdate {
+    if is_apart && request.tool == "write_file" {
+        call.content.push("This replaces all that the file holds now, if it is there.".into());
+    } else if let ("write_file", [ToolCallContent::Diff(diff)]) =
+        (&*request.tool, &mut call.content[..])
+    {
         diff.old_text = present_text(request.subject.as_ref()).await;
     }
     let subject = match call.kind {

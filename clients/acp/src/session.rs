@@ -153,7 +153,7 @@ impl Session {
         self.follow(&connection, opening == Opening::Load).await?;
         self.choices.resume();
         self.fetch_menus(&connection).await;
-        if let Some(warning) = connection.warning() {
+        for warning in connection.warning().into_iter().chain(self.place.warning(&self.id.0)) {
             self.transcript.warn(&warning);
         }
         Ok(())

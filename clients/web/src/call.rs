@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use axum::RequestPartsExt;
 use axum::body::{Body, Bytes};
-use axum::extract::{Path, Request, State};
+use axum::extract::{Path, Request};
 use axum::http::header::CACHE_CONTROL;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, MethodRouter, on};
+use axum::{Extension, RequestPartsExt};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use prost::Message;
 use prost::bytes::{Buf, BufMut};
-use stell_proto::Problem;
-use stell_proto::v1::DiffResponse;
-use stell_proto::v1::ReadImageResponse;
+use stell_proto::v1::{DiffResponse, ReadImageResponse};
+use stell_proto::{Problem, REQUEST_ID};
 use tonic::Status;
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
+use tonic::metadata::AsciiMetadataValue;
 
 use crate::refusal::{Refusal, json_response};
 use crate::routes::{Form, Route};
@@ -26,9 +26,9 @@ use crate::{Adapter, input, sse};
 /// An image is named by its hash.
 const FOR_EVER: &str = "private, max-age=31536000, immutable";
 
-pub(crate) fn handler(route: &'static Route) -> MethodRouter<Arc<Adapter>> {
+pub(crate) fn handler(route: &'static Route) -> MethodRouter {
     let method = MethodFilter::try_from(route.method.clone()).expect("a standard method");
-    on(method, move |State(adapter), request| serve(route, adapter, request))
+    on(method, move |Extension(adapter), request| serve(route, adapter, request))
 }
 
 async fn serve(
@@ -39,10 +39,15 @@ async fn serve(
     let (mut head, body) = request.into_parts();
     let Path(path): Path<Vec<(String, String)>> = head.extract().await.map_err(Problem::invalid)?;
     let fields = input::read_body(body).await?;
-    let request = input::request(route, &path, &head.uri, fields, &adapter.caller)?;
+    let request = input::request(route, &path, &head.uri, fields, &adapter)?;
     if route.form == Form::Terminal {
         let upgrade = head.extract().await.map_err(Problem::invalid)?;
         return Ok(terminal::serve(upgrade, adapter, read(request)?));
+    }
+    let mut request = tonic::Request::new(request);
+    if let Some(id) = head.headers.get(REQUEST_ID) {
+        let id = AsciiMetadataValue::try_from(id.as_bytes()).map_err(Problem::invalid)?;
+        request.metadata_mut().insert(REQUEST_ID, id);
     }
     let mut responses = call(route, &adapter, request).await?;
     if route.form == Form::Json && route.rpc().is_server_streaming() {
@@ -70,7 +75,7 @@ async fn serve(
 async fn call(
     route: &Route,
     adapter: &Adapter,
-    request: Bytes,
+    request: tonic::Request<Bytes>,
 ) -> Result<impl Stream<Item = Result<Bytes, Problem>> + use<>, Problem> {
     let rpc = route.rpc();
     let path = format!("/{}/{}", rpc.parent_service().full_name(), rpc.name());
@@ -78,7 +83,7 @@ async fn call(
     let connection = adapter.connector.connect().await?;
     let mut client = connection.untyped();
     client.ready().await.map_err(Problem::failed)?;
-    let responses = client.server_streaming(tonic::Request::new(request), path, Encoded).await?;
+    let responses = client.server_streaming(request, path, Encoded).await?;
     Ok(responses.into_inner().map_err(Problem::from))
 }
 

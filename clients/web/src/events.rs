@@ -6,8 +6,9 @@
 use std::mem;
 use std::sync::Arc;
 
+use axum::Extension;
+use axum::extract::Path;
 use axum::extract::rejection::PathRejection;
-use axum::extract::{Path, State};
 use axum::http::{HeaderMap, Uri};
 use axum::response::{Response, sse::Event as Message};
 use futures::{StreamExt, stream};
@@ -15,6 +16,7 @@ use serde_json::json;
 use stell_connection::{Cursor, Extent, Update, Watch};
 use stell_proto::Problem;
 use stell_proto::v1::Event;
+use tonic::Code;
 
 use crate::input::{DIRECTORY, query};
 use crate::refusal::Refusal;
@@ -23,7 +25,7 @@ use crate::{Adapter, SEE_ROUTES, sse};
 const MAX_BATCH: usize = 512;
 
 pub(crate) async fn serve(
-    State(adapter): State<Arc<Adapter>>,
+    Extension(adapter): Extension<Arc<Adapter>>,
     session: Result<Path<String>, PathRejection>,
     uri: Uri,
     headers: HeaderMap,
@@ -78,6 +80,8 @@ impl Batcher {
                     continue;
                 }
                 Ok(Update::Notice(text)) => Ok(sse::named("notice", &json!({"message": text}))),
+                // The browser then connects again, for as long as its page is open.
+                Ok(Update::Lost(outage)) => Err(Problem::new(Code::Unavailable, outage)),
                 Ok(Update::CaughtUp) => Ok(sse::named("caught_up", &json!({}))),
                 Ok(Update::Reconnected(_)) => Ok(sse::named("reconnected", &json!({}))),
                 Err(problem) => Err(problem),

@@ -1,7 +1,10 @@
 //! Who is let in, and what a browser may do with what it gets.
 
+mod loopback;
+mod mounted;
+
+use std::borrow::Cow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::extract::{Request, State};
 use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, COOKIE, HOST, ORIGIN, SET_COOKIE};
@@ -10,13 +13,12 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use stell_proto::Problem;
-use subtle::ConstantTimeEq;
 use tonic::Code;
 
+pub(crate) use self::loopback::Loopback;
+use crate::Adapter;
 use crate::input::query;
 use crate::refusal::Refusal;
-
-const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
 /// Inline styles are for xterm.js, which sizes and colours its cells with them.
 const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; \
@@ -32,42 +34,46 @@ const ON_EVERY_RESPONSE: [(&str, &str); 5] = [
     ("x-content-type-options", "nosniff"),
 ];
 
-struct Secret(String);
-
-impl Secret {
-    fn new() -> Self {
-        Self(hex::encode(rand::random::<[u8; 32]>()))
-    }
-
-    fn is(&self, given: &str) -> bool {
-        self.0.as_bytes().ct_eq(given.as_bytes()).into()
-    }
+/// What differs between the page on loopback and the page over TLS.
+pub(crate) trait Keeper: Send + Sync {
+    fn scheme(&self) -> &'static str;
+    /// `host` has no port, since a tunnel may change that.
+    fn check_host(&self, host: &str) -> Result<(), &'static str>;
+    fn admit(&self, given: &Credentials<'_>) -> Result<Admission, Problem>;
 }
 
-impl std::fmt::Debug for Secret {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Secret")
-    }
+pub(crate) struct Credentials<'a> {
+    /// The token in the address of a view.
+    in_address: Option<Cow<'a, str>>,
+    bearer: Option<&'a str>,
+    cookies: Vec<(&'a str, &'a str)>,
 }
 
-/// Its secrets are new at each start, and none is the supervisor's token.
-#[derive(Debug)]
-pub(crate) struct Guard {
-    port: u16,
-    token: Secret,
-    single_use: Secret,
-    is_used: AtomicBool,
-    cookie: Secret,
+pub(crate) enum Admission {
+    /// The token in the address is exchanged for this `Set-Cookie`.
+    Cookie(String),
+    Through(Arc<Adapter>),
 }
 
 pub(crate) async fn check(
-    State(guard): State<Arc<Guard>>,
-    request: Request,
+    State(keeper): State<Arc<dyn Keeper>>,
+    mut request: Request,
     next: Next,
 ) -> Response {
-    let mut response = match guard.intercept(&request) {
-        Some(response) => response,
-        None => next.run(request).await,
+    let is_api = request.uri().path().starts_with("/api/");
+    let admission = check_source(&*keeper, &request, is_api)
+        .map_err(|reason| Problem::new(Code::PermissionDenied, reason))
+        .and_then(|()| keeper.admit(&Credentials::of(&request, is_api)));
+    let mut response = match admission {
+        Ok(Admission::Cookie(cookie)) => welcome(cookie, request.uri()),
+        Ok(Admission::Through(adapter)) => {
+            request.extensions_mut().insert(adapter);
+            next.run(request).await
+        }
+        Err(problem) if problem.code == Code::Unauthenticated && !is_api => {
+            (StatusCode::UNAUTHORIZED, problem.to_string()).into_response()
+        }
+        Err(problem) => Refusal(problem).into_response(),
     };
     let headers = response.headers_mut();
     headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
@@ -77,90 +83,42 @@ pub(crate) async fn check(
     response
 }
 
-impl Guard {
-    pub(crate) fn new(port: u16) -> Self {
-        let [token, single_use, cookie] = [(); 3].map(|()| Secret::new());
-        Self { port, token, single_use, is_used: AtomicBool::new(false), cookie }
-    }
-
-    pub(crate) fn address(&self) -> String {
-        self.address_with(&self.token)
-    }
-
-    pub(crate) fn single_use_address(&self) -> String {
-        self.address_with(&self.single_use)
-    }
-
-    fn address_with(&self, secret: &Secret) -> String {
-        format!("http://127.0.0.1:{}/?token={}", self.port, secret.0)
-    }
-
-    /// The answer to a request that goes no further.
-    fn intercept(&self, request: &Request) -> Option<Response> {
-        let (headers, path) = (request.headers(), request.uri().path());
-        let is_api = path.starts_with("/api/");
-        if let Err(reason) = check_source(headers, is_api) {
-            return Some(Refusal(Problem::new(Code::PermissionDenied, reason)).into_response());
-        }
-        let is_known = self.knows(headers);
-        let token = query(request.uri()).find(|(name, _)| name == "token");
-        match token.filter(|_| !is_api && request.method() == Method::GET) {
-            Some((_, token)) if self.accepts(&token) || is_known => {
-                Some(self.welcome(request.uri()))
-            }
-            _ if is_known => None,
-            _ => {
-                let problem =
-                    Problem::new(Code::Unauthenticated, "this request has no valid token")
-                        .hint("open the address that `stell web` printed");
-                Some(match is_api {
-                    true => Refusal(problem).into_response(),
-                    false => (StatusCode::UNAUTHORIZED, problem.to_string()).into_response(),
-                })
-            }
-        }
-    }
-
-    fn accepts(&self, token: &str) -> bool {
-        self.token.is(token)
-            || (self.single_use.is(token) && !self.is_used.swap(true, Ordering::SeqCst))
-    }
-
-    fn knows(&self, headers: &HeaderMap) -> bool {
-        // The cookies of other local servers come along, and need not be ASCII.
+impl<'a> Credentials<'a> {
+    fn of(request: &'a Request, is_api: bool) -> Self {
+        let headers = request.headers();
+        let token = query(request.uri()).find(|(name, _)| name == "token").map(|(_, token)| token);
+        // The cookies of other servers on this host come along, and need not be ASCII.
         let lines = headers.get_all(COOKIE).into_iter();
-        let cookies = lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
-        let mut cookies = cookies.filter_map(|pair| str::from_utf8(pair).ok()?.split_once('='));
-        let bearer =
-            text(headers, AUTHORIZATION.as_str()).and_then(|it| it.strip_prefix("Bearer "));
-        cookies.any(|(_, value)| self.cookie.is(value))
-            || bearer.is_some_and(|token| self.token.is(token))
-    }
-
-    /// Sets the cookie, and takes the token out of the address bar.
-    fn welcome(&self, uri: &Uri) -> Response {
-        // Cookies ignore ports, so the name keeps two servers from replacing each other's.
-        let cookie =
-            format!("stell-{}={}; HttpOnly; SameSite=Strict; Path=/", self.port, self.cookie.0);
-        // After two slashes a browser would read the name of a host.
-        let path = uri.path().trim_start_matches(['/', '\\']);
-        let rest = query(uri).filter(|(name, _)| name != "token");
-        let rest = form_urlencoded::Serializer::new(String::new()).extend_pairs(rest).finish();
-        let address = format!("/{path}{}{rest}", if rest.is_empty() { "" } else { "?" });
-        ([(SET_COOKIE, cookie)], Redirect::to(&address)).into_response()
+        let pairs = lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
+        let cookies = pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='));
+        Self {
+            in_address: token.filter(|_| !is_api && request.method() == Method::GET),
+            bearer: text(headers, AUTHORIZATION.as_str()).and_then(|it| it.strip_prefix("Bearer ")),
+            cookies: cookies.collect(),
+        }
     }
 }
 
-/// The port in `Host` is free, since a tunnel may change it.
-fn check_source(headers: &HeaderMap, is_api: bool) -> Result<(), &'static str> {
-    let host = text(headers, HOST.as_str()).unwrap_or_default();
-    let is_loopback = |it: Authority| LOOPBACK.contains(&it.host()) && !host.contains('@');
-    if !host.parse().is_ok_and(is_loopback) {
-        return Err("the Host of a request must be 127.0.0.1 or localhost");
-    }
-    // A page on another local port gets the cookie sent for it, and its images have no `Origin`.
+/// Sets the cookie, and takes the token out of the address bar.
+fn welcome(cookie: String, uri: &Uri) -> Response {
+    // After two slashes a browser would read the name of a host.
+    let path = uri.path().trim_start_matches(['/', '\\']);
+    let rest = query(uri).filter(|(name, _)| name != "token");
+    let rest = form_urlencoded::Serializer::new(String::new()).extend_pairs(rest).finish();
+    let address = format!("/{path}{}{rest}", if rest.is_empty() { "" } else { "?" });
+    ([(SET_COOKIE, cookie)], Redirect::to(&address)).into_response()
+}
+
+fn check_source(keeper: &dyn Keeper, request: &Request, is_api: bool) -> Result<(), &'static str> {
+    let headers = request.headers();
+    // HTTP/2 has it in the address.
+    let in_address = request.uri().authority().map(Authority::as_str);
+    let host = text(headers, HOST.as_str()).or(in_address).unwrap_or_default();
+    let authority = host.parse::<Authority>().ok().filter(|_| !host.contains('@'));
+    keeper.check_host(authority.as_ref().map_or("", Authority::host))?;
+    // A page on another port gets the cookie sent for it, and its images have no `Origin`.
     let is_embedded = matches!(text(headers, "sec-fetch-site"), Some("same-site" | "cross-site"));
-    let own = format!("http://{host}");
+    let own = format!("{}://{host}", keeper.scheme());
     if headers.get_all(ORIGIN).iter().any(|origin| *origin != own) || (is_api && is_embedded) {
         return Err("the request comes from a page of another Origin");
     }

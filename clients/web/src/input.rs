@@ -11,12 +11,11 @@ use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 use serde_json::{Map, Value};
 use stell_proto::Problem;
 use stell_proto::channel::MAX_MESSAGE_BYTES;
-use stell_proto::v1::Caller;
 use tonic::Code;
 
-use crate::SEE_ROUTES;
 use crate::descriptors::{CALLER, PACKAGE};
 use crate::routes::Route;
+use crate::{Adapter, SEE_ROUTES};
 
 /// The parameter of a query that says where the caller stands.
 pub(crate) const DIRECTORY: &str = "directory";
@@ -56,14 +55,14 @@ pub(crate) fn request(
     path: &[(String, String)],
     uri: &Uri,
     mut fields: Fields,
-    own: &Caller,
+    adapter: &Adapter,
 ) -> Result<Bytes, Problem> {
     let message = route.rpc().input();
     check_names(&message, &fields)?;
-    let mut caller = message.get_field_by_name(CALLER).map(|_| own.clone());
+    let mut caller = message.get_field_by_name(CALLER).map(|_| adapter.caller.clone());
     for (name, text) in query(uri) {
         match (&*name, &mut caller) {
-            (DIRECTORY, Some(caller)) => caller.directory = directory(&text, own)?,
+            (DIRECTORY, Some(caller)) => caller.directory = directory(&text, adapter)?,
             // So that a page can add it to every request.
             (DIRECTORY, None) => {}
             _ => set(&message, &mut fields, &name, &text)?,
@@ -78,8 +77,8 @@ pub(crate) fn request(
     (route.encode)(&fields.into())
 }
 
-fn directory(given: &str, own: &Caller) -> Result<String, Problem> {
-    Ok(stell_connection::caller(&Path::new(&own.directory).join(given))?.directory)
+fn directory(given: &str, Adapter { connector, caller }: &Adapter) -> Result<String, Problem> {
+    Ok(connector.caller(&Path::new(&caller.directory).join(given))?.directory)
 }
 
 fn field(message: &MessageDescriptor, name: &str) -> Result<FieldDescriptor, Problem> {
@@ -135,14 +134,17 @@ fn set(
 mod tests {
     use prost::Message;
     use serde_json::json;
-    use stell_proto::v1::{Mode, Overrides, ShowSettingsRequest};
+    use stell_connection::Connector;
+    use stell_proto::Home;
+    use stell_proto::v1::{Caller, Mode, Overrides, ShowSettingsRequest};
 
     use super::*;
     use crate::routes::ROUTES;
 
     fn read(rpc: &str, query: &str, body: Value) -> Result<Bytes, Problem> {
         let route = ROUTES.iter().find(|route| route.rpc().name() == rpc).unwrap();
-        let own = Caller { directory: "/".into(), ..Default::default() };
+        let caller = Caller { directory: "/".into(), ..Default::default() };
+        let own = Adapter { connector: Connector::new(Home::at("/none".into())).unwrap(), caller };
         let uri = format!("/?{query}").parse().unwrap();
         request(route, &[], &uri, serde_json::from_value(body).unwrap(), &own)
     }

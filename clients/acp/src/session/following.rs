@@ -73,7 +73,10 @@ impl Session {
                 }
                 self.transcript.apply(&event);
             }
-            Update::Notice(notice) => self.transcript.warn(&notice),
+            Update::Notice(notice) | Update::Lost(notice) => self.transcript.warn(&notice),
+            Update::Reconnected(_) if self.editor.is_apart => {
+                self.transcript.warn("connected again")
+            }
             Update::CaughtUp | Update::Reconnected(_) => {}
         }
         Ok(())

@@ -34,7 +34,7 @@ impl Session {
 
     /// Gives the turn to wait for, if there is one.
     async fn submit(&mut self, blocks: Vec<ContentBlock>) -> Result<Option<u64>, Problem> {
-        let prompt = prompt::read(blocks)?;
+        let prompt = prompt::read(blocks, &self.place)?;
         let (connection, before) = self.catch_up().await?;
         self.transcript.leave_message();
         let command = RunCommandRequest {

@@ -10,6 +10,7 @@ use stell_proto::v1::*;
 use tokio::task::spawn_blocking;
 use tonic::{Code, Response};
 
+use super::remote;
 use super::{files, history};
 use crate::state::conversation::{Question, Request};
 use crate::state::exchange::{Answer, Direction, Heard, Job, Outcome, Pass, Restore, Words};
@@ -22,6 +23,10 @@ const MAX_DIFF_BYTES: usize = 8 << 20;
 pub(super) struct Calls {
     pub(super) connector: Connector,
     pub(super) caller: Caller,
+    /// Where the user's own images and exports are. It differs from `caller` for a remote supervisor.
+    pub(super) here: Caller,
+    /// The one that is open.
+    pub(super) session: Option<String>,
 }
 
 impl Calls {
@@ -33,6 +38,11 @@ impl Calls {
         let (caller, home) = (Some(self.caller.clone()), self.connector.home().clone());
         let id = |session: Option<Session>| session.unwrap_or_default().id;
         Ok(match job {
+            Job::ListFiles(directory) if self.is_remote() => {
+                let (connection, session) = (self.connect().await?, self.session.as_deref());
+                Heard::Files(remote::files(&connection, session, &directory).await?)
+            }
+            Job::ReadBranch(_) if self.is_remote() => Heard::Branch(self.remote_branch().await),
             Job::ListFiles(directory) => {
                 Heard::Files(aside(move || Ok(files::list(&directory))).await?)
             }
@@ -42,7 +52,7 @@ impl Calls {
             Job::ReadHistory => Heard::History(aside(move || history::read(&home)).await?),
             Job::Remember(text) => history::append(&home, &text).map(nothing)?,
             Job::Export { path, markdown } => {
-                Heard::Exported(files::export(&path, &markdown, &self.caller)?)
+                Heard::Exported(files::export(&path, &markdown, &self.here)?)
             }
             Job::Survey(overrides) => self.survey(overrides).await?,
             Job::ListModels => Heard::Models(self.list_models().await?),
@@ -135,12 +145,12 @@ impl Calls {
                 let Some(connection) = self.connector.find().await? else {
                     return Ok(Heard::Nothing);
                 };
-                nothing(
-                    connection
-                        .sessions()
-                        .close_session(CloseSessionRequest { session, caller })
-                        .await?,
-                )
+                let request = CloseSessionRequest { session, caller };
+                match connection.sessions().close_session(request).await {
+                    // A token that cannot close a session has kept none open.
+                    Err(status) if status.code() == Code::PermissionDenied => Heard::Nothing,
+                    closed => nothing(closed?),
+                }
             }
             Job::Fork(session) => Heard::Forked(id(self
                 .sessions()
@@ -154,6 +164,16 @@ impl Calls {
                 Heard::Restored(restore, self.restore(session, restore).await?)
             }
         })
+    }
+
+    fn is_remote(&self) -> bool {
+        self.connector.remote().is_some()
+    }
+
+    async fn remote_branch(&self) -> String {
+        let Some(session) = &self.session else { return String::new() };
+        let Ok(connection) = self.connect().await else { return String::new() };
+        remote::branch(&connection, session, self.caller.clone()).await
     }
 
     /// Each job connects anew, which costs a round trip, so none meets a supervisor that has gone.
@@ -195,7 +215,8 @@ impl Calls {
     fn prompt(&self, Words { text, directory, overrides }: Words) -> Outcome<Prompt> {
         let images = match directory {
             Some(from) => {
-                read_images(from.as_ref(), &files::images_in(&text, &from, &self.caller))?
+                let from = if self.is_remote() { &self.here.directory } else { &from };
+                read_images(from.as_ref(), &files::images_in(&text, from, &self.here))?
             }
             None => Vec::new(),
         };

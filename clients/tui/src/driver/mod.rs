@@ -4,6 +4,7 @@ mod calls;
 mod files;
 mod history;
 mod modes;
+mod remote;
 mod surface;
 
 use std::time::{Duration, SystemTime};
@@ -45,12 +46,21 @@ pub enum Ending {
 
 /// Runs the interface on this process's terminal until it is left.
 pub async fn run(Launch { connector, caller, overrides, opening }: Launch) -> Outcome<Ending> {
-    let home = caller.environment.get("HOME").cloned().unwrap_or_default();
+    let remote = connector.remote().map(|address| address.host.clone());
+    let (caller, here, home) = if remote.is_some() {
+        let connection = connector.connect().await?;
+        let here = stell_connection::caller(".".as_ref())?;
+        (connection.locate(caller), here, connection.status().user_home.clone())
+    } else {
+        let home = caller.environment.get("HOME").cloned().unwrap_or_default();
+        (caller.clone(), caller, home)
+    };
     let size = surface::size().map_err(broken)?;
-    let start = Start { directory: caller.directory.clone(), home, overrides, opening, size };
+    let start =
+        Start { directory: caller.directory.clone(), home, remote, overrides, opening, size };
     let driver = Driver {
         app: App::new(start, SystemTime::now()),
-        calls: Calls { connector, caller },
+        calls: Calls { connector, caller, here, session: None },
         signals: signals().map_err(broken)?,
         surface: Surface::open().map_err(broken)?,
         keys: EventStream::new().boxed(),
@@ -125,6 +135,7 @@ impl Driver {
 
     /// Gives the ending, if the effect is one.
     async fn perform(&mut self, effect: Effect) -> io::Result<Option<Outcome<Ending>>> {
+        self.calls.session = self.app.link.session().map(str::to_owned);
         match effect {
             Effect::Job(job @ Job::Shell { .. }) => {
                 self.shells.push(self.calls.clone().run(job).boxed())
@@ -150,7 +161,7 @@ impl Driver {
     }
 
     fn follow(&self, session: String, after_seq: u64) -> BoxStream<'static, Outcome<Update>> {
-        let Calls { connector, caller } = self.calls.clone();
+        let Calls { connector, caller, .. } = self.calls.clone();
         let (extent, caller) = (Extent::StoredThenLive, Some(caller));
         let watch = Watch { session, after_seq, descendants: true, extent, caller };
         let updates = async move { Outcome::Ok(connector.connect().await?.follow(watch)) };

@@ -56,8 +56,12 @@ pub(crate) struct App {
     pub(crate) flash: Option<(String, SystemTime)>,
     /// Where stell was started.
     directory: String,
-    /// The user's home, which paths are shown from.
+    /// The user's home on the supervisor's machine, which paths are shown from.
     pub(crate) home: String,
+    /// The host of a supervisor on another machine.
+    pub(crate) remote: Option<String>,
+    /// What the status line says while that is out of reach.
+    pub(crate) outage: Option<String>,
     in_worktree: bool,
     /// Those of the command line that the user has not replaced. They outrank a session's past.
     flags: Overrides,
@@ -78,6 +82,7 @@ pub(crate) struct App {
 pub(crate) struct Start {
     pub(crate) directory: String,
     pub(crate) home: String,
+    pub(crate) remote: Option<String>,
     pub(crate) overrides: Overrides,
     pub(crate) opening: Opening,
     pub(crate) size: Size,
@@ -85,7 +90,7 @@ pub(crate) struct Start {
 
 impl App {
     pub(crate) fn new(start: Start, now: SystemTime) -> Self {
-        let Start { directory, home, overrides, opening, size } = start;
+        let Start { directory, home, remote, overrides, opening, size } = start;
         let mut app = Self {
             now,
             size,
@@ -105,6 +110,8 @@ impl App {
             flash: None,
             directory,
             home,
+            remote,
+            outage: None,
             in_worktree: opening == Opening::NewInWorktree,
             sources: Sources { commands: commands::own(), files: Vec::new() },
             focus: Focus::Unknown,

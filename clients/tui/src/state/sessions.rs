@@ -51,6 +51,7 @@ impl App {
         }
         self.finish_items();
         (self.tree, self.printed, self.link) = (Tree::new(), 0, Link::None);
+        self.outage = None;
         self.pages.clear();
         self.overrides = self.picks.clone();
         self.is_returning = session.is_some();
@@ -68,10 +69,14 @@ impl App {
     }
 
     fn greet(&mut self) {
-        let directory = self.directory().to_owned();
-        self.note(Entry::Banner(self.shown_path(&directory)));
+        self.note(self.banner());
         self.finish_items();
         self.read_branch();
+    }
+
+    fn banner(&self) -> Entry {
+        let host = self.remote.as_ref().map(|host| format!("{host}:")).unwrap_or_default();
+        Entry::Banner(host + &self.shown_path(self.directory()))
     }
 
     pub(crate) fn shown_path(&self, path: &str) -> String {
@@ -101,11 +106,17 @@ impl App {
             Ok(Update::Event(event)) => self.apply(&event),
             Ok(Update::Notice(notice)) => self.note(Entry::warning(notice)),
             Ok(Update::CaughtUp) => self.catch_up(),
+            Ok(Update::Lost(outage)) => self.outage = Some(outage),
             Ok(Update::Reconnected(_)) => {
                 self.tree.catch_up();
-                self.flash("The supervisor was lost, and another goes on.");
+                let news = match self.outage.take() {
+                    Some(_) => "Connected again.",
+                    None => "The supervisor was lost, and another goes on.",
+                };
+                self.flash(news);
             }
             Err(problem) => {
+                self.outage = None;
                 self.link = self.link.session().map_or(Link::None, |id| Link::Lost(id.into()));
                 self.not_sent(&problem.hint("your next message, or /retry, connects again"));
             }
@@ -142,7 +153,7 @@ impl App {
         let left_out = (items.len() - self.printed).saturating_sub(REPLAYED_ITEMS);
         let mut preface = Tree::new();
         if self.printed == 0 {
-            preface.transcript().push(Entry::Banner(self.shown_path(self.directory())));
+            preface.transcript().push(self.banner());
         }
         if left_out > 0 {
             let note = format!("{left_out} earlier steps are not printed. ctrl-o shows them all.");

@@ -49,6 +49,13 @@ impl App {
         }
     }
 
+    /// A token that may not read the settings may still watch, and perhaps answer.
+    pub(super) fn go_on_without_settings(&mut self, refusal: &Problem) {
+        self.setup.is_surveyed = true;
+        let limit = format!("You can follow sessions, and start none: {}.", refusal.message);
+        self.note(Entry::warning(limit));
+    }
+
     pub(super) fn offer_trust(&mut self) {
         let Some(review) = self.setup.untrusted.take_if(|_| self.menu.is_none()) else { return };
         let project = self.shown_path(&review.workspace);

@@ -33,6 +33,7 @@ impl Scene {
         let start = Start {
             directory: "/home/user/shop".into(),
             home: "/home/user".into(),
+            remote: None,
             overrides: Default::default(),
             opening,
             size: Size { width: 80, height: 24 },

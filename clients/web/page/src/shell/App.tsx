@@ -1,12 +1,13 @@
 import { WifiOff } from "lucide-react";
 import { useEffect } from "react";
 import { Route, Switch, useLocation, useRoute } from "wouter";
-import type { Problem } from "../api/client";
+import { isOverTls, type Problem } from "../api/client";
 import { outage, useQuestions, useSession } from "../api/sessions";
 import { useCell } from "../cell";
 import { explain } from "../ui/States";
 import { Toasts } from "../ui/Toasts";
 import Approvals from "../views/approvals/Approvals";
+import { useClient } from "../views/parts/Project";
 import { Home } from "../views/sessions/Home";
 import { SessionDialogs } from "../views/sessions/SessionMenu";
 import { KeyList } from "./KeyList";
@@ -49,15 +50,16 @@ function Surroundings() {
 
 function Outage() {
   const error = useCell(outage);
+  const isRemote = useClient()?.remote ?? isOverTls;
   if (!error) return null;
   const { status, code }: Partial<Problem> = error;
   return (
     <p role="alert" className="flex shrink-0 gap-2 bg-bad-soft px-4 py-2 text-bad wrap-anywhere">
       <WifiOff className="mt-0.5" />
       <span className="flex-1">
-        {status === 401 ? t.signedOut : code === "aborted" ? t.stopped : explain(error)}
+        {status === 401 && !isRemote ? t.signedOut : code === "aborted" ? t.stopped : explain(error)}
       </span>
-      {code === "aborted" && (
+      {code === "aborted" && !isRemote && (
         <button type="button" onClick={() => location.reload()} className="shrink-0 font-medium underline">
           {t.start}
         </button>

@@ -7,7 +7,25 @@ import { useSession } from "../../api/sessions";
 import { Badge, Button, ErrorNote, toast } from "../../ui";
 import { Act } from "../parts/Act";
 import { useCalmLogs } from "../parts/calm";
+import { useClient } from "../parts/Project";
 import { t } from "./strings";
+
+function Forwarded({ port, host_port }: Job["forwards"][number]) {
+  const address = `${port === host_port ? "" : `${port} → `}localhost:${host_port}`;
+  if (useClient()?.remote) return <span className="text-muted tabular-nums">{t.there(address)}</span>;
+  return (
+    // Not 127.0.0.1, where the job would be sent this page's cookie.
+    <a
+      className="link flex items-center gap-1 tabular-nums"
+      target="_blank"
+      rel="noreferrer"
+      href={`http://localhost:${host_port}/`}
+    >
+      {address}
+      <ExternalLink className="size-3.5" />
+    </a>
+  );
+}
 
 function JobRow({ job: { session, job, command, forwards } }: { job: Job }) {
   const params = { path: { session, job } };
@@ -30,18 +48,8 @@ function JobRow({ job: { session, job, command, forwards } }: { job: Job }) {
           {command}
         </code>
       </span>
-      {forwards.map(({ port, host_port }) => (
-        // Not 127.0.0.1, where the job would be sent this page's cookie.
-        <a
-          key={port}
-          className="link flex items-center gap-1 tabular-nums"
-          target="_blank"
-          rel="noreferrer"
-          href={`http://localhost:${host_port}/`}
-        >
-          {port !== host_port && `${port} → `}localhost:{host_port}
-          <ExternalLink className="size-3.5" />
-        </a>
+      {forwards.map((ports) => (
+        <Forwarded key={ports.port} {...ports} />
       ))}
       <form
         className="flex items-center gap-1.5"

@@ -1,7 +1,7 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
-import { Problem } from "../../api/client";
+import { isOverTls, Problem } from "../../api/client";
 import { Cell } from "../../cell";
 import { dark } from "../../shell/theme";
 import { paced } from "./backlog";
@@ -80,7 +80,7 @@ export class Shell {
   start(): void {
     const { cols, rows } = this.#screen;
     const path = `/api/sessions/${encodeURIComponent(this.#session)}/terminal?columns=${cols}&rows=${rows}`;
-    const socket = (this.#socket = new WebSocket(`ws://${location.host}${path}`));
+    const socket = (this.#socket = new WebSocket(`${isOverTls ? "wss" : "ws"}://${location.host}${path}`));
     socket.binaryType = "arraybuffer";
     this.#screen.reset();
     this.#screen.focus();

@@ -17,6 +17,7 @@ export const t = strings(
     port: "Port",
     portOf: (job: string) => `A port of ${job}`,
     forward: "Forward",
+    there: (address: string) => `${address} on the supervisor's machine`,
   },
   {
     shell: "Shell",
@@ -33,5 +34,6 @@ export const t = strings(
     port: "端口",
     portOf: (job) => `${job} 的端口`,
     forward: "转发",
+    there: (address) => `${address}（位于监管进程所在的机器）`,
   },
 );
