@@ -1,7 +1,7 @@
 //! Editors, through ACP: a client that works line by line, and the real `acpx`.
 
 mod acpx;
-mod editor;
+pub(crate) mod editor;
 mod menus;
 mod prompts;
 mod questions;

@@ -1,5 +1,9 @@
-//! The API over TLS: the listener, tokens, retries, and other people's clients.
+//! The API over TLS: the listener, tokens, retries, stell's own clients and other people's.
 
+mod checkouts;
+mod clients;
+mod interfaces;
+mod link;
 mod listening;
 mod peers;
 mod pulling;
@@ -26,6 +30,18 @@ fn serve(command: &mut Command) -> (Running, Address) {
     let server = command.start();
     let line = wait_for("an address", || Some(server.stdout().split_once('\n')?.0.to_owned()));
     (server, line.parse().unwrap())
+}
+
+/// Another user, with a copy of the project, who has saved `address` as `big`.
+fn laptop(address: &Address) -> World {
+    let laptop = World::new();
+    laptop.stell(["remote", "add", "big", "-"]).input(address.reveal() + "\r\n").run().success();
+    laptop
+}
+
+/// `stell --remote big` with these arguments.
+fn remotely<const N: usize>(laptop: &World, arguments: [&str; N]) -> Command {
+    laptop.stell(["--remote", "big"].into_iter().chain(arguments))
 }
 
 fn dial(address: &Address) -> Client {

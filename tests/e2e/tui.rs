@@ -3,7 +3,7 @@
 mod agents;
 mod input;
 mod questions;
-mod screen;
+pub(crate) mod screen;
 mod sessions;
 mod setup;
 mod terminal;

@@ -23,7 +23,7 @@ const DEFINITIONS: [(&str, &str); 13] = [
     ("$/cancel_request", "CancelRequestNotification"),
 ];
 
-pub(super) struct Editor {
+pub(crate) struct Editor {
     /// The session that requests are about.
     pub(super) session: Value,
     pub(super) agent: Running,
@@ -50,7 +50,7 @@ impl Editor {
     }
 
     /// One with no optional capability, and a new session in the project.
-    pub(super) fn start(world: &World, flags: &[&str]) -> Self {
+    pub(crate) fn start(world: &World, flags: &[&str]) -> Self {
         let mut editor = Self::initialized(world, flags, json!({}));
         editor.open(json!({ "cwd": world.project, "mcpServers": [] }));
         editor
@@ -70,7 +70,7 @@ impl Editor {
         (editor, loaded)
     }
 
-    pub(super) fn id(&self) -> &str {
+    pub(crate) fn id(&self) -> &str {
         self.session.as_str().unwrap()
     }
 
@@ -79,7 +79,7 @@ impl Editor {
     }
 
     /// Sends a request, about the session unless it names one, and gives its id.
-    pub(super) fn send(&mut self, method: &str, mut params: Value) -> usize {
+    pub(crate) fn send(&mut self, method: &str, mut params: Value) -> usize {
         if params.get("sessionId").is_none() && !self.session.is_null() {
             params["sessionId"] = self.session.clone();
         }
@@ -139,7 +139,7 @@ impl Editor {
     }
 
     #[track_caller]
-    pub(super) fn ends(&self, prompt: usize, stop_reason: &str) {
+    pub(crate) fn ends(&self, prompt: usize, stop_reason: &str) {
         assert_eq!(self.result(prompt)["stopReason"], stop_reason);
     }
 
@@ -180,7 +180,7 @@ impl Editor {
     }
 
     /// The conversation as it would be drawn: a line for each message and each tool call.
-    pub(super) fn thread(&self) -> Vec<String> {
+    pub(crate) fn thread(&self) -> Vec<String> {
         let mut entries: Vec<(String, String)> = Vec::new();
         for update in self.updates() {
             let kind = update["sessionUpdate"].as_str().unwrap().trim_end_matches("_chunk");
@@ -197,7 +197,7 @@ impl Editor {
     }
 
     /// The tool calls in their order, each with all its updates applied.
-    pub(super) fn calls(&self) -> Vec<Value> {
+    pub(crate) fn calls(&self) -> Vec<Value> {
         let (mut calls, mut places) = (Vec::new(), BTreeMap::new());
         for update in self.updates().into_iter().filter(|it| it.get("toolCallId").is_some()) {
             let id = update["toolCallId"].to_string();
@@ -214,7 +214,7 @@ impl Editor {
 
     /// Closes stdin. stell must exit cleanly, and all that it sent must fit the schema.
     #[track_caller]
-    pub(super) fn leave(self) {
+    pub(crate) fn leave(self) {
         drop(self.stdin);
         let printed = self.agent.wait().success();
         assert_eq!(printed.stderr, "");

@@ -10,12 +10,12 @@ pub(super) const BUSY: &str = "Type to steer";
 /// What a question says once it takes keys.
 pub(super) const ARMED: &str = "enter answers";
 
-pub(super) struct Screen<'a>(&'a World);
+pub(crate) struct Screen<'a>(&'a World);
 
 impl<'a> Screen<'a> {
     /// Runs `stell` with these arguments at 80 by 24, and waits for its composer.
     #[track_caller]
-    pub(super) fn open(world: &'a World, arguments: &str) -> Self {
+    pub(crate) fn open(world: &'a World, arguments: &str) -> Self {
         let screen = Self::shell(world);
         screen.stell(arguments);
         screen.shows(IDLE);
@@ -52,11 +52,11 @@ impl<'a> Screen<'a> {
         self.tmux(&Vec::from_iter(["send-keys"].into_iter().chain(keys.split(' '))));
     }
 
-    pub(super) fn write(&self, text: &str) {
+    pub(crate) fn write(&self, text: &str) {
         self.tmux(&["send-keys", "-l", "--", text]);
     }
 
-    pub(super) fn enter(&self, text: &str) {
+    pub(crate) fn enter(&self, text: &str) {
         self.write(text);
         self.press("Enter");
     }
@@ -72,7 +72,7 @@ impl<'a> Screen<'a> {
 
     /// Waits until `text` is in sight, and gives all that is.
     #[track_caller]
-    pub(super) fn shows(&self, text: &str) -> String {
+    pub(crate) fn shows(&self, text: &str) -> String {
         wait_for(&format!("{text:?} on the screen"), || {
             Some(self.visible()).filter(|visible| visible.contains(text))
         })
@@ -85,7 +85,7 @@ impl<'a> Screen<'a> {
 
     /// Waits for an answer, and then for the end of its turn.
     #[track_caller]
-    pub(super) fn answers(&self, text: &str) -> String {
+    pub(crate) fn answers(&self, text: &str) -> String {
         self.shows(text);
         self.shows(IDLE)
     }
