@@ -9,10 +9,14 @@ use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto};
 
 const PUBLIC: &[&str] = &[
+    "stell/v1/access.proto",
     "stell/v1/checkpoints.proto",
     "stell/v1/commands.proto",
     "stell/v1/extensions.proto",
     "stell/v1/files.proto",
+    "stell/v1/gateway.proto",
+    "stell/v1/goals.proto",
+    "stell/v1/inbox.proto",
     "stell/v1/insight.proto",
     "stell/v1/jobs.proto",
     "stell/v1/mcp.proto",
@@ -21,12 +25,13 @@ const PUBLIC: &[&str] = &[
     "stell/v1/providers.proto",
     "stell/v1/records.proto",
     "stell/v1/scenarios.proto",
+    "stell/v1/schedules.proto",
     "stell/v1/sessions.proto",
     "stell/v1/supervisor.proto",
     "stell/v1/terminals.proto",
     "stell/v1/worktrees.proto",
 ];
-const PRIVATE: [&str; 1] = ["stell/worker/v1/worker.proto"];
+const PRIVATE: [&str; 2] = ["stell/worker/v1/outpost.proto", "stell/worker/v1/worker.proto"];
 const DERIVE: &str = "#[derive(serde::Serialize, serde::Deserialize)]";
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -86,6 +91,9 @@ fn plain_attribute(message: &str, field: &FieldDescriptorProto) -> Option<String
             ))
         }
         (Type::Bytes, _) => Some(format!(r#"with = "crate::json::bytes", {SKIP_DEFAULT}"#)),
+        (_, ".google.protobuf.Timestamp") if field.proto3_optional() => {
+            Some(r#"with = "crate::json::optional_time""#.to_owned())
+        }
         (_, ".google.protobuf.Timestamp") => Some(r#"with = "crate::json::time""#.to_owned()),
         (Type::Message, _) if field.label() != Label::Repeated => Some(SKIP_DEFAULT.to_owned()),
         _ if (message, field.name()) == ("Event", "seq") => Some(SKIP_DEFAULT.to_owned()),

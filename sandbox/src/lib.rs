@@ -10,6 +10,7 @@
 mod builtin;
 mod error;
 mod explain;
+mod folder;
 mod forward;
 mod job;
 pub mod keeper;
@@ -36,6 +37,7 @@ mod wire;
 pub use builtin::{git_control_files, protected, secrets};
 pub use error::Error;
 pub use explain::Denial;
+pub use folder::remove_tree;
 pub use job::{Input, Job, JobLaunch};
 pub use level::{Level, Tier, TierChoice};
 pub use limits::{Enforcer, Limits};

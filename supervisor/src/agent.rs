@@ -133,8 +133,11 @@ impl Agent {
 
     /// Plan mode is held by the kernel too.
     pub(crate) fn level(&self) -> Level {
-        match (self.mode(), self.site.kind) {
-            (Mode::Plan, _) | (_, Kind::Shared) => Level::ReadOnly,
+        // In a pod, a reader has a copy of the files.
+        let only_reads =
+            |it: &Self| it.site.kind == Kind::Shared || (it.is_remote() && it.role.read_only);
+        match (self.mode(), self.lineage().any(only_reads)) {
+            (Mode::Plan, _) | (_, true) => Level::ReadOnly,
             _ => self.run.setup.settings.sandbox.level,
         }
     }
@@ -142,6 +145,7 @@ impl Agent {
     /// Sees the open turn through, in the background.
     pub(crate) fn spawn(self: Arc<Self>, occupation: Occupation) {
         let busy = self.supervisor().busy();
+        crate::telemetry::follow(&self);
         tokio::spawn(async move {
             let _attendant = crate::unattended::attend(&self);
             let stopping = &self.supervisor().stopping;
@@ -157,6 +161,7 @@ impl Agent {
                 let _ = Shift::errand(&self, async |shift| shift.tie_up_loose_ends().await).await;
             }
             self.slot.release();
+            self.supervisor().pods.dismiss(&self.session.id);
             crate::jobs::after_turn(&self).await;
             if self.parent.is_none() {
                 crate::memory::after_turn(&self);

@@ -8,6 +8,9 @@ mod commands;
 mod door;
 mod extensions;
 mod files;
+mod gateway;
+mod goals;
+mod inbox;
 mod insight;
 mod jobs;
 mod mcp;
@@ -19,6 +22,7 @@ mod providers;
 mod records;
 mod reflection;
 mod scenarios;
+mod schedules;
 mod sessions;
 mod supervisor;
 mod terminals;
@@ -82,6 +86,9 @@ async fn public_routes(api: Api) -> Routes {
         commands::add,
         extensions::add,
         files::add,
+        gateway::add,
+        goals::add,
+        inbox::add,
         insight::add,
         jobs::add,
         mcp::add,
@@ -91,6 +98,7 @@ async fn public_routes(api: Api) -> Routes {
         records::add,
         reflection::add,
         scenarios::add,
+        schedules::add,
         sessions::add,
         supervisor::add,
         terminals::add,
@@ -106,10 +114,7 @@ async fn public_routes(api: Api) -> Routes {
 /// The services of `stell.worker.v1` that are reached over TLS, where no token guards them.
 fn workers_routes(api: Api) -> Routes {
     let mut routes = RoutesBuilder::default();
-    let private: &[fn(&mut RoutesBuilder, Api)] = &[];
-    for add in private {
-        add(&mut routes, api.clone());
-    }
+    crate::pods::muster::add(&mut routes, api.0);
     routes.routes().prepare()
 }
 

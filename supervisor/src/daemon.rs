@@ -16,7 +16,9 @@ use stell_proto::{Home, Problem};
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
+use tonic::Code;
 
+use crate::access::{self, Listening};
 use crate::supervisor::Supervisor;
 use crate::upkeep::garbage;
 use crate::{api, jobs, memory, turns};
@@ -33,14 +35,22 @@ const OPEN_FILES: u64 = 16_384;
 ///
 /// One that a client started `on_demand` prints `ready` once a supervisor listens, be that itself
 /// or another, and then lets go of its terminal and its pipes.
-pub fn serve(home: Home, on_demand: bool, idle_exit: Option<Duration>) -> Result<(), Problem> {
+pub fn serve(
+    home: Home,
+    on_demand: bool,
+    idle_exit: Option<Duration>,
+    listening: Listening,
+) -> Result<(), Problem> {
     home.create()?;
     let Some(lock) = become_only(&home)? else {
         return if on_demand {
             report_ready().map_err(Problem::failed)
         } else {
-            Err(Problem::failed(format!("a supervisor already serves {}", home.path().display()))
-                .hint("`stell stop` ends it"))
+            Err(Problem::new(
+                Code::AlreadyExists,
+                format!("a supervisor already serves {}", home.path().display()),
+            )
+            .hint("`stell stop` ends it"))
         };
     };
     fs::set_permissions(home.path(), Permissions::from_mode(0o700))
@@ -61,14 +71,19 @@ pub fn serve(home: Home, on_demand: bool, idle_exit: Option<Duration>) -> Result
         } else {
             eprintln!("listening on {}", home.socket().display());
         }
+        crate::pods::remove_leftovers(&supervisor);
         jobs::inherit_all(&supervisor).await;
+        crate::unattended::take_up(&supervisor);
         tokio::spawn(api::serve(supervisor.clone(), listener, token));
+        access::start(&supervisor, listening).await?;
         tokio::spawn(recover(supervisor.clone()));
         tokio::spawn(memory::tend(supervisor.clone()));
         tokio::spawn(garbage::empty_trash(supervisor.clone()));
         until_stopped(&supervisor, idle_exit).await.map_err(Problem::failed)?;
+        access::finish(&supervisor);
         let _ = fs::remove_file(home.socket());
         wind_down(&supervisor).await;
+        supervisor.telemetry.flush().await;
         Ok(())
     });
     // Clients take the end of their connection for the end of the process, so the exit closes both.

@@ -7,31 +7,39 @@
 //!
 //! | Beside those | Holds |
 //! |---|---|
+//! | `access` | The TLS port for other machines, and their tokens |
 //! | `walls` | An agent's confinement: its site, pen, proxy, sentry and worker process |
 //! | `tools` | What an agent is offered, and the tools that run in the supervisor |
 //! | `tasks` | Subagents, teams and workflows, with their checks and the merge queue |
+//! | `pods` | Subagents on Kubernetes: their Jobs, and the pens and workers in those |
 //! | `worktrees` | Worktrees, and the branches that keep their work |
 //! | `jobs` | Commands that outlive their call |
 //! | `hooks`, `mcp`, `memory`, `commands` | Users' hooks, MCP servers, memories and slash commands |
 //! | `between_turns` | A user's own command in an idle session, and closing one |
+//! | `unattended` | Schedules and standing goals, their notifications, and the inbox |
 //! | `visit` | Users' terminals and commands behind an agent's walls |
 //! | `history` | Undo, and reading requests, files and figures off the logs |
+//! | `gateway` | The models and the accounts of a local gateway |
 //! | `scenarios` | Recording sessions, and playing them with no model |
+//! | `telemetry` | Sending turns to the user's OpenTelemetry collector |
 //! | `upkeep` | Collecting garbage, deleting sessions, and `stell doctor` |
 //! | `supervisor` | What all requests and runs share |
 //! | `paths`, `words` | Small helpers for paths, messages and text |
 
+mod access;
 mod agent;
 mod api;
 mod between_turns;
 mod commands;
 mod daemon;
+mod gateway;
 mod history;
 mod hooks;
 mod jobs;
 mod mcp;
 mod memory;
 mod paths;
+mod pods;
 mod run;
 mod scenarios;
 mod session;
@@ -39,8 +47,10 @@ mod setup;
 mod shift;
 mod supervisor;
 mod tasks;
+mod telemetry;
 mod tools;
 mod turns;
+mod unattended;
 mod upkeep;
 mod visit;
 mod walls;
@@ -49,6 +59,7 @@ mod worktrees;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use access::{Listening, Page};
 pub use daemon::serve;
 pub use visit::confined::run_confined;
 

@@ -10,6 +10,7 @@ mod project;
 #[cfg(test)]
 mod reference;
 mod save;
+mod serve;
 mod settings;
 mod trust;
 mod wire;
@@ -32,6 +33,7 @@ use self::extensions::Finder;
 pub(crate) use self::masking::{masked, masked_text, masked_words};
 pub(crate) use self::project::Project;
 pub(crate) use self::save::{edit_settings, save_setting};
+pub(crate) use self::serve::Serve;
 use self::settings::Settings;
 pub(crate) use self::trust::Review;
 pub(crate) use self::wire::Wire;

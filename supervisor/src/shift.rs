@@ -98,6 +98,7 @@ impl Duty {
 
 impl Shift {
     pub(crate) async fn start(agent: &Arc<Agent>, duty: Duty) -> Result<Arc<Self>, Problem> {
+        agent.run.setup.require_settings()?;
         match agent.site.kind {
             Kind::Worktree if agent.is_remote() => {}
             Kind::Worktree => worktree::make_room(agent)?,

@@ -15,12 +15,16 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use crate::access::Access;
 use crate::jobs::Jobs;
 use crate::mcp::Servers;
 use crate::memory::Memories;
+use crate::pods::Pods;
 use crate::run::Windows;
 use crate::session::Sessions;
 use crate::session::catalog::Catalog;
+use crate::telemetry::Telemetry;
+use crate::unattended::Unattended;
 use crate::upkeep::garbage::Trash;
 use crate::visit::terminals::Terminals;
 
@@ -28,6 +32,7 @@ use crate::visit::terminals::Terminals;
 pub(crate) struct Supervisor {
     /// With its links resolved, as the sandbox needs it.
     pub(crate) home: Home,
+    pub(crate) access: Access,
     pub(crate) store: Store,
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) sessions: Sessions,
@@ -37,9 +42,12 @@ pub(crate) struct Supervisor {
     pub(crate) executable: File,
     pub(crate) workers: Mutex<BTreeMap<SessionId, Worker>>,
     pub(crate) jobs: Jobs,
+    pub(crate) pods: Pods,
     pub(crate) terminals: Terminals,
     pub(crate) mcp: Servers,
     pub(crate) memories: Memories,
+    pub(crate) telemetry: Telemetry,
+    pub(crate) unattended: Unattended,
     pub(crate) trash: Trash,
     pub(crate) stopping: CancellationToken,
     pub(crate) status: StatusResponse,
@@ -61,17 +69,25 @@ impl Supervisor {
             pid: std::process::id(),
             started: Some(stell_proto::now()),
             turns: 0,
+            listening: String::new(),
+            user_home: String::new(),
+            stell_home: String::new(),
+            directory: String::new(),
         };
         Ok(Arc::new(Self {
             sessions: Sessions::new(store.clone(), catalog.clone()),
+            access: Access::new(&home),
             gateway: Gateway::new(),
             windows: Windows::default(),
             executable: open_executable()?,
             workers: Mutex::default(),
             jobs: Jobs::default(),
+            pods: Pods::default(),
             terminals: Terminals::default(),
             mcp: Servers::default(),
             memories: Memories::default(),
+            telemetry: Telemetry::default(),
+            unattended: Unattended::new(&home),
             trash: Trash::new(&home),
             stopping: CancellationToken::new(),
             activity: watch::Sender::new(0),

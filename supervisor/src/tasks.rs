@@ -47,8 +47,10 @@ pub(crate) async fn create(
         let mut refusal = None;
         agent.session.append_with(|state| {
             let admit = |terms: Vec<TaskCreated>| {
-                let only_reads = |it: &TaskCreated| it.role.as_ref().is_some_and(|it| it.read_only);
-                if let Some(problem) = unprepared.filter(|_| !terms.iter().all(only_reads)) {
+                let needs_no_copy = |it: &TaskCreated| {
+                    it.role.as_ref().is_some_and(|it| it.read_only && it.runner.is_empty())
+                };
+                if let Some(problem) = unprepared.filter(|_| !terms.iter().all(needs_no_copy)) {
                     return Err(problem);
                 }
                 let count = terms.iter().filter(|it| it.kind() != TaskKind::Posted).count();
@@ -72,13 +74,14 @@ pub(crate) async fn create(
 /// Sees that the last checkpoint, from which tasks start, is of the files as they are now.
 pub(crate) async fn prepare(shift: &Shift) -> Result<(), Problem> {
     let agent = &shift.agent;
-    // Subagents that can only read need no copy.
-    if agent.level() != Level::ReadOnly {
+    // Subagents that can only read need no copy, unless they work in pods.
+    let may_write = agent.level() != Level::ReadOnly;
+    if may_write || !agent.run.setup.settings.runners.is_empty() {
         // Checkpoints are current while a merge is under way, and it may take long.
         if let Some(_desk) = agent.try_desk() {
             shift.files().await.sync(Vec::new()).await?;
         }
-        if agent.site.kind == Kind::Checkout && agent.site.users_git().is_some() {
+        if may_write && agent.site.kind == Kind::Checkout && agent.site.users_git().is_some() {
             agent.run.repository.lock().await.pin(agent).await;
         }
     }

@@ -233,7 +233,7 @@ async fn effect_for_anyone(
     if let Some(tool) = own(name) {
         return match (tool.inspect)(arguments).map_err(invalid)?.1 {
             Effect::Named(names) => Ok(named(agent, name, names)),
-            effect => Ok(effect),
+            effect => web::screen(agent, &effect).await.map(|()| effect),
         };
     } else if mcp::is_tool(name) {
         return mcp::effect(agent, call).await;

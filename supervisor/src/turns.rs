@@ -4,6 +4,7 @@ mod cancel;
 mod fork;
 mod order;
 pub(crate) mod questions;
+pub(crate) mod receipts;
 mod recovery;
 mod start;
 
@@ -111,7 +112,7 @@ async fn write_to_teammate(
     order: Order,
 ) -> Result<(), Problem> {
     let (from, text) = (mail::USER.to_owned(), order.text().to_owned());
-    let words = vec![Data::MailSent(MailSent { from, to, text, origin: String::new() })];
+    let words = vec![Data::MailSent(MailSent { from, to, text, origin: order.messages_request() })];
     let overrides = Order::inheriting(lead, order.overrides.clone());
     prompt_directly(supervisor, lead, caller, Order { words, overrides, ..order }).await?;
     let is_delivered = |state: &State| state.board.get(to).is_none_or(|task| task.mail.is_empty());

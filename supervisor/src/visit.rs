@@ -11,9 +11,8 @@ use std::sync::Arc;
 
 use stell_proto::Problem;
 use stell_proto::v1::{Caller, Overrides};
-use stell_sandbox::Level;
+use stell_sandbox::{Level, remove_tree};
 
-use crate::paths::remove_tree;
 use crate::session::Session;
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Caller, Overrides, WorktreeRemoved};
 use stell_proto::{Problem, SessionId};
+use stell_sandbox::remove_tree;
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
@@ -23,7 +24,6 @@ pub(crate) use self::merge::merge;
 pub(crate) use self::repository::Repository;
 pub(crate) use self::standing::{Standing, task_of};
 use crate::agent::{Agent, temp_folder};
-use crate::paths::reclaim;
 use crate::run::Run;
 use crate::session::Session;
 use crate::setup::Setup;
@@ -82,5 +82,5 @@ pub(crate) async fn retire(agent: &Arc<Agent>) -> Result<u64, Problem> {
         agent.run.repository.lock().await.unpin(agent).await?;
     }
     let folders = [folder(supervisor, &session.id), temp_folder(supervisor, &session.id)];
-    Ok(block_in_place(|| folders.iter().map(|folder| reclaim(folder)).sum()))
+    Ok(block_in_place(|| folders.iter().map(|folder| remove_tree(folder)).sum()))
 }

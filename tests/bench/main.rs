@@ -2,6 +2,9 @@
 
 #![cfg(test)]
 
+#[expect(dead_code, unused_imports, reason = "the benchmark needs only part of it")]
+#[path = "../e2e/cluster/mod.rs"]
+mod cluster;
 #[expect(dead_code, unused_imports, unused_macros, reason = "the benchmark needs only part of it")]
 #[path = "../e2e/harness/mod.rs"]
 mod harness;
@@ -12,9 +15,11 @@ mod puppet;
 mod crowd;
 mod extensions;
 mod files;
+mod gateway;
 mod history;
 mod measure;
 mod peer;
+mod pods;
 mod steps;
 mod tui;
 mod watchers;
@@ -23,11 +28,13 @@ const PARTS: &[(&str, fn())] = &[
     ("peer", peer::run),
     ("steps", steps::run),
     ("crowd", crowd::run),
+    ("pods", pods::run),
     ("files", files::run),
     ("history", history::run),
     ("watchers", watchers::run),
     ("extensions", extensions::run),
     ("tui", tui::run),
+    ("gateway", gateway::run),
 ];
 
 fn main() {

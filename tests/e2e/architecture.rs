@@ -11,16 +11,18 @@ use crate::harness::*;
 
 /// A folder, and the folders whose crates its crate may use.
 const MAY_USE: &[(&str, &[&str])] = &[
-    ("", &["clients/cli", "sandbox", "supervisor", "worker"]),
+    ("", &["clients/cli", "outpost", "sandbox", "supervisor", "worker"]),
     ("proto", &[]),
     ("sandbox", &[]),
     ("toolbox", &[]),
     ("caches", &[]),
+    ("outpost", &["proto", "sandbox", "supervisor/workspace"]),
     ("worker", &["caches", "proto", "sandbox", "toolbox"]),
     ("supervisor", &["caches", "proto", "sandbox", "toolbox", "worker", "supervisor/*"]),
     ("supervisor/web", &["proto", "supervisor/network"]),
     ("supervisor/extensions", &["proto"]),
     ("supervisor/gateway", &["proto", "supervisor/network"]),
+    ("supervisor/kubernetes", &["proto"]),
     ("supervisor/mcp", &["proto"]),
     ("supervisor/memory", &["proto"]),
     ("supervisor/network", &[]),
@@ -28,6 +30,8 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("supervisor/proxy", &["proto", "supervisor/network"]),
     ("supervisor/settings", &["proto"]),
     ("supervisor/store", &["proto"]),
+    ("supervisor/telemetry", &["proto", "supervisor/network"]),
+    ("supervisor/timetable", &["proto"]),
     ("supervisor/workspace", &["proto"]),
     ("clients/cli", &["proto", "clients/*"]),
     ("clients/acp", &["proto", "clients/connection", "clients/wording"]),
@@ -46,6 +50,7 @@ const GRPC: &[&str] = &["tonic", "prost"];
 const WRAPPED_BY: &[(&[&str], &[&str])] = &[
     (SQLITE, &["supervisor/memory", "supervisor/store"]),
     (GIT, &["supervisor/workspace"]),
+    (&["kube", "k8s-openapi"], &["supervisor/kubernetes"]),
     (&["landlock", "seccompiler"], &["sandbox"]),
 ];
 

@@ -10,6 +10,7 @@ mod events;
 mod guards;
 mod instructions;
 mod plugins;
+mod relocated;
 mod skills;
 
 use crate::harness::*;

@@ -4,6 +4,7 @@
 #![cfg(test)]
 #![cfg(target_os = "linux")]
 
+mod cluster;
 mod harness;
 
 mod acp;
@@ -13,21 +14,26 @@ mod confinement;
 mod context;
 mod daemon;
 mod extensions;
+mod gateway;
 mod git_tools;
 mod insight;
 mod install;
 mod jobs;
 mod mcp;
 mod memory;
+mod outposts;
 mod permissions;
 mod providers;
 mod recovery;
+mod remote;
 mod scenarios;
 mod settings;
 mod subagents;
 mod teamwork;
+mod telemetry;
 mod tui;
 mod turn;
+mod unattended;
 mod undo;
 mod upgrade;
 mod web;

@@ -8,3 +8,4 @@ mod sessions;
 mod setup;
 mod terminal;
 mod turns;
+mod unattended;

@@ -1,18 +1,21 @@
 //! Git, run inside the sandbox: an agent's repository may name programs of the agent's choosing.
 
+mod checkout;
+mod folders;
 mod include;
 mod index;
 mod reflink;
 
-use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use futures::{Stream, stream};
 use stell_proto::Problem;
-use stell_proto::worker::v1::{BundleRequest, CheckoutRequest, Chunk};
+use stell_proto::worker::v1::{BundleRequest, Chunk};
 use tokio::io::AsyncReadExt;
+use tokio::process::Child;
 use tonic::Status;
 
+pub(crate) use self::checkout::checkout;
 pub(crate) use self::index::Index;
 use crate::bench::Bench;
 
@@ -28,38 +31,36 @@ fn command(bench: &Bench, program: &str) -> Command {
     command
 }
 
-fn script(bench: &Bench, text: &str, arguments: &[&str]) -> Result<tokio::process::Child, Problem> {
-    let mut shell = tokio::process::Command::from(command(bench, "sh"));
-    shell.args(["-euc", text, "sh"]).args(arguments).kill_on_drop(true);
-    shell.spawn().map_err(|error| Problem::failed(format!("cannot run sh: {error}")))
+fn git(bench: &Bench, arguments: &[&str]) -> Command {
+    let mut git = command(bench, "git");
+    git.args(arguments);
+    git
+}
+
+fn script(bench: &Bench, text: &str, arguments: &[&str]) -> Command {
+    let mut shell = command(bench, "sh");
+    shell.args(["-euc", text, "sh"]).args(arguments);
+    shell
+}
+
+fn spawn(command: Command) -> Result<Child, Problem> {
+    let program = command.get_program().to_owned();
+    let child = tokio::process::Command::from(command).kill_on_drop(true).spawn();
+    child.map_err(|error| Problem::failed(format!("cannot run {}: {error}", program.display())))
+}
+
+async fn run(command: Command) -> Result<Vec<u8>, Problem> {
+    check(spawn(command)?.wait_with_output().await)
 }
 
 /// Gives what a program that has succeeded printed.
 fn check(output: std::io::Result<Output>) -> Result<Vec<u8>, Problem> {
-    match output.map_err(Problem::failed)? {
-        output if output.status.success() => Ok(output.stdout),
-        output => Err(Problem::failed(String::from_utf8_lossy(&output.stderr).trim())),
+    let Output { status, stdout, stderr } = output.map_err(Problem::failed)?;
+    match String::from_utf8_lossy(&stderr).trim() {
+        _ if status.success() => Ok(stdout),
+        "" => Err(Problem::failed(format!("git has ended ({status})"))),
+        complaint => Err(Problem::failed(complaint)),
     }
-}
-
-/// A checkout that is there already only takes the commits that its branch has gained in the source.
-pub(crate) async fn checkout(bench: &Bench, request: CheckoutRequest) -> Result<(), Problem> {
-    let CheckoutRequest { source, git_dir, user_config, branch, include_from, commit } = request;
-    let run = async |text, arguments: &[&str]| {
-        check(script(bench, text, arguments)?.wait_with_output().await).map(drop)
-    };
-    if Path::new(&git_dir).exists() {
-        return run(include_str!("git/catch_up.sh"), &[&branch]).await;
-    }
-    run(include_str!("git/checkout.sh"), &[&source, &git_dir, &user_config, &branch, &commit])
-        .await?;
-    if !source.is_empty() {
-        reflink::share(bench, source.as_ref()).await?;
-        run(include_str!("git/fill.sh"), &[&source, &git_dir, &branch]).await?;
-    }
-    include::copy(bench, include_from.as_ref(), git_dir.as_ref()).await?;
-    // The parent may have started in a folder that git does not track.
-    std::fs::create_dir_all(&bench.directory).map_err(Problem::failed)
 }
 
 pub(crate) fn bundle(
@@ -68,7 +69,7 @@ pub(crate) fn bundle(
 ) -> Result<impl Stream<Item = Result<Chunk, Status>> + use<>, Problem> {
     let BundleRequest { message, base, advance } = request;
     let arguments = [message.as_str(), &base, if advance { "advance" } else { "" }];
-    let mut shell = script(bench, include_str!("git/bundle.sh"), &arguments)?;
+    let mut shell = spawn(script(bench, include_str!("git/bundle.sh"), &arguments))?;
     let output = shell.stdout.take().expect("it is piped");
     // Waited for meanwhile, so that a full pipe of warnings cannot stall it.
     let ending = tokio::spawn(shell.wait_with_output());

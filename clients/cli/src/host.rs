@@ -7,12 +7,14 @@ use std::time::Duration;
 use stell_proto::v1::{Caller, ListenRequest, Overrides};
 use stell_proto::{Home, Problem};
 
-/// The two commands that are no client of a supervisor. Each is called outside any runtime, while
+/// The commands that are no client of a supervisor. Each is called outside any runtime, while
 /// the process has one thread.
 #[derive(Clone, Copy, Debug)]
 pub struct Host {
     /// Runs the supervisor until it is stopped or idle. It fails with `AlreadyExists` if one runs.
     pub serve: fn(Home, Serve) -> Result<(), Problem>,
+    /// Works, in a pod, for the supervisor that the environment names.
+    pub outpost: fn(Home) -> Result<(), Problem>,
     /// Runs one command as an agent of this caller would.
     pub sandbox: fn(Home, Caller, Overrides, Vec<OsString>) -> Result<ExitStatus, Problem>,
 }

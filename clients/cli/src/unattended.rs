@@ -6,8 +6,7 @@ use clap::Args;
 use jiff::{Span, SpanRelativeTo};
 use prost_types::Timestamp;
 use stell_proto::name_of;
-use stell_proto::v1::{Caller, Mode, Outlook, Overrides, SandboxLevel, TriggeredRun};
-use stell_wording::words;
+use stell_proto::v1::{Caller, Outlook, TriggeredRun};
 
 use crate::failure::Outcome;
 use crate::flags::Place;
@@ -60,34 +59,8 @@ pub(crate) fn until(time: Option<Timestamp>) -> String {
     time.map(|time| units::until(time, SystemTime::now())).unwrap_or_default()
 }
 
-/// The flags that were given, but for the check and the limits on spending.
-pub(crate) fn choices(flags: &Overrides) -> [(&'static str, String); 4] {
-    let mode = Some(flags.mode()).filter(|mode| *mode != Mode::Unspecified);
-    let level = Some(flags.sandbox()).filter(|level| *level != SandboxLevel::Unspecified);
-    let steps = Some(flags.max_steps).filter(|steps| *steps > 0);
-    [
-        ("model", flags.model.clone()),
-        ("mode", mode.map(words::mode).unwrap_or_default()),
-        ("sandbox", level.map(words::sandbox).unwrap_or_default()),
-        ("steps", steps.map(|steps| format!("at most {steps} in a turn")).unwrap_or_default()),
-    ]
-}
-
-pub(crate) fn budget(flags: &Overrides) -> String {
-    let tokens = format!("{} tokens", units::rounded(flags.max_tokens));
-    let cost = format!("a cost of {}", units::cost(Some(flags.max_cost)));
-    let limits = [(flags.max_tokens > 0).then_some(tokens), (flags.max_cost > 0.0).then_some(cost)];
-    Vec::from_iter(limits.into_iter().flatten()).join(" or ")
-}
-
-pub(crate) fn place(directory: &str, in_place: bool) -> String {
-    format!("{directory}, {}", if in_place { "in your own files" } else { "in a worktree" })
-}
-
-/// Those that have a value.
 pub(crate) fn print_facts(facts: impl IntoIterator<Item = (&'static str, String)>) -> Outcome {
-    let mut facts = facts.into_iter().filter(|(_, value)| !value.is_empty());
-    facts.try_for_each(|(name, value)| {
+    facts.into_iter().try_for_each(|(name, value)| {
         output::line(format_args!("  {name:10} {}", clean(&value, Shape::Exact)))
     })
 }

@@ -213,7 +213,7 @@ impl Connection {
             return;
         }
         let is_same = |found: Connection| found.status.started == self.status.started;
-        while self.connector.connect().await.is_ok_and(is_same) {
+        while self.connector.find().await.ok().flatten().is_some_and(is_same) {
             sleep(POLL).await;
         }
     }

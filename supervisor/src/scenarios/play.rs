@@ -11,7 +11,7 @@ use stell_proto::v1::{
     Caller, CompactionRequested, Difference, Overrides, Prompt, ScenarioRun, SessionCreated,
 };
 use stell_proto::{Problem, VERSION};
-use stell_sandbox::Level;
+use stell_sandbox::{Level, remove_tree};
 use stell_workspace::TreeId;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::task::block_in_place;
@@ -23,7 +23,7 @@ use super::format::{Recording, StoredFile, Turn};
 use super::history::History;
 use super::shelf::{Name, Shelf, cannot};
 use super::{MODEL, Playback, facts, files};
-use crate::paths::{remove_tree, text};
+use crate::paths::text;
 use crate::session::{News, Session, State};
 use crate::setup::{Setup, Wire};
 use crate::shift::{Shift, added};

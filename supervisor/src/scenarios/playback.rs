@@ -93,7 +93,14 @@ impl Playback {
                 let heard = heard.iter().map(|it| message(Author::User, &self.particularise(it)));
                 session.append(Vec::from_iter(heard))?;
                 let (model, usage) = (MODEL.to_owned(), Default::default());
-                Ok(Reply { model, parts, usage, stop: *stop, warnings: Vec::new() })
+                Ok(Reply {
+                    model,
+                    parts,
+                    usage,
+                    stop: *stop,
+                    stop_sequence: None,
+                    warnings: Vec::new(),
+                })
             }
             Some((at, _, CueKind::End { failure: Some(failure) })) => {
                 self.hold(at, Duration::ZERO).await;

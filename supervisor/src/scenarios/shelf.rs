@@ -11,10 +11,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use stell_proto::Problem;
+use stell_sandbox::remove_tree;
 use tonic::Code;
 
 use super::format::{Manifest, Recording, VERSION};
-use crate::paths::remove_tree;
 use crate::setup::Project;
 use crate::words::shorten;
 

@@ -54,10 +54,11 @@ impl Setup {
         variables.entry("PATH".to_owned()).and_modify(|path| *path = folders.join(":"));
     }
 
-    /// Those that hold the keys of models and of the search service, whatever they are called.
+    /// Those that hold the keys of models and of other services, whatever they are called.
     fn key_variables(&self) -> Vec<String> {
         let mut names = stell_gateway::key_variables(&self.settings.providers);
         names.extend(self.settings.web.key_variable().map(String::from));
+        names.extend(self.settings.telemetry.key_variable().map(String::from));
         names
     }
 

@@ -39,16 +39,24 @@ pub(crate) struct Settings {
     pub(crate) permissions: stell_permissions::Settings,
     /// The checks and [limits](../subagents.md#limits) of [subagents](../subagents.md).
     pub(crate) agents: Agents,
+    /// A place for subagents in [Kubernetes](../kubernetes.md). The name `local` is taken.
+    pub(crate) runners: BTreeMap<String, stell_kubernetes::Settings>,
     /// How a [worktree](../worktrees.md#preparing-a-worktree) is prepared.
     pub(crate) worktrees: Worktrees,
     /// One [MCP server](../mcp.md). It needs a `name`, and either a `command` or a `url`.
     pub(crate) mcp_servers: Vec<stell_mcp::ServerSettings>,
     /// What is [remembered](../memory.md) from one session to the next.
     pub(crate) memory: stell_memory::Settings,
+    /// How you [hear](../unattended.md#notifications) of what schedules and goals do.
+    pub(crate) notify: crate::unattended::notify::Settings,
     /// Which [tools](../tools.md) agents have.
     pub(crate) tools: Tools,
+    /// Serving [other machines](../remote.md). A project's file has no say in it.
+    pub(crate) serve: super::Serve,
     /// The tools for [the web](../web.md).
     pub(crate) web: stell_web::Settings,
+    /// Sending [traces and metrics](../telemetry.md) to an OpenTelemetry collector.
+    pub(crate) telemetry: stell_telemetry::Settings,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -98,6 +106,9 @@ pub(crate) struct Agents {
     pub(crate) speculate: bool,
     /// Whether the top agent only reads and delegates, as with `--coordinator`.
     pub(crate) coordinator: bool,
+    /// The [runner](../kubernetes.md#choosing-a-runner) of a subagent whose task and role name none.
+    /// Default: `"local"`.
+    pub(crate) runner: Option<String>,
     /// Short names for a task's `model`, each as `NAME = "PROVIDER/MODEL"`.
     pub(crate) models: BTreeMap<String, ModelName>,
 }
@@ -115,6 +126,7 @@ impl Default for Agents {
             review: false,
             speculate: false,
             coordinator: false,
+            runner: None,
             models: BTreeMap::new(),
         }
     }

@@ -17,6 +17,8 @@ pub(crate) struct Order {
     pub(crate) unattended: bool,
     pub(crate) stays_open: bool,
     pub(crate) workflow: Option<WorkflowCall>,
+    /// The id of the client's request, where the words have no place for that.
+    pub(crate) request: String,
     /// Set if no client gives the order, but a schedule or a goal.
     pub(crate) trigger: Option<Trigger>,
 }
@@ -48,7 +50,7 @@ impl Order {
         let message =
             UserMessage { text, images, author: Author::User.into(), ..Default::default() };
         let words = vec![Data::UserMessage(message)];
-        Ok(Self { words, overrides, unattended, stays_open, workflow, trigger: None })
+        Ok(Self { words, overrides, unattended, stays_open, workflow, ..Self::default() })
     }
 
     /// For a turn that goes on from the last: the `given` flags, or else that turn's but for its limits.

@@ -48,9 +48,9 @@ pub(crate) fn answer(
         }
         Reply::Session | Reply::Always => asked.rules.clone(),
     };
-    if reply == Reply::Always {
-        Project::new(&supervisor.home, session.checkout()).approve(&granted)?;
-    }
+    let project =
+        (reply == Reply::Always).then(|| Project::new(&supervisor.home, session.checkout()));
+    let mut saved = Ok(());
     let verdict = Data::PermissionResolved(PermissionResolved {
         question: asked.question.clone(),
         call_id: asked.call_id.clone(),
@@ -62,8 +62,13 @@ pub(crate) fn answer(
     });
     let is_first = session.append_with(|state| {
         let is_open = state.turn.open_questions().any(|open| open.asked.question == asked.question);
-        Vec::from_iter(is_open.then_some(verdict))
+        // No other answer can come in between, and one whose rules cannot be saved is not given.
+        if let Some(project) = project.filter(|_| is_open) {
+            saved = project.approve(&granted);
+        }
+        Vec::from_iter((is_open && saved.is_ok()).then_some(verdict))
     })?;
+    saved?;
     if is_first && reply == Reply::Session && session.parent.is_some() {
         // A later turn reads the log of the top session, and not those of its earlier subagents.
         session.top().append([Data::PermissionResolved(PermissionResolved {

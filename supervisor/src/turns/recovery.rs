@@ -83,13 +83,16 @@ pub(crate) fn recover(
 
 pub(crate) async fn recover_all(supervisor: Arc<Supervisor>) {
     let _busy = supervisor.busy();
+    let lender = supervisor.access.lender();
     let ids = supervisor.catalog.query(|index| index.unfinished());
     for id in ids
         .inspect_err(|error| tracing::error!(%error, "cannot look for open turns"))
         .unwrap_or_default()
     {
         let session = supervisor.sessions.open(&id, None);
-        if let Err(problem) = session.and_then(|session| recover(&supervisor, &session, None)) {
+        if let Err(problem) =
+            session.and_then(|session| recover(&supervisor, &session, lender.as_ref()))
+        {
             tracing::warn!(session = %id, %problem, "cannot recover a turn");
         }
     }

@@ -55,7 +55,7 @@ impl Start {
         setup.usable_routes(&model, &order.overrides)?;
         order.overrides.coordinator |= setup.settings.agents.coordinator;
         let (agenda, mode) = (agenda(&setup, &order, state)?, setup.settings.mode);
-        let Order { words, overrides, unattended, stays_open, trigger, .. } = order;
+        let Order { request, words, overrides, unattended, stays_open, trigger, .. } = order;
         let Overrides { verify, coordinator, .. } = overrides.clone();
         let started = TurnStarted {
             model,
@@ -66,6 +66,7 @@ impl Start {
             tasks: agenda.len() as u32,
             stays_open,
             top_turn_seq: 0,
+            request,
             trigger,
         };
         let was_coordinator =

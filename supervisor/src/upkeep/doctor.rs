@@ -42,6 +42,8 @@ pub(crate) async fn examine(supervisor: &Supervisor, caller: Caller) -> Diagnose
     });
     findings.push(git(&setup).await);
     findings.extend(extensions(&setup));
+    let telemetry = supervisor.telemetry.examine(&setup).await;
+    findings.extend(telemetry.map(|(health, detail)| finding("telemetry", health, detail)));
 
     let sandbox = &setup.settings.sandbox;
     for wall in stell_sandbox::probe(&supervisor.executable, sandbox).await {

@@ -12,11 +12,12 @@ use std::time::{Duration, SystemTime};
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{CollectGarbageResponse, Session};
 use stell_proto::{Problem, SessionId};
+use stell_sandbox::remove_tree;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::trash::{Trash, empty_trash};
-use crate::paths::{project_root, reclaim};
+use crate::paths::project_root;
 use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;
 use crate::worktrees::{self, Repository};
@@ -62,7 +63,7 @@ impl<'a> Collector<'a> {
         }
         for (id, folder) in folders(&supervisor.temp_folders()) {
             if self.top_of(id.as_str()).is_some_and(|top| !self.is_busy(top)) {
-                self.report.freed_bytes += reclaim(&folder);
+                self.report.freed_bytes += remove_tree(&folder);
             }
         }
 
@@ -127,7 +128,7 @@ impl<'a> Collector<'a> {
         if let Some(parent) = &session.parent {
             return match worktrees::task_of(&session) {
                 Some(task) if task.is_live() => Ok(0),
-                _ if is_settled(supervisor, &parent.id, id)? => Ok(reclaim(folder)),
+                _ if is_settled(supervisor, &parent.id, id)? => Ok(remove_tree(folder)),
                 _ if top.is_active() => Ok(0),
                 _ => Err(unsaved()),
             };

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use stell_proto::v1::DeleteSessionResponse;
 use stell_proto::{Problem, SessionId};
+use stell_sandbox::remove_tree;
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::temp_folder;
-use crate::paths::remove_tree;
 use crate::session::Session;
 use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;

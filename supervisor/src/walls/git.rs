@@ -23,12 +23,6 @@ pub(crate) const MAX_OUTPUT_BYTES: usize = 4 << 20;
 const COMPLAINT_BYTES: usize = 2_000;
 const QUIET: [&str; 4] =
     ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
-/// `git stell-unpin REF`. Killed in `update-ref -d`, git leaves a lock on all of the user's packed refs,
-/// so that is kept for a pin that is not a file of its own. No other program locks a pin.
-const UNPIN: &str = r#"alias.stell-unpin=!unpin() {
-    file=$(git rev-parse --git-path "$1") && rm -f -- "$file" "$file.lock"
-    ! git show-ref --quiet --verify "$1" || git update-ref -d "$1"
-}; unpin"#;
 const PATIENCE: Duration = Duration::from_secs(30);
 /// A bundle may hold gigabytes.
 const FETCH_PATIENCE: Duration = Duration::from_secs(60 * 60);
@@ -74,7 +68,7 @@ pub(crate) fn complaint(output: &Output) -> String {
 }
 
 fn command(arguments: &[&str]) -> Program {
-    let settings = QUIET.into_iter().chain([UNPIN]).flat_map(|setting| ["-c", setting]);
+    let settings = QUIET.into_iter().flat_map(|setting| ["-c", setting]);
     let words = ["git"].into_iter().chain(settings).map(OsString::from);
     Program::Command(words.chain(arguments.iter().map(OsString::from)).collect())
 }

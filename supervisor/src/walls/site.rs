@@ -91,12 +91,15 @@ impl Site {
         let patterns = |list, root| PathSet::new(list, root, home).map_err(Problem::invalid);
         let other_home = ACCOUNT_HOME.as_deref().filter(|other| other != home);
         let users = setup.playback.as_ref().map_or(&setup.project.location.root, |it| &it.project);
-        let secrets = stell_sandbox::secrets(home)
+        let secrets = setup
+            .with_relocated(stell_sandbox::secrets(home))
             .union(&other_home.map(stell_sandbox::secrets).unwrap_or_default())
             .without(setup.project.home.path())
+            .union(&setup.listeners_key())
             .union(&patterns(&sandbox.hide, users)?)
             .union(&patterns(&sandbox.hide, &workspace)?);
-        let protected = stell_sandbox::protected(&workspace, home)
+        let protected = setup
+            .with_relocated(stell_sandbox::protected(&workspace, home))
             .union(&patterns(&sandbox.protect, &workspace)?);
         // Whoever could change a guard's script could approve their own calls.
         let scripts = setup.library.guard_scripts(&setup.project.location.root).into_iter();

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Caller, MergeRequest, MergeResponse, MergeStarted, SessionCreated, Verdict};
 use stell_proto::{Problem, VERSION, name_of};
+use stell_sandbox::remove_tree;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::{Standing, setup_for, task_of, worktree};
 use crate::agent::{Agent, temp_folder};
 use crate::history::restore::{MAX_PATHS, Plan, Scan};
-use crate::paths::{remove_tree, text};
+use crate::paths::text;
 use crate::session::Session;
 use crate::shift::{Shift, names};
 use crate::supervisor::Supervisor;

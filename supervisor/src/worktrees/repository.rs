@@ -19,6 +19,12 @@ const FETCH: [&str; 5] =
     ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 /// What the names of a bundle's refs start with.
 const KEPT: &str = "refs/keep/work";
+/// `git stell-unpin REF`. Killed in `update-ref -d`, git leaves a lock on all of the user's packed refs,
+/// so that is kept for a pin that is not a file of its own. No other program locks a pin.
+const UNPIN: &str = r#"alias.stell-unpin=!unpin() {
+    file=$(git rev-parse --git-path "$1") && rm -f -- "$file" "$file.lock"
+    ! git show-ref --quiet --verify "$1" || git update-ref -d "$1"
+}; unpin"#;
 
 /// One for a run, behind a lock, so that no two agents meet at git's own.
 #[derive(Debug, Default)]
@@ -74,7 +80,8 @@ impl Repository {
         site: &Site,
         top: &SessionId,
     ) -> Result<(), Problem> {
-        Git { supervisor, site, reads: None }.run(&["stell-unpin", &pin(top)]).await.map(drop)
+        let git = Git { supervisor, site, reads: None };
+        git.run(&["-c", UNPIN, "stell-unpin", &pin(top)]).await.map(drop)
     }
 
     /// The commit that the user has checked out. It fails where there is none yet.

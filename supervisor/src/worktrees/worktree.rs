@@ -11,13 +11,13 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{Author, TaskEnded, WorktreeReady, WorktreeRemoved};
 use stell_proto::worker::v1::{CheckoutRequest, ExecuteRequest, Execution};
 use stell_proto::{Problem, SessionId};
-use stell_sandbox::Level;
+use stell_sandbox::{Level, remove_tree};
 use stell_workspace::TreeId;
 use tokio::task::block_in_place;
 
 pub(crate) use self::keep::{commit, keep_work, lacks_side_work, save};
 use crate::agent::{Agent, temp_folder};
-use crate::paths::{remove_tree, text};
+use crate::paths::text;
 use crate::session::Task;
 use crate::shift::{Shift, Traces};
 use crate::supervisor::Supervisor;

@@ -61,6 +61,9 @@ impl Summary {
             Some(Data::MemoryReviewed(review)) => {
                 charge(session, review.usage.unwrap_or_default(), review.cost)
             }
+            Some(Data::GatewayServed(served)) => {
+                served.usage.into_iter().for_each(|usage| charge(session, usage, served.cost));
+            }
             Some(Data::SessionCompacted(compacted)) => {
                 compacted
                     .usage

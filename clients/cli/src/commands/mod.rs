@@ -16,7 +16,10 @@ mod diff;
 mod doctor;
 mod exec;
 mod fork;
+mod gateway;
 mod gc;
+mod goal;
+mod inbox;
 mod init;
 mod jobs;
 mod log;
@@ -26,15 +29,19 @@ mod mcp;
 mod memory;
 mod merge;
 mod models;
+mod outpost;
 mod plugin;
 mod ps;
+mod pull;
 mod redo;
+mod remote;
 mod rename;
 mod replay;
 mod resume;
 mod run;
 mod sandbox;
 mod scenario;
+mod schedule;
 mod serve;
 mod service;
 mod sessions;
@@ -43,6 +50,7 @@ mod status;
 mod stop;
 mod tasks;
 mod test;
+mod token;
 mod trace;
 mod trust;
 mod tui;
@@ -50,13 +58,13 @@ mod undo;
 mod web;
 mod worktrees;
 
-use stell_connection::{Connection, Connector};
-use stell_proto::{Home, Problem};
+use stell_connection::Connection;
+use stell_proto::Problem;
 
 pub(crate) use self::tui::Tui;
-use crate::Host;
 use crate::failure::Outcome;
 use crate::terminal::output;
+use crate::{Host, target};
 
 macro_rules! commands {
     ($($module:ident::$name:ident,)*) => {
@@ -102,7 +110,11 @@ commands! {
     undo::Undo,
     redo::Redo,
     merge::Merge,
+    pull::Pull,
     worktrees::Worktrees,
+    schedule::Schedule,
+    goal::Goal,
+    inbox::Inbox,
     scenario::Scenario,
     login::Login,
     models::Models,
@@ -118,13 +130,17 @@ commands! {
     gc::Gc,
     status::Status,
     serve::Serve,
+    token::Token,
+    remote::Remote,
     stop::Stop,
     web::Web,
+    gateway::Gateway,
     service::Service,
     completions::Completions,
     man::Man,
     acp::Acp,
     demo::Demo,
+    outpost::Outpost,
 }
 
 /// A command that starts with no runtime and one thread.
@@ -148,13 +164,9 @@ impl<C: Client> Run for C {
     }
 }
 
-fn connector() -> Result<Connector, Problem> {
-    Connector::new(Home::from_env()?)
-}
-
-/// Connects to the user's supervisor, which is started if need be.
+/// Connects to the user's supervisor. This machine's is started if need be.
 pub(crate) async fn connect() -> Result<Connection, Problem> {
-    let connection = connector()?.connect().await?;
+    let connection = target::connector_that_tells(output::warn)?.connect().await?;
     if let Some(warning) = connection.warning() {
         output::warn(&warning);
     }

@@ -11,7 +11,7 @@ use tokio::task::spawn_blocking;
 use tonic::{Code, Response};
 
 use super::remote;
-use super::{files, history};
+use super::{files, history, unattended};
 use crate::state::conversation::{Question, Request};
 use crate::state::exchange::{Answer, Direction, Heard, Job, Outcome, Pass, Restore, Words};
 
@@ -160,6 +160,9 @@ impl Calls {
                 .into_inner()
                 .session)),
             Job::Diff { session, title } => Heard::Diff { title, patch: self.diff(session).await? },
+            Job::CountInbox => unattended::count(&self.connector, caller).await?,
+            Job::Look(lookup) => unattended::look(self.connect().await?, caller, lookup).await?,
+            Job::Do(deed) => unattended::act(self.connect().await?, caller, deed).await?,
             Job::Restore(session, restore) => {
                 Heard::Restored(restore, self.restore(session, restore).await?)
             }

@@ -6,6 +6,7 @@ mod history;
 mod modes;
 mod remote;
 mod surface;
+mod unattended;
 
 use std::time::{Duration, SystemTime};
 use std::{io, iter};

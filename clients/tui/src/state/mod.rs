@@ -4,6 +4,7 @@ pub(crate) mod asking;
 pub(crate) mod commands;
 pub(crate) mod conversation;
 pub(crate) mod exchange;
+mod inbox;
 pub(crate) mod input;
 mod keys;
 pub(crate) mod menu;
@@ -14,6 +15,7 @@ mod restore;
 pub(crate) mod scroll;
 mod sessions;
 mod setup;
+mod unattended;
 
 use std::mem;
 use std::time::{Duration, SystemTime};
@@ -23,6 +25,7 @@ use stell_proto::v1::{Mode, Overrides};
 use self::asking::Asking;
 use self::conversation::{Entry, Item, Tree};
 use self::exchange::{Effect, Focus, Input, Job, Size};
+use self::inbox::Inbox;
 use self::input::{Composer, Sources};
 use self::menu::Menu;
 use self::outbox::Outbox;
@@ -70,6 +73,7 @@ pub(crate) struct App {
     /// The session that is being read is one that the user has come back to.
     is_returning: bool,
     sources: Sources,
+    inbox: Inbox,
     focus: Focus,
     last_key: SystemTime,
     /// How many of the top agent's items have left for the scrollback.
@@ -114,6 +118,7 @@ impl App {
             outage: None,
             in_worktree: opening == Opening::NewInWorktree,
             sources: Sources { commands: commands::own(), files: Vec::new() },
+            inbox: Inbox::default(),
             focus: Focus::Unknown,
             last_key: now,
             printed: 0,
@@ -145,7 +150,12 @@ impl App {
                 self.size = size;
                 self.disarm_if_out_of_sight();
             }
-            Input::Focus(focus) => self.focus = focus,
+            Input::Focus(focus) => {
+                self.focus = focus;
+                if focus == Focus::Here {
+                    self.glance_at_inbox();
+                }
+            }
             Input::Tick => self.arm(),
             Input::Update(update) => self.follow(update),
             Input::Heard(heard) => self.hear(heard),

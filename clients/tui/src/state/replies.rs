@@ -85,6 +85,9 @@ impl App {
             return self.start(job);
         }
         match job {
+            Job::Survey(_) if problem.code == tonic::Code::PermissionDenied => {
+                return self.go_on_without_settings(&problem);
+            }
             Job::Survey(_) => return self.effects.push(Effect::Fail(problem)),
             Job::Create { .. } | Job::Send { .. } => return self.not_sent(&problem),
             Job::Tell { words, .. } => return self.not_told(&words.text, &problem),

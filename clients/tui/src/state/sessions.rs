@@ -55,6 +55,7 @@ impl App {
         self.pages.clear();
         self.overrides = self.picks.clone();
         self.is_returning = session.is_some();
+        self.count_inbox();
         match session {
             Some(session) => self.attach(session),
             None => self.greet(),
@@ -137,6 +138,7 @@ impl App {
             _ => {}
         }
         if event.data.as_ref().is_some_and(Data::ends_turn) {
+            self.glance_at_inbox();
             self.read_branch();
         }
     }

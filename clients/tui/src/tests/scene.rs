@@ -151,10 +151,10 @@ impl Scene {
         self.event(id, "worker.started", json!({ "tier": "full" }));
     }
 
-    /// Those that were asked for since the last look, but for the upkeep of the history.
+    /// Those that were asked for since the last look, but for the upkeep of the history and the count.
     pub(super) fn jobs(&mut self) -> Vec<Job> {
         let job = |effect| match effect {
-            Effect::Job(job) if !matches!(job, Job::Remember(_)) => Some(job),
+            Effect::Job(job) if !matches!(job, Job::Remember(_) | Job::CountInbox) => Some(job),
             _ => None,
         };
         self.app.take_effects().into_iter().filter_map(job).collect()

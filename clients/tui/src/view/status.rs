@@ -15,7 +15,7 @@ pub(super) fn line(app: &App) -> Line {
     let note = match (&app.flash, &app.link) {
         (Some((text, _)), _) => Some(text.as_str()),
         (None, Link::Lost(_)) => Some("Not connected. Your next message connects again."),
-        _ => None,
+        _ => app.outage.as_deref(),
     };
     if let Some(note) = note {
         return vec![span("  ", PLAIN), label(note, ALERT)].into();
@@ -36,7 +36,8 @@ pub(super) fn line(app: &App) -> Line {
             "" => label(&level, style),
             tier => label(&format!("{level} ({tier}{unit})"), style),
         };
-        let parts = [mode(app.mode()), label(model, DIM), sandbox, label(&app.branch, DIM)];
+        let host = label(app.remote.as_deref().unwrap_or_default(), ACCENT);
+        let parts = [host, mode(app.mode()), label(model, DIM), sandbox, label(&app.branch, DIM)];
         [vec![span("  ", PLAIN)], dotted(parts)].concat()
     };
     // The provider's name is the first to go.

@@ -18,8 +18,11 @@ fn the_committed_description_is_current() {
 #[test]
 fn every_rpc_has_one_route_or_a_reason_to_have_none() {
     let served_otherwise = ["Watch", "WriteTerminal", "ResizeTerminal"];
-    // The next request would start another.
-    let left_out = ["Stop"];
+    // A gateway lasts as long as its call. The next request would start another supervisor.
+    let left_out = ["OpenGateway", "Stop"];
+    // These are for letting another machine in, and for bringing work to one.
+    let remote = ["Listen", "CreateToken", "ListTokens", "RevokeToken", "Pull"];
+    let left_out = [&left_out[..], &remote].concat();
     let routed = Vec::from_iter(ROUTES.iter().map(|route| route.rpc().name()));
     let covered = BTreeSet::from_iter([&routed[..], &served_otherwise, &left_out].concat());
     assert_eq!(covered.len(), routed.len() + served_otherwise.len() + left_out.len());

@@ -124,11 +124,8 @@ impl<'a> Exchange<'a> {
     }
 
     fn body(&self, prompt: &Prompt<'_>) -> String {
-        let mut body = self.server.dialect.body(self.route, &self.server.base_url, prompt);
-        if let Some(extra) = &self.route.settings.extra_body {
-            json::merge(&mut body, extra);
-        }
-        body.to_string()
+        let body = self.server.dialect.body(self.route, &self.server.base_url, prompt);
+        json::overlay(body, self.route.settings.extra_body.as_ref())
     }
 
     async fn send(&self, url: Url, body: Option<String>) -> Result<Response, Fault> {

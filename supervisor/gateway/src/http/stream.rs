@@ -110,6 +110,8 @@ mod tests {
             // A damaged id is replaced by a random one.
             if let Progress::Call(call) = &mut progress {
                 call.id.clear();
+            } else if let Progress::Sealed(part) = &mut progress {
+                part.kind.take_if(|kind| matches!(kind, stell_proto::v1::part::Kind::Call(_)));
             }
             shown.lock().unwrap().push(progress);
         };

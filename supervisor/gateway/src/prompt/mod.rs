@@ -9,6 +9,8 @@ mod schema;
 mod seals;
 mod tools;
 
+use std::borrow::Cow;
+
 use stell_proto::v1::{ModelRequest, Part, Stop};
 
 pub(crate) use self::history::{Outcome, Picture, Said, Shown, Speech, Turn};
@@ -90,7 +92,7 @@ impl<'a> Prompt<'a> {
             Offer {
                 name: &tool.name,
                 description: tool.description,
-                schema: given.unwrap_or_else(|| wire::raw(&tool.schema)),
+                schema: given.unwrap_or(Cow::Borrowed(&tool.schema)),
                 is_strict: strict.is_some(),
             }
         })

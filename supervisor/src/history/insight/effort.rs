@@ -18,6 +18,9 @@ pub(super) fn of(data: &Data) -> Option<Effort> {
         Data::ModelCompleted(it) => {
             Effort { model_ms: it.duration_ms, ..request(it.usage, it.cost) }
         }
+        Data::GatewayServed(it) if it.usage.is_some() => {
+            Effort { model_ms: it.duration_ms, ..request(it.usage, it.cost) }
+        }
         Data::MemoryReviewed(it) => request(it.usage, it.cost),
         Data::SessionCompacted(it) if it.usage.is_some() => request(it.usage, it.cost),
         Data::ToolCompleted(ToolCompleted { tool, duration_ms, .. })

@@ -75,6 +75,7 @@ impl Tallies {
 /// The model that an event counts for: the one that it names, or else the one at work.
 fn model_of<'a>(event: &'a Event, current: &'a mut String) -> &'a str {
     match &event.data {
+        Some(Data::GatewayServed(served)) => return &served.model,
         Some(Data::MemoryReviewed(review)) => return &review.model,
         Some(Data::TurnStarted(turn)) => current.clone_from(&turn.model),
         Some(Data::ModelRequested(request)) => current.clone_from(&request.model),

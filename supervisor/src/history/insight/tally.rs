@@ -43,6 +43,7 @@ impl<'a> Mark<'a> {
         let mut mark = Self { effort: effort::of(data), error: error(data), ..Self::default() };
         match data {
             Data::TurnStarted(_) => mark.is_turn = true,
+            Data::GatewayServed(it) => mark.latency_ms = it.usage.and(Some(it.duration_ms)),
             Data::ModelCompleted(it) => mark.latency_ms = Some(it.duration_ms),
             Data::ToolCompleted(it) => {
                 let duration_ms = Some(it.duration_ms);
@@ -79,6 +80,9 @@ fn error(data: &Data) -> Option<String> {
             format!("merge.{}", name_of(it.outcome()))
         }
         Data::ModelWaiting(it) if it.delay_ms > 0 => "model.retry".to_owned(),
+        Data::GatewayServed(it) if it.usage.is_none() => {
+            format!("gateway.{}", name_of(it.outcome()))
+        }
         Data::WorkerLost(_) => "worker.lost".to_owned(),
         _ => return None,
     })

@@ -52,6 +52,7 @@ impl<'a> Streaming<'a> {
                 let _ =
                     self.session.append([Data::ModelWaiting(ModelWaiting { reason, delay_ms })]);
             }
+            Progress::Sealed(_) => {}
             Progress::Call(mut call) => {
                 let (request, mut early) = (announcement(&mut call), lock(&self.early));
                 early.is_closed |= tools::nature(&request.tool) != Nature::Reads
@@ -72,7 +73,7 @@ impl<'a> Streaming<'a> {
         cost: Option<f64>,
         duration_ms: u64,
     ) -> Result<(), Problem> {
-        let Reply { model, mut parts, usage, stop, warnings } = reply;
+        let Reply { model, mut parts, usage, stop, warnings, .. } = reply;
         warnings.into_iter().try_for_each(|warning| self.session.warn(warning))?;
         let Early { announced, is_void, .. } = mem::take(&mut *lock(&self.early));
         if is_void {

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use stell_proto::Problem;
 use stell_proto::v1::Session;
 use stell_proto::v1::event::Data;
+use stell_sandbox::remove_tree;
 use stell_workspace::Location;
 
 use super::Collector;
-use crate::paths::reclaim;
 use crate::setup::Project;
 use crate::worktrees::Standing;
 
@@ -23,7 +23,7 @@ impl Collector<'_> {
         let (supervisor, mut freed) = (self.supervisor, 0);
         let project = Project::new(&supervisor.home, Location::at(root.as_ref()));
         if !sessions.iter().any(|(_, top)| self.is_recent(top)) {
-            freed += reclaim(&project.caches());
+            freed += remove_tree(&project.caches());
         }
         if !project.trees_folder().exists() {
             return Ok(freed);

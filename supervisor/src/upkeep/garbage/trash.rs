@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stell_proto::Home;
+use stell_sandbox::remove_tree;
 use tokio::sync::Notify;
 use tokio::task::block_in_place;
 
-use crate::paths::remove_tree;
 use crate::supervisor::Supervisor;
 
 #[derive(Debug)]

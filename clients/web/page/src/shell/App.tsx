@@ -3,6 +3,7 @@ import { useEffect } from "react";
 import { Route, Switch, useLocation, useRoute } from "wouter";
 import { isOverTls, type Problem } from "../api/client";
 import { outage, useQuestions, useSession } from "../api/sessions";
+import { useUnattendedNews } from "../api/unattended";
 import { useCell } from "../cell";
 import { explain } from "../ui/States";
 import { Toasts } from "../ui/Toasts";
@@ -32,6 +33,7 @@ function Surroundings() {
   useShortcuts();
   const waiting = useQuestions()?.length ?? 0;
   const [location] = useLocation();
+  useUnattendedNews(location.startsWith("/sessions/"));
   const session = useSession(useRoute("/sessions/:id/:view?")[1]?.id);
   const name = session?.title ?? PAGES.find(({ id }) => location === `/${id}`)?.title;
   useEffect(() => {
