@@ -29,11 +29,13 @@ impl Member {
     }
 
     pub(super) fn all() -> impl Iterator<Item = Self> {
-        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-        entries.filter_map(|entry| {
-            Self::find(Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
-        })
+        pids().filter_map(Self::find)
     }
+}
+
+fn pids() -> impl Iterator<Item = Pid> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some(Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)))
 }
 
 /// Makes orphaned descendants children of this process, so that none can get away.
@@ -103,8 +105,9 @@ pub(crate) fn die_with_parent() -> io::Result<()> {
 
 /// Asked in a worker between commands: whether one of them has left a process behind.
 pub fn has_strays() -> bool {
-    let (us, warden) = (getpid(), nix::unistd::getppid());
-    Member::all().any(|member| member.pid != us && [us, warden].contains(&member.parent))
+    let adopters = [getpid(), nix::unistd::getppid()];
+    let mut others = pids().filter(|pid| !adopters.contains(pid)).filter_map(Member::find);
+    others.any(|member| adopters.contains(&member.parent))
 }
 
 /// Costs one call, where a look through `/proc` costs three for each process on the machine.

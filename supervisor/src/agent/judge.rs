@@ -4,7 +4,9 @@ mod limits;
 mod playback;
 mod question;
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use stell_permissions::{
     Call, Decision, Effect, Mode, Place, Places, Reach, Rule, Scope, Settings, Source, Verdict,
@@ -62,10 +64,18 @@ fn rules(texts: &[String]) -> Vec<Rule> {
 struct View<'a> {
     site: &'a Site,
     tier: Tier,
+    /// One judgement asks about the same path a dozen times.
+    known: RefCell<HashMap<PathBuf, Place>>,
 }
 
 impl Places for View<'_> {
     fn place(&self, path: &Path) -> Place {
+        *self.known.borrow_mut().entry(path.to_owned()).or_insert_with(|| self.find(path))
+    }
+}
+
+impl View<'_> {
+    fn find(&self, path: &Path) -> Place {
         let setup = &self.site.setup;
         let users = [&setup.project.location.root, &setup.user_home];
         let is_temporary =
@@ -108,7 +118,7 @@ impl Agent {
             workspace,
             directory: &self.site.directory,
             home: &self.run.setup.user_home,
-            places: &View { site: &self.site, tier },
+            places: &View { site: &self.site, tier, known: RefCell::default() },
             git_is_read_only: self.site.users_git().is_some() && level != Level::Unrestricted,
             read_only_sandbox: level == Level::ReadOnly,
         };

@@ -1,5 +1,6 @@
 //! The protected paths that a command could write, were nothing done about it.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -15,10 +16,11 @@ const MAX_GITMODULES_BYTES: u64 = 1 << 20;
 impl Site {
     /// Present or not. A worktree has none: its changes are checked when they are merged.
     pub(crate) fn guarded(&self) -> Vec<PathBuf> {
-        let mut paths = self.found_guarded().paths.clone();
+        let mut links = HashMap::new();
+        let mut is_link = |folder| *links.entry(folder).or_insert_with(|| Path::is_symlink(folder));
         // A project's own pattern and link could otherwise have any file of the user's put back.
-        paths.retain(|path| !path.ancestors().skip(1).any(Path::is_symlink));
-        paths
+        let paths = self.found_guarded().paths.iter();
+        paths.filter(|&path| !path.ancestors().skip(1).any(&mut is_link)).cloned().collect()
     }
 
     pub(super) fn found_guarded(&self) -> &Expansion {
