@@ -64,7 +64,7 @@ impl<'a> Kubelet<'a> {
                     pod.kill();
                 }
             } else if event["type"] == "ADDED" {
-                // Admission would have added a volume for a token, which the node could not make.
+                // Admission mounts a token in each pod that does not decline one.
                 assert_lacks(spec["volumes"].to_string(), "serviceAccountToken");
                 self.pending.insert(name.to_owned(), spec.clone());
             }
