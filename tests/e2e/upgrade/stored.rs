@@ -2,13 +2,15 @@
 //!
 //! Never edit or replace an archive. What [`fill`] gains, [`check`] may ask only of later ones.
 
+mod server;
+
 use std::fs::{self, File};
 use std::path::Path;
 
 use crate::harness::*;
 use crate::permissions::Detached;
 
-const HOMES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/upgrade/homes");
+const ARCHIVES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/upgrade");
 /// Logs name their workspace, and a project's folder is named for its path, so this never changes.
 const ROOT: &str = "/var/tmp/stell-stored";
 const STORED_KEY: &str = "sk-stored-not-a-real-key";
@@ -16,18 +18,25 @@ const ALLOWED: &str = "touch allowed";
 
 #[test]
 fn the_home_of_every_release_opens_whole() {
+    store_and_open("homes", fill, check);
+}
+
+/// Has `fill` make this version's archive if `folder` lacks it, and has `check` open each one there.
+fn store_and_open(folder: &str, fill: fn(&World), check: fn(&World)) {
     let lock = File::create(format!("{ROOT}.lock")).unwrap();
     lock.lock().unwrap();
-    let own = Path::new(HOMES).join(concat!(env!("CARGO_PKG_VERSION"), ".tar.gz"));
+    let folder = Path::new(ARCHIVES).join(folder);
+    let own = folder.join(concat!(env!("CARGO_PKG_VERSION"), ".tar.gz"));
     if !own.exists() {
         let world = world();
         fill(&world);
+        fs::create_dir_all(&folder).unwrap();
         let mut tar = world.command("tar");
         tar.args(["-cz", "--owner=0", "--group=0", "--exclude=*.sample", "--exclude=supervisor.*"]);
         tar.arg("-f").arg(&own).arg("-C").arg(&world.home).arg(".").run().success();
         panic!("this version had stored no home: commit {}", own.display());
     }
-    for archive in files_under(HOMES) {
+    for archive in files_under(&folder) {
         let world = world();
         world.sh(format!("cd; rm -r 'my project'; tar -xz --no-same-owner -f {archive:?}"));
         world.set("providers.scripted.base_url", world.model.url.as_str());
