@@ -162,6 +162,8 @@ async fn open(
     let page = access.page.get().map(|page| (*page, check));
     let station = block_in_place(|| Station::new(&supervisor.home, host, bound, caller, page));
     let station = Arc::new(station?);
+    // Every remote request carries these keys. One that may only read must not be what sets work going.
+    supervisor.unattended.recognise(Some(&station.caller));
     *lock(&access.station) = Some(station.clone());
     if let Some(socket) = socket {
         tracing::info!(%bound, "serving TLS");
@@ -196,7 +198,7 @@ fn host_and_port(address: &str) -> Result<(String, u16), Problem> {
 }
 
 /// Where this process stands. One that a client or launchd has started is in `/`, and takes its home.
-fn own_caller() -> Caller {
+pub(crate) fn own_caller() -> Caller {
     let directory = env::current_dir().ok().filter(|it| it != Path::new("/"));
     let environment = env::vars_os()
         .filter(|(name, _)| name != REMOTE_VARIABLE)

@@ -22,6 +22,7 @@ use stell_timetable::{Goal, Schedule};
 
 pub(crate) use self::attendant::attend;
 use self::shelf::Shelf;
+use crate::access;
 use crate::supervisor::Supervisor;
 
 #[derive(Debug)]
@@ -48,10 +49,13 @@ impl Unattended {
 /// Goes on with what is stored. With nothing there, it starts no task.
 pub(crate) fn take_up(supervisor: &Arc<Supervisor>) {
     let Unattended { schedules, goals, .. } = &supervisor.unattended;
-    for entry in schedules.load(&supervisor.stopping) {
-        schedules::drive(supervisor, entry);
+    let (schedules, goals) =
+        (schedules.load(&supervisor.stopping), goals.load(&supervisor.stopping));
+    if schedules.is_empty() && goals.is_empty() {
+        return;
     }
-    for entry in goals.load(&supervisor.stopping) {
-        goals::drive(supervisor, entry);
-    }
+    // `stell serve` has the keys of its shell or its service.
+    supervisor.unattended.recognise(Some(&access::own_caller()));
+    schedules.into_iter().for_each(|entry| schedules::drive(supervisor, entry));
+    goals.into_iter().for_each(|entry| goals::drive(supervisor, entry));
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use semver::Version;
+use stell_proto::v1::ListSchedulesRequest;
 use stell_proto::{Address, Home, Problem, VERSION};
 use tokio::net::UnixStream;
 use tonic::Code;
@@ -81,11 +82,21 @@ impl Connector {
                 launched => launched?,
             }
             if let Some(connection) = self.find().await? {
+                self.return_keys(&connection).await;
                 return Ok(connection);
             }
         }
         let message = format!("no supervisor answers at {}", self.home.socket().display());
         Err(Problem::new(Code::Unavailable, message).hint(self.see_diagnostics()))
+    }
+
+    /// A new supervisor lacks the keys that its schedules and goals had from a shell. Listing them
+    /// gives back those that this process has. The command at hand does not depend on it.
+    async fn return_keys(&self, connection: &Connection) {
+        if ["schedules", "goals"].iter().any(|folder| self.home.path().join(folder).exists()) {
+            let request = ListSchedulesRequest { caller: self.caller("/".as_ref()).ok() };
+            let _ = connection.schedules().list_schedules(request).await;
+        }
     }
 
     /// Connects to the supervisor that is running, whatever its version. It starts nothing. A remote

@@ -129,13 +129,17 @@ impl<T: Kind> Entry<T> {
         })
     }
 
+    /// The hashes of the keys that a restart has cost it.
+    pub(super) fn lost_keys(&self) -> Variables {
+        let mut lost = self.read(|record| record.charter.key_hashes.clone());
+        lost.retain(|name, _| !lock(&self.secrets).contains_key(name));
+        lost
+    }
+
     /// Another key under the same name may be another account's, and is not taken unasked.
     pub(super) fn recognise(&self, variables: &Variables) {
-        let mut found = self.read(|record| record.charter.key_hashes.clone());
-        found.retain(|name, known| {
-            let is_lost = !lock(&self.secrets).contains_key(name);
-            is_lost && variables.get(name).is_some_and(|key| hash(key) == *known)
-        });
+        let mut found = self.lost_keys();
+        found.retain(|name, known| variables.get(name).is_some_and(|key| hash(key) == *known));
         if found.is_empty() {
             return;
         }

@@ -1,11 +1,11 @@
 //! The task that sees to one schedule or goal, and what the two kinds do alike with their sessions.
 //!
 //! Each step reads off the record and the log what is to be done, so after a kill it is the same
-//! step. One that fails holds the entry: the user is told once, and it is tried again after a nap.
+//! step. One that fails twice holds the entry: the user is told once, and it is tried after each nap.
 
-use std::future;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{future, mem};
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
@@ -29,7 +29,8 @@ use crate::worktrees;
 pub(super) const REPORT_BYTES: usize = 2_000;
 /// Before a turn is taken up again that has stalled, as on a full disk.
 const AFTER_STALL: Duration = Duration::from_secs(5);
-/// A new cause of a hold is a change to the record too, and some causes differ each time.
+/// Time for the client that has started the supervisor to bring a key. It also paces a hold whose
+/// cause differs each time, which is a change to the record.
 const AFTER_FAILURE: Duration = Duration::from_secs(1);
 
 /// What a step waits for before the next. A change to the record ends any wait.
@@ -48,7 +49,7 @@ pub(super) type Step<T> =
 pub(super) fn spawn<T: Kind>(supervisor: &Arc<Supervisor>, entry: Arc<Entry<T>>, step: Step<T>) {
     let (mut busy, supervisor) = (Some(supervisor.busy()), supervisor.clone());
     tokio::spawn(async move {
-        let mut changes = entry.changes();
+        let (mut changes, mut is_failing) = (entry.changes(), false);
         while !entry.ended.is_cancelled() {
             busy.get_or_insert_with(|| supervisor.busy());
             changes.mark_unchanged();
@@ -56,9 +57,18 @@ pub(super) fn spawn<T: Kind>(supervisor: &Arc<Supervisor>, entry: Arc<Entry<T>>,
             if entry.ended.is_cancelled() {
                 break;
             }
-            note_hold(&supervisor, &entry, stepped.as_ref().err());
-            if stepped.is_err() {
-                entry.ended.run_until_cancelled(sleep(AFTER_FAILURE)).await;
+            let was_failing = mem::replace(&mut is_failing, stepped.is_err());
+            let pause = || entry.ended.run_until_cancelled(sleep(AFTER_FAILURE));
+            if is_failing && !was_failing {
+                pause().await;
+                continue;
+            }
+            let noted = note_hold(&supervisor, &entry, stepped.as_ref().err());
+            if let Err(problem) = &noted {
+                tracing::error!(id = %entry.id, %problem, "a {} is stuck", T::NOUN);
+            }
+            if is_failing || noted.is_err() {
+                pause().await;
             }
             let wait = stepped.unwrap_or(Wait::For(NAP));
             busy.take_if(|_| matches!(wait, Wait::User));
@@ -71,17 +81,19 @@ pub(super) fn spawn<T: Kind>(supervisor: &Arc<Supervisor>, entry: Arc<Entry<T>>,
     });
 }
 
-fn note_hold<T: Kind>(supervisor: &Arc<Supervisor>, entry: &Entry<T>, problem: Option<&Problem>) {
+fn note_hold<T: Kind>(
+    supervisor: &Arc<Supervisor>,
+    entry: &Entry<T>,
+    problem: Option<&Problem>,
+) -> Result<(), Problem> {
     let hold = problem.map(|problem| shorten(&problem.message, REPORT_BYTES));
-    match (entry.update(|record| std::mem::replace(&mut record.hold, hold.clone())), hold) {
-        (Ok(None), Some(detail)) => {
-            let commands = inbox::to_resume::<T>(&entry.id);
-            let notice = Notice { detail, commands, ..entry.notice(Occasion::Held, "is held") };
-            entry.notify(supervisor, notice, None);
-        }
-        (Ok(_), _) => {}
-        (Err(problem), _) => tracing::error!(id = %entry.id, %problem, "a {} is stuck", T::NOUN),
+    let before = entry.update(|record| mem::replace(&mut record.hold, hold.clone()))?;
+    if let (None, Some(detail)) = (before, hold) {
+        let commands = inbox::to_resume::<T>(&entry.id);
+        let notice = Notice { detail, commands, ..entry.notice(Occasion::Held, "is held") };
+        entry.notify(supervisor, notice, None);
     }
+    Ok(())
 }
 
 impl Wait {

@@ -112,7 +112,9 @@ async fn step(supervisor: &Arc<Supervisor>, entry: &Entry) -> Result<Wait, Probl
     let new_session = || supervisor.sessions.new_id().to_string();
     match entry.update(|record| record.state.duty(Timestamp::now(), new_session))? {
         Duty::Rest => Ok(Wait::User),
-        Duty::Sleep(nap) => Ok(Wait::For(nap)),
+        Duty::Sleep(nap) if entry.lost_keys().is_empty() => Ok(Wait::For(nap)),
+        // The user should hear of that now, and not find it in the morning.
+        Duty::Sleep(nap) => entry.ready(supervisor).map(|_| Wait::For(nap)),
         Duty::Start { session, due } => {
             let started = start(supervisor, entry, &session, due).await;
             let now = Timestamp::now();

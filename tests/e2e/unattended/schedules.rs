@@ -61,6 +61,54 @@ fn a_schedule_goes_on_after_the_supervisor_is_killed_once_it_has_its_key_back() 
 }
 
 #[test]
+fn whichever_command_starts_the_next_supervisor_gives_a_schedule_its_key_back() {
+    let world = World::new();
+    world.model.script("tidy", [say("Tidied.")]);
+    Added::new(&world, "schedule", &["--every", "1s", "--in-place", "tidy"]);
+
+    let stop = || world.stell(["stop"]).run().success().stdout;
+    assert_contains(stop(), "1 schedule will go on");
+
+    for command in ["sessions", "serve"] {
+        let before = runs(&world).len();
+        let started = world.stell([command]).start();
+        wait_until("a new run", || runs(&world).len() > before);
+        stop();
+        started.wait().success();
+    }
+}
+
+#[test]
+fn a_lost_key_is_announced_ahead_of_time_and_comes_back_by_listening_and_not_by_a_watcher() {
+    let world = World::new();
+    world.set("notify.command", "cat >>~/notices");
+    let schedule = Added::new(&world, "schedule", &["--cron", "@yearly", "tidy"]);
+    let state_for_a_stranger = || {
+        let mut list = world.stell(["schedule", "list", "--json"]);
+        list.env(KEY_VARIABLE, "sk-of-another-account").run().success().rows()[0]["state"].clone()
+    };
+    kill_supervisor(&world);
+
+    state_for_a_stranger();
+    let notices = || std::fs::read_to_string(world.home.join("notices")).unwrap_or_default();
+    wait_until("a notification", || notices().contains(r#""event":"held""#));
+    assert_eq!(state_for_a_stranger(), "held");
+
+    world.stell(["serve", "--listen", "127.0.0.1:0"]).run().success();
+    assert_eq!(state_for_a_stranger(), "waiting");
+
+    let address = world.stell(["token", "create", "phone", "--scope", "watch"]).run().success();
+    let watcher =
+        |line: &str| world.stell(["--remote", address.stdout.trim()]).args(line.split(' ')).run();
+    assert_contains(watcher("schedule list").success().stdout, &schedule.id);
+    for action in ["run", "resume"] {
+        let refused = watcher(&format!("schedule {action} {}", schedule.id));
+        assert_contains(refused.exits(1).stderr, "needs full");
+    }
+    assert_contains(watcher("inbox").exits(1).stderr, "needs full");
+}
+
+#[test]
 fn a_run_whose_start_is_cut_off_is_neither_lost_nor_doubled_and_keeps_the_supervisor() {
     let world = World::new();
     let workflow = "[parameters.what]\n\n[[tasks]]\nid = \"a\"\nprompt = \"look at {{what}}\"\n";

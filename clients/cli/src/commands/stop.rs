@@ -3,8 +3,9 @@
 use std::fs;
 
 use clap::Args;
-use stell_connection::When;
+use stell_connection::{Connection, When};
 use stell_proto::Home;
+use stell_proto::v1::{GoalState, ListGoalsRequest, ListSchedulesRequest};
 
 use super::Client;
 use crate::failure::Outcome;
@@ -14,8 +15,8 @@ use crate::terminal::units::counted;
 
 /// Stop the supervisor, and wait until it has exited
 ///
-/// Background jobs end, also those that a killed supervisor left. Turns that are running go on when
-/// the next one starts; `stell cancel` ends a turn for good.
+/// Background jobs end, also those that a killed supervisor left. Running turns, schedules and goals
+/// go on when the next one starts; `stell cancel` ends a turn for good.
 #[derive(Debug, Args)]
 pub(crate) struct Stop {}
 
@@ -32,20 +33,33 @@ impl Client for Stop {
                 return output::line("The supervisor is not running.");
             }
         };
+        let work = unfinished(&connection).await;
         connection.stop(When::Now).await?;
         if let Some(address) = connector.remote() {
             output::warn(&format!(
                 "the supervisor at {address} can be started only on its machine"
             ));
         }
-        match connection.status().turns {
-            0 => output::line("Stopped."),
-            turns => output::line(format_args!(
-                "Stopped. {} will go on when the supervisor next starts.",
-                counted(turns as usize, "turn")
-            )),
-        }
+        let work = match &work[..] {
+            [] => return output::line("Stopped."),
+            [only] => only.clone(),
+            [others @ .., last] => format!("{} and {last}", others.join(", ")),
+        };
+        output::line(format_args!("Stopped. {work} will go on when the supervisor next starts."))
     }
+}
+
+/// Such as `2 turns` and `1 schedule`. A supervisor that cannot list something is stopped all the same.
+async fn unfinished(connection: &Connection) -> Vec<String> {
+    let schedules = connection.schedules().list_schedules(ListSchedulesRequest::default()).await;
+    let mut schedules = schedules.map(|it| it.into_inner().schedules).unwrap_or_default();
+    schedules.retain(|it| it.next.is_some());
+    let goals = connection.goals().list_goals(ListGoalsRequest::default()).await;
+    let mut goals = goals.map(|it| it.into_inner().goals).unwrap_or_default();
+    goals.retain(|it| !matches!(it.state(), GoalState::Paused | GoalState::Done));
+    let turns = connection.status().turns as usize;
+    let counts = [(turns, "turn"), (schedules.len(), "schedule"), (goals.len(), "goal")];
+    counts.into_iter().filter(|(count, _)| *count > 0).map(|(n, noun)| counted(n, noun)).collect()
 }
 
 fn has_jobs(home: &Home) -> bool {

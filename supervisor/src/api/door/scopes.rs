@@ -9,7 +9,7 @@ use crate::access::tokens::Token;
 
 /// They show what sessions have done, and nothing else of the machine. Other RPCs that seem only to
 /// read are not here: they show settings, which may hold secrets; or they run git, a key's command or
-/// an MCP server; or they look into a directory of the caller's choice.
+/// an MCP server; or they look into a directory of the caller's choice, as `ListInbox` does for memories.
 const WATCH: &[&str] = &[
     "Diff",
     "GetGoal",
