@@ -136,7 +136,7 @@ fn moment(text: &str, zone: &TimeZone, now: Timestamp) -> Result<Timestamp, Prob
         days.filter_map(|day| zone.to_timestamp(day.to_datetime(time)).ok()).find(|at| *at > now)
     };
     let dated = || zone.to_timestamp(text.parse::<DateTime>().ok()?).ok();
-    let undated = || next(text.parse().ok()?);
+    let undated = || next(text.parse().or_else(|_| Time::strptime("%H:%M", text)).ok()?);
     text.parse().ok().or_else(dated).or_else(undated).ok_or_else(|| {
         Problem::invalid(format!("cannot read the time {text:?}"))
             .hint("write it as 03:00, \"2026-12-26 03:00\" or 2026-12-26T02:00:00Z")

@@ -45,6 +45,7 @@ fn one_time_is_read_in_the_zone_unless_it_has_an_offset() {
     let once = |at, tz| Timing::new(When { at, tz, ..When::default() }, now).unwrap();
     for (text, tz, meant) in [
         ("14:00", "Europe/Berlin", "2026-12-25T13:00Z"),
+        ("3:00", "Europe/Berlin", "2026-12-26T02:00Z"),
         ("03:00", ":Europe/Berlin", "2026-12-26T02:00Z"),
         ("2026-12-31 23:30", NEW_YORK, "2027-01-01T04:30Z"),
         ("2026-12-31T23:30:00+01:00", NEW_YORK, "2026-12-31T22:30Z"),
