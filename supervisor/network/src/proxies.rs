@@ -6,6 +6,8 @@ use hyper_util::client::proxy::matcher::Matcher;
 
 use crate::{Environment, value_of};
 
+const THIS_MACHINE: &str = "localhost, 127.0.0.0/8, ::1, 0.0.0.0, ::";
+
 /// The proxies that an environment names. The default is none.
 #[derive(Clone, Debug, Default)]
 pub struct Proxies {
@@ -41,17 +43,23 @@ impl Proxies {
     /// The proxy for a URL, or `None` to connect directly.
     pub fn for_url(&self, url: &str) -> Option<&Proxy> {
         let proxy = if url.starts_with("https:") { &self.https } else { &self.http };
-        proxy.as_ref().filter(|_| !self.is_exempt(url))
+        proxy.as_ref().filter(|_| !is_among(&self.exceptions, url))
     }
 
-    fn is_exempt(&self, url: &str) -> bool {
-        let exceptions = self.exceptions.as_str();
-        // The matcher applies the list only on behalf of a proxy, and any will do.
-        let matcher = Matcher::builder().all("http://proxy.invalid").no(exceptions).build();
-        // It applies `*` to names only, and would still send addresses to the proxy.
-        exceptions.split(',').any(|entry| entry.trim() == "*")
-            || url.parse().is_ok_and(|uri| matcher.intercept(&uri).is_none())
+    /// As `for_url`, for a server that the user has named. A proxy's loopback is not the user's, so
+    /// one on this machine is always reached directly.
+    pub fn for_own_server(&self, url: &str) -> Option<&Proxy> {
+        self.for_url(url).filter(|_| !is_among(THIS_MACHINE, url))
     }
+}
+
+/// `hosts` has the form of `NO_PROXY`.
+fn is_among(hosts: &str, url: &str) -> bool {
+    // The matcher applies the list only on behalf of a proxy, and any will do.
+    let matcher = Matcher::builder().all("http://proxy.invalid").no(hosts).build();
+    // It applies `*` to names only, and would still send addresses to the proxy.
+    hosts.split(',').any(|entry| entry.trim() == "*")
+        || url.parse().is_ok_and(|uri| matcher.intercept(&uri).is_none())
 }
 
 impl fmt::Debug for Proxy {

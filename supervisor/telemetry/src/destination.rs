@@ -1,9 +1,7 @@
 //! Where one client's telemetry goes: its settings, completed from its environment.
 
 use std::fmt;
-use std::net::IpAddr;
 
-use reqwest::Url;
 use stell_network::{Proxies, Trust};
 use stell_proto::Problem;
 
@@ -28,8 +26,7 @@ impl Destination {
         let wanted = settings.endpoint.as_ref().filter(|_| settings.traces || settings.metrics);
         let Some(endpoint) = wanted.map(|endpoint| endpoint.0.clone()) else { return Ok(None) };
         let proxies = Proxies::from_environment(environment);
-        let proxy = proxies.for_url(&endpoint).filter(|_| !is_loopback(&endpoint));
-        let proxy = proxy.map(|proxy| proxy.address.clone());
+        let proxy = proxies.for_own_server(&endpoint).map(|proxy| proxy.address.clone());
         let uses_tls = proxy.iter().chain([&endpoint]).any(|hop| hop.starts_with("https:"));
         Ok(Some(Self {
             settings: settings.clone(),
@@ -45,15 +42,6 @@ impl fmt::Debug for Destination {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Destination").field("endpoint", &self.endpoint).finish_non_exhaustive()
     }
-}
-
-/// A proxy's loopback is not the user's.
-fn is_loopback(endpoint: &str) -> bool {
-    Url::parse(endpoint).is_ok_and(|url| {
-        let host = url.host_str().unwrap_or_default();
-        let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-        host == "localhost" || address.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
-    })
 }
 
 #[cfg(test)]

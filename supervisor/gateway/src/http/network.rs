@@ -1,6 +1,5 @@
 //! The way to a provider's server: through which proxy, and trusting whom.
 
-use std::net::IpAddr;
 use std::path::Path;
 
 use reqwest::Url;
@@ -45,9 +44,7 @@ impl Network {
 impl Proxy {
     fn for_server(server: &Url, environment: &Environment) -> Result<Option<Self>, Error> {
         let proxies = Proxies::from_environment(environment);
-        let Some(named) = proxies.for_url(server.as_str()).filter(|_| !is_loopback(server)) else {
-            return Ok(None);
-        };
+        let Some(named) = proxies.for_own_server(server.as_str()) else { return Ok(None) };
         let (variable, value) = (named.variable, &named.address);
         let scheme = if value.contains("://") { "" } else { "http://" };
         match Url::parse(&format!("{scheme}{value}")) {
@@ -57,13 +54,6 @@ impl Proxy {
             )),
         }
     }
-}
-
-/// A proxy's loopback is not the user's, so a local model is always reached directly.
-fn is_loopback(server: &Url) -> bool {
-    let host = server.host_str().unwrap_or_default();
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host == "localhost" || address.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
 #[cfg(test)]
@@ -86,9 +76,8 @@ mod tests {
         let chosen = |server| network(server, &variables).unwrap().proxy_variable();
         assert_eq!(chosen("https://model.test/v1"), Some("HTTPS_PROXY"));
         assert_eq!(chosen("http://model.test/v1"), Some("ALL_PROXY"));
-        for direct in
-            ["https://ai.corp.test", "http://10.1.2.3", "http://localhost:1", "http://[::1]:1"]
-        {
+        let local = ["http://localhost:1", "http://127.0.0.2", "http://[::1]:1", "http://0.0.0.0"];
+        for direct in ["https://ai.corp.test", "http://10.1.2.3"].into_iter().chain(local) {
             assert_eq!(chosen(direct), None, "{direct}");
         }
     }
