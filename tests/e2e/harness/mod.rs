@@ -48,5 +48,5 @@ pub(crate) use self::reply::{
     Gate, Reply, call, error, graph, say, shell, task, tasks, write_file,
 };
 pub(crate) use self::terminal::Terminal;
-pub(crate) use self::tools::test_tool;
+pub(crate) use self::tools::{test_python, test_tool};
 pub(crate) use self::world::{KEY, KEY_VARIABLE, World};

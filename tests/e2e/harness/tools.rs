@@ -3,6 +3,12 @@
 use std::env;
 use std::path::PathBuf;
 
+/// A Python that has the tests' packages from PyPI.
+#[track_caller]
+pub(crate) fn test_python() -> PathBuf {
+    test_tool("../python/bin/python")
+}
+
 /// A program that `.ci/tools` installs. Those from npm need `node`, which is in the same folder.
 #[track_caller]
 pub(crate) fn test_tool(name: &str) -> PathBuf {

@@ -11,7 +11,7 @@ fn the_python_example_starts_a_run_follows_it_and_answers_its_questions() {
     let ask = call("ask_user", json!({ "question": "Which colour?" }));
     world.model.script("paint", [ask, write_file("colour", "teal"), say("Painted.")]);
     let (_server, address) = serve(&mut serve_command(&world));
-    let (python, stubs) = (test_tool("../grpcio/bin/python"), world.home.join("stubs"));
+    let (python, stubs) = (test_python(), world.home.join("stubs"));
     let generate = r#"mkdir "$2"; "$0" -m grpc_tools.protoc -I "$1/proto" \
         --python_out="$2" --grpc_python_out="$2" "$1"/proto/stell/v1/*.proto"#;
     world

@@ -13,7 +13,7 @@ impl Collector {
     /// Makes it the world's. It is unavailable to the first `refusals` requests of each signal.
     pub(super) fn start(world: &World, protocol: &str, refusals: u32) -> Self {
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/telemetry/collector.py");
-        let mut python = Command::new(test_tool("../otlp/bin/python"));
+        let mut python = Command::new(test_python());
         python.env_clear().stdin(Stdio::null());
         let collector =
             Self(python.args([script, protocol, TEAM]).arg(refusals.to_string()).start());
