@@ -6,13 +6,13 @@ use std::fs;
 
 use axum::Router;
 use axum::http::StatusCode;
-use axum::routing::post;
+use axum::routing::{get, post};
 use nix::sys::signal::Signal;
 
 use self::local::Local;
 use crate::harness::*;
 
-const SDKS: &str = include_str!("gateway/sdks.py");
+const SDKS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/gateway/sdks.py");
 const SIGNATURE: &str = "c2lnbmVk";
 
 /// An `anthropic` provider that says what the script does, and wants its signed thinking back.
@@ -45,8 +45,9 @@ async fn signing(body: String) -> (StatusCode, String) {
 
 #[test]
 fn the_official_sdks_stream_a_call_in_each_format_from_each_provider_and_it_is_counted() {
-    let (world, provider) = (World::new(), Router::new().route("/v1/messages", post(signing)));
-    let provider = Loopback::serve(provider);
+    let listing = get(async || json!({ "data": [{ "id": "model" }] }).to_string());
+    let routes = Router::new().route("/v1/messages", post(signing)).route("/later/models", listing);
+    let (world, provider) = (World::new(), Loopback::serve(routes));
     world.set("providers.signing.api", "anthropic");
     world.set("providers.signing.base_url", provider.url("/v1"));
     world.set("providers.scripted.prices.model.input", 2500);
@@ -54,22 +55,19 @@ fn the_official_sdks_stream_a_call_in_each_format_from_each_provider_and_it_is_c
     let looks = say("I will look.").and(call("weather", json!({ "city": "Oslo" })));
     world.model.script("weather", [looks, say("It snows.")]);
     let gateway = Local::start(&world);
+    // A gateway keeps the settings with which it began, for its list of models too.
+    world.set("providers.later.api", "openai-chat");
+    world.set("providers.later.base_url", provider.url("/later"));
 
-    let mut python = world.command(test_tool("../sdks/bin/python"));
-    python.args([
-        "-c",
-        SDKS,
-        &gateway.port.to_string(),
-        &gateway.token,
-        "default",
-        "signing/model",
-    ]);
+    let mut python = world.command(test_python());
+    python.args([SDKS, &gateway.port.to_string(), &gateway.token, "default", "signing/model"]);
     let report = python.run().success().json();
 
     let talk =
         json!(["I will look.", "weather", { "city": "Oslo" }, TOKENS_PER_REPLY, "It snows."]);
     assert_eq!(report["talks"], json!(vec![talk; 6]));
     assert_eq!(report["models"], json!([["scripted/model"], ["scripted/model"]]));
+    assert_contains(world.stell(["models", "later"]).run().success().stdout, "later/model");
     assert_contains(report["refusals"][0].to_string(), "BadRequestError");
     assert_contains(report["refusals"][0].to_string(), "n: cannot be translated");
     assert_contains(report["refusals"][1].to_string(), "NotFoundError");

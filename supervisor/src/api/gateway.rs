@@ -7,13 +7,11 @@ use futures::stream::{self, BoxStream, StreamExt};
 use stell_gateway::{Gateway, Host, Listener, Route};
 use stell_proto::Problem;
 use stell_proto::v1::gateway_service_server::{GatewayService, GatewayServiceServer};
-use stell_proto::v1::provider_service_server::ProviderService;
-use stell_proto::v1::{
-    Caller, GatewayServed, ListModelsRequest, Model, OpenGatewayRequest, OpenGatewayResponse,
-};
+use stell_proto::v1::{GatewayServed, Model, OpenGatewayRequest, OpenGatewayResponse};
 use tonic::service::RoutesBuilder;
 use tonic::{Code, Request, Status};
 
+use super::providers::models;
 use super::{Api, Reply};
 use crate::gateway::{self, Accounts};
 use crate::setup::Setup;
@@ -34,7 +32,7 @@ impl GatewayService for Api {
         let OpenGatewayRequest { caller, port, token } = request.into_inner();
         let port = port.map(u16::try_from).transpose();
         let port = port.map_err(|_| Problem::invalid("a port is a number from 0 to 65535"))?;
-        let setup = Arc::new(self.setup_of(caller.clone())?);
+        let setup = Arc::new(self.setup_of(caller)?);
         let listener = Listener::bind(port, token).await?;
         let opened = OpenGatewayResponse {
             port: listener.port().into(),
@@ -43,7 +41,7 @@ impl GatewayService for Api {
         };
 
         let accounts = Accounts::open(self.0.clone(), setup.clone(), listener.port());
-        let host: Arc<dyn Host> = Arc::new(Opener { api: self.clone(), caller, setup, accounts });
+        let host: Arc<dyn Host> = Arc::new(Opener { api: self.clone(), setup, accounts });
         let stopping = self.0.stopping.clone();
         // The stream does the serving, so that the port closes when the client goes.
         let serving = async move {
@@ -58,7 +56,6 @@ impl GatewayService for Api {
 /// The client that has opened a gateway, whose providers it serves.
 struct Opener {
     api: Api,
-    caller: Option<Caller>,
     setup: Arc<Setup>,
     accounts: Accounts,
 }
@@ -74,8 +71,7 @@ impl Host for Opener {
 
     fn models(&self) -> BoxFuture<'_, Result<Vec<Model>, Problem>> {
         Box::pin(async move {
-            let request = ListModelsRequest { caller: self.caller.clone(), ..Default::default() };
-            let listed = self.api.list_models(Request::new(request)).await?.into_inner();
+            let listed = models::list(self.gateway(), &self.setup, String::new()).await?;
             Ok(gateway::with_usual_models(&self.setup, listed.models))
         })
     }

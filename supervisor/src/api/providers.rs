@@ -1,6 +1,6 @@
 //! `ProviderService`.
 
-mod models;
+pub(super) mod models;
 
 use stell_gateway::Route;
 use stell_proto::Problem;
@@ -52,7 +52,7 @@ impl ProviderService for Api {
     async fn list_models(&self, request: Request<ListModelsRequest>) -> Reply<ListModelsResponse> {
         let _busy = self.0.busy();
         let ListModelsRequest { caller, provider } = request.into_inner();
-        Ok(models::list(&self.0.gateway, self.setup_of(caller)?, provider).await?.into())
+        Ok(models::list(&self.0.gateway, &self.setup_of(caller)?, provider).await?.into())
     }
 
     async fn test_model(&self, request: Request<TestModelRequest>) -> Reply<TestModelResponse> {

@@ -11,20 +11,20 @@ use super::{provider_of, route_to};
 use crate::setup::{Setup, keys};
 
 /// Asks the provider that is named, or else all that are in use, at once.
-pub(super) async fn list(
+pub(crate) async fn list(
     gateway: &Gateway,
-    setup: Setup,
+    setup: &Setup,
     named: String,
 ) -> Result<ListModelsResponse, Problem> {
     let providers = if named.is_empty() {
-        in_use(&setup)?
+        in_use(setup)?
     } else {
         // A name that is wrong is the caller's mistake, and no failure of a provider.
-        route_to(&setup, &named)?;
+        route_to(setup, &named)?;
         vec![named]
     };
     let ask = async |provider: String| {
-        let models = models_of(gateway, &setup, &provider).await;
+        let models = models_of(gateway, setup, &provider).await;
         models.map_err(|Problem { message, hint, .. }| ProviderFailure {
             provider,
             message,
