@@ -60,7 +60,7 @@ fn a_turn_is_one_trace_with_its_subagents_and_holds_no_content_unless_asked() {
             "invoke_agent stell",
             "  chat model",
             "  execute_tool task",
-            "    invoke_agent subagent",
+            "    invoke_agent general",
             "      chat model",
             "      execute_tool run_shell",
             "      chat model",
@@ -79,7 +79,7 @@ fn a_turn_is_one_trace_with_its_subagents_and_holds_no_content_unless_asked() {
     assert_eq!(collector.metric("gen_ai.client.inference.duration", provider), 5);
     assert_eq!(collector.metric("gen_ai.client.inference.usage.output_tokens", provider), 50);
     assert_eq!(collector.metric("gen_ai.execute_tool.duration", ("gen_ai.tool.name", "task")), 1);
-    let subagent = ("gen_ai.agent.name", "subagent");
+    let subagent = ("gen_ai.agent.name", "general");
     assert_eq!(collector.metric("gen_ai.invoke_agent.duration", subagent), 1);
     assert_contains(let_in, " answers; spans sent");
     assert_contains(refused, "it answered 401 Unauthorized");

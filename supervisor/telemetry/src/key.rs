@@ -9,6 +9,7 @@ pub(crate) const REQUEST_MODEL: &str = "gen_ai.request.model";
 pub(crate) const RESPONSE_MODEL: &str = "gen_ai.response.model";
 pub(crate) const TOOL: &str = "gen_ai.tool.name";
 pub(crate) const TOOL_TYPE: &str = "gen_ai.tool.type";
+pub(crate) const WORKFLOW: &str = "gen_ai.workflow.name";
 
 pub(crate) const INPUT_TOKENS: &str = "gen_ai.usage.input_tokens";
 pub(crate) const OUTPUT_TOKENS: &str = "gen_ai.usage.output_tokens";

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::span::Operation;
+use crate::span::Operation::{self, Agent, Chat, Check, Tool, Workflow};
 use crate::{Span, key};
 
 /// Of one instrument. What would make more is added up in one.
@@ -15,7 +15,7 @@ pub(crate) struct Instrument {
     pub(crate) name: &'static str,
     pub(crate) unit: &'static str,
     pub(crate) kind: Kind,
-    operations: &'static [Operation],
+    operation: Operation,
     /// The attribute that it measures. With none, it is the span's duration.
     source: Option<&'static str>,
 }
@@ -38,25 +38,23 @@ const HOURS: Kind = Kind::Histogram { first: 0.1, factor: 2.0, count: 20 };
 const SIZES: Kind = Kind::Histogram { first: 1.0, factor: 4.0, count: 14 };
 const CALLS: Kind = Kind::Histogram { first: 1.0, factor: 2.0, count: 8 };
 
-const CHAT: &[Operation] = &[Operation::Chat];
-const TURN: &[Operation] = &[Operation::Agent, Operation::Workflow];
-
 #[rustfmt::skip]
 const INSTRUMENTS: &[Instrument] = &[
-    Instrument::new("gen_ai.client.inference.duration", "s", SECONDS, CHAT, None),
-    Instrument::new("gen_ai.client.inference.operation.input_tokens", "{token}", SIZES, CHAT, Some(key::INPUT_TOKENS)),
-    Instrument::new("gen_ai.client.inference.operation.output_tokens", "{token}", SIZES, CHAT, Some(key::OUTPUT_TOKENS)),
-    Instrument::new("gen_ai.client.inference.usage.input_tokens", "{token}", Kind::Tokens, CHAT, Some(key::INPUT_TOKENS)),
-    Instrument::new("gen_ai.client.inference.usage.output_tokens", "{token}", Kind::Tokens, CHAT, Some(key::OUTPUT_TOKENS)),
-    Instrument::new("gen_ai.client.inference.usage.cache_read.input_tokens", "{token}", Kind::Tokens, CHAT, Some(key::CACHE_READ_TOKENS)),
-    Instrument::new("gen_ai.client.inference.usage.cache_write.input_tokens", "{token}", Kind::Tokens, CHAT, Some(key::CACHE_WRITE_TOKENS)),
-    Instrument::new("gen_ai.client.inference.usage.reasoning.output_tokens", "{token}", Kind::Tokens, CHAT, Some(key::REASONING_TOKENS)),
-    Instrument::new("gen_ai.invoke_agent.duration", "s", HOURS, TURN, None),
-    Instrument::new("gen_ai.invoke_agent.inference_calls", "{inference_call}", CALLS, TURN, Some(key::INFERENCE_CALLS)),
-    Instrument::new("gen_ai.invoke_agent.tool_calls", "{tool_call}", CALLS, TURN, Some(key::TOOL_CALLS)),
-    Instrument::new("gen_ai.execute_tool.duration", "s", SECONDS, &[Operation::Tool], None),
-    Instrument::new("stell.check.duration", "s", HOURS, &[Operation::Check], None),
-    Instrument::new("stell.cost", "{cost}", Kind::Amount, CHAT, Some(key::COST)),
+    Instrument::new("gen_ai.client.inference.duration", "s", SECONDS, Chat, None),
+    Instrument::new("gen_ai.client.inference.operation.input_tokens", "{token}", SIZES, Chat, Some(key::INPUT_TOKENS)),
+    Instrument::new("gen_ai.client.inference.operation.output_tokens", "{token}", SIZES, Chat, Some(key::OUTPUT_TOKENS)),
+    Instrument::new("gen_ai.client.inference.usage.input_tokens", "{token}", Kind::Tokens, Chat, Some(key::INPUT_TOKENS)),
+    Instrument::new("gen_ai.client.inference.usage.output_tokens", "{token}", Kind::Tokens, Chat, Some(key::OUTPUT_TOKENS)),
+    Instrument::new("gen_ai.client.inference.usage.cache_read.input_tokens", "{token}", Kind::Tokens, Chat, Some(key::CACHE_READ_TOKENS)),
+    Instrument::new("gen_ai.client.inference.usage.cache_write.input_tokens", "{token}", Kind::Tokens, Chat, Some(key::CACHE_WRITE_TOKENS)),
+    Instrument::new("gen_ai.client.inference.usage.reasoning.output_tokens", "{token}", Kind::Tokens, Chat, Some(key::REASONING_TOKENS)),
+    Instrument::new("gen_ai.invoke_agent.duration", "s", HOURS, Agent, None),
+    Instrument::new("gen_ai.invoke_agent.inference_calls", "{inference_call}", CALLS, Agent, Some(key::INFERENCE_CALLS)),
+    Instrument::new("gen_ai.invoke_agent.tool_calls", "{tool_call}", CALLS, Agent, Some(key::TOOL_CALLS)),
+    Instrument::new("gen_ai.invoke_workflow.duration", "s", HOURS, Workflow, None),
+    Instrument::new("gen_ai.execute_tool.duration", "s", SECONDS, Tool, None),
+    Instrument::new("stell.check.duration", "s", HOURS, Check, None),
+    Instrument::new("stell.cost", "{cost}", Kind::Amount, Chat, Some(key::COST)),
 ];
 
 /// The attributes that tell one series of an instrument from another.
@@ -107,10 +105,10 @@ impl Instrument {
         name: &'static str,
         unit: &'static str,
         kind: Kind,
-        operations: &'static [Operation],
+        operation: Operation,
         source: Option<&'static str>,
     ) -> Self {
-        Self { name, unit, kind, operations, source }
+        Self { name, unit, kind, operation, source }
     }
 
     pub(crate) fn bounds(&self) -> Vec<f64> {
@@ -125,23 +123,22 @@ impl Instrument {
             None => span.end.saturating_sub(span.start) as f64 / 1000.0,
         };
         let counts = value > 0.0 || matches!(self.kind, Kind::Histogram { .. });
-        (counts && self.operations.contains(&span.operation)).then_some(value)
+        (counts && self.operation == span.operation).then_some(value)
     }
 
     fn series(&self, span: &Span) -> Series {
         let keys: &[&'static str] = match span.operation {
-            Operation::Agent | Operation::Workflow => {
-                &[key::OPERATION, key::AGENT, key::REQUEST_MODEL, key::ERROR]
-            }
-            Operation::Chat => &[
+            Agent => &[key::OPERATION, key::AGENT, key::REQUEST_MODEL, key::ERROR],
+            Workflow => &[key::WORKFLOW, key::ERROR],
+            Chat => &[
                 key::OPERATION,
                 key::PROVIDER,
                 key::REQUEST_MODEL,
                 key::RESPONSE_MODEL,
                 key::ERROR,
             ],
-            Operation::Tool => &[key::TOOL, key::TOOL_TYPE, key::AGENT, key::ERROR],
-            Operation::Check => &[key::VERDICT],
+            Tool => &[key::TOOL, key::TOOL_TYPE, key::AGENT, key::ERROR],
+            Check => &[key::VERDICT],
         };
         let pair =
             |key: &&'static str| Some((*key, span.attributes.get(key)?.as_str()?.to_owned()));
@@ -166,7 +163,7 @@ mod tests {
     fn a_bucket_includes_its_upper_bound_and_a_counter_skips_zero() {
         let mut metrics = Metrics::default();
         for duration_ms in [10, 11, 81_920, 81_921] {
-            metrics.record(&span(Operation::Chat, duration_ms));
+            metrics.record(&span(Chat, duration_ms));
         }
         let (instrument, points) = metrics.iter().next().unwrap();
         assert_eq!(instrument.bounds()[13], 81.92);
@@ -179,7 +176,7 @@ mod tests {
     fn series_past_the_limit_are_added_up_in_one() {
         let mut metrics = Metrics::default();
         for tool in (0..MAX_SERIES + 3).chain([0]) {
-            let mut span = span(Operation::Tool, 1);
+            let mut span = span(Tool, 1);
             span.set(key::TOOL, tool.to_string());
             metrics.record(&span);
         }

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::metrics::Metrics;
 use crate::{key, wire};
 
 /// A log whose Nth event comes at the Nth second.
@@ -126,6 +127,19 @@ fn a_teammate_is_under_the_call_that_made_it_and_then_under_the_turn_that_wakes_
     assert_eq!(turns[1].place.trace, spans[1].place.trace);
     let (earlier, _) = trace(Tracer::of_turn(1), &lead);
     assert_ne!(earlier[0].place.trace, spans[1].place.trace);
+}
+
+#[test]
+fn a_workflow_is_not_measured_as_an_agents_turn() {
+    let events = log("a", [("turn.started", json!({ "tasks": 2 })), ("turn.completed", json!({}))]);
+    let (spans, mut metrics) = (trace(Tracer::of_turn(1), &events).0, Metrics::default());
+
+    metrics.record(&spans[0]);
+
+    assert_eq!(outline(&spans), ["invoke_workflow stell 1-2 ok"]);
+    assert_eq!(spans[0].attributes[key::WORKFLOW], "stell");
+    let names = Vec::from_iter(metrics.iter().map(|(instrument, _)| instrument.name));
+    assert_eq!(names, ["gen_ai.invoke_workflow.duration"]);
 }
 
 #[test]

@@ -54,6 +54,9 @@ impl Turn {
         let mut span = Span::open(operation, event, parent);
         span.subject = agent.to_owned();
         span.set(key::AGENT, agent);
+        if operation == Operation::Workflow {
+            span.set(key::WORKFLOW, agent);
+        }
         span.set(key::REQUEST_MODEL, request::split(&started.model).1);
         span.set("stell.mode", name_of(started.mode()));
         span.set("stell.sandbox", name_of(started.sandbox()));
