@@ -2,6 +2,7 @@
 //! checkpoints, and so it is all the same where the agent worked and what it has committed.
 
 use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stell_proto::Problem;
@@ -59,11 +60,17 @@ pub(crate) fn pull(
             old_size: old.len() as u64,
             new_kind: new_kind.into(),
             new_size: new.len() as u64,
-            is_protected: site.is_protected(&path),
+            is_protected: site.is_protected(&path) || site.is_protected(&folded(&path)),
         };
         let mut pieces = old.chunks(PIECE_BYTES).chain(new.chunks(PIECE_BYTES));
         is_wanted = send(PullResponse { file: Some(file), ..Default::default() })
             && pieces.all(|data| send(PullResponse { data: data.to_vec(), ..Default::default() }));
     }
     Ok(())
+}
+
+/// What a path may stand for on the other machine, whose disk may ignore case as a Mac's does.
+fn folded(path: &Path) -> PathBuf {
+    // By way of capitals, which alone turn `ſ` into `s`.
+    path.to_string_lossy().to_uppercase().to_lowercase().into()
 }

@@ -30,7 +30,8 @@ fn work_comes_as_whole_files_whether_or_not_it_is_committed_and_then_only_what_i
     world.set("sandbox.protect", json!(["deploy/**"]));
     let first = "printf one >a; git add a; git commit -qm A; rm README.md; ln -s a link; \
                  head -c 600000 /dev/zero | tr '\\0' x >long";
-    let second = "printf two >a; chmod +x a; d=deploy; mkdir $d; printf go >$d/run";
+    let second = "printf two >a; chmod +x a; d=deploy; mkdir $d; printf go >$d/run; \
+                  mkdir .ſTell; printf on >.ſTell/x";
     world.model.script("work", [shell(first), say("One."), shell(second), say("Two.")]);
     let (_server, _) = serve(&mut serve_command(&world));
     let client = dial(&issue(&world, []));
@@ -50,7 +51,12 @@ fn work_comes_as_whole_files_whether_or_not_it_is_committed_and_then_only_what_i
     );
     assert_eq!(pull(&client, &session, seq).1, [""; 0]);
     world.stell(["exec", "--session", &session.id, "more"]).run().success();
-    let news = ["a: File one > Executable two", "deploy/run!: Unspecified  > File go"];
+    let news = [
+        // On a laptop that ignores case, this is `.stell/x`.
+        ".ſTell/x!: Unspecified  > File on",
+        "a: File one > Executable two",
+        "deploy/run!: Unspecified  > File go",
+    ];
     assert_eq!(pull(&client, &session, seq).1, news);
 
     let page = |page_size, page_token| {
