@@ -23,8 +23,8 @@ use tower::util::BoxCloneSyncService;
 use tower::{ServiceBuilder, ServiceExt};
 use tower_http::cors::{AllowHeaders, Any, CorsLayer};
 
+use super::Guest;
 use super::crowd::Crowd;
-use super::{Guest, Station};
 use crate::api::Door;
 use crate::supervisor::{Busy, Supervisor};
 
@@ -41,7 +41,7 @@ type Service = BoxCloneSyncService<Request<Body>, Response<Body>, Infallible>;
 #[derive(Clone)]
 struct Connection {
     api: Service,
-    station: Arc<Station>,
+    supervisor: Arc<Supervisor>,
     guest: Arc<Guest>,
 }
 
@@ -61,12 +61,11 @@ pub(super) async fn serve(supervisor: Arc<Supervisor>, socket: TcpListener, _bus
             sleep(RESPITE).await;
             continue;
         };
-        let (Ok(peer), Some(station)) = (socket.peer_addr(), supervisor.access.station()) else {
-            continue;
-        };
+        let Ok(peer) = socket.peer_addr() else { continue };
         let guest = Arc::new(crowd.enter(peer.ip()));
         let evicted = guest.evicted.clone();
-        let attending = Connection { api: api.clone(), station, guest }.attend(socket);
+        let attending =
+            Connection { api: api.clone(), supervisor: supervisor.clone(), guest }.attend(socket);
         tokio::spawn(evicted.run_until_cancelled_owned(attending));
     }
 }
@@ -91,7 +90,8 @@ impl Connection {
         if self.guest.is_suspect() {
             sleep(PENALTY).await;
         }
-        let handshake = TlsAcceptor::from(self.station.tls.clone()).accept(socket);
+        let Some(tls) = self.supervisor.access.station().map(|it| it.tls.clone()) else { return };
+        let handshake = TlsAcceptor::from(tls).accept(socket);
         let Ok(Ok(socket)) = timeout(HANDSHAKE, handshake).await else { return };
         let (http, barred) = (http(), self.guest.barred.clone());
         let service = hyper::service::service_fn(move |request: Request<Incoming>| {
@@ -106,7 +106,7 @@ impl Connection {
     }
 
     async fn answer(self, mut request: Request<Body>) -> Response<Body> {
-        let Self { api, station, guest } = self;
+        let Self { api, supervisor, guest } = self;
         let is_rpc = ["/stell.", "/grpc."].iter().any(|it| request.uri().path().starts_with(it));
         if guest.barred.is_cancelled() && !is_rpc {
             return bare(StatusCode::TOO_MANY_REQUESTS);
@@ -115,7 +115,9 @@ impl Connection {
             return Status::from(refusal.hint("connect again, with a good token")).into_http();
         }
         request.extensions_mut().insert(guest.clone());
-        let Ok(response) = match station.page.clone() {
+        // The page dials with the present certificate's pin, and this connection may be older.
+        let page = supervisor.access.station().and_then(|station| station.page.clone());
+        let Ok(response) = match page {
             _ if is_rpc => api.oneshot(request).await,
             Some(page) => page.oneshot(request).await.map(|it| it.map(Body::new)),
             None => Ok(bare(StatusCode::NOT_FOUND)),
