@@ -40,12 +40,13 @@ pub use crate::host::{Host, Serve};
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    #[command(flatten)]
-    tui: Tui,
     /// Use the supervisor at this stells:// address, or the one saved under this name; every
     /// command takes it [default: $STELL_REMOTE, or else this machine's]
     #[arg(long, global = true, value_name = "NAME", display_order = 1000)]
     remote: Option<String>,
+    // Last, since its heading in the help holds for all that follows.
+    #[command(flatten)]
+    tui: Tui,
 }
 
 /// Runs the command that this process's arguments name.

@@ -12,6 +12,9 @@ use stell_proto::{Home, Problem, REMOTE_VARIABLE};
 use crate::remotes;
 use crate::terminal::output;
 
+/// Where a hint names one of these, it is to be run on one machine or the other, with no `--remote`.
+const UNAIMED: [&str; 6] = ["demo", "remote", "sandbox", "serve", "service", "token"];
+
 static FLAG: OnceLock<String> = OnceLock::new();
 
 pub(crate) fn choose(flag: String) {
@@ -55,13 +58,26 @@ pub(crate) fn caller(directory: &Path) -> Result<Caller, Problem> {
     connector()?.caller(directory)
 }
 
-/// What a suggested command needs in order to reach the same supervisor.
-pub(crate) fn flag() -> String {
-    match name() {
-        _ if FLAG.get().is_none() || !is_remote() => String::new(),
-        Some(name) => format!(" --remote {name}"),
-        None => " --remote ADDRESS".to_owned(),
+/// Has each command that `text` suggests in backticks reach the same supervisor.
+pub(crate) fn aimed(text: &str) -> String {
+    match FLAG.get().is_some() && is_remote() {
+        true => aimed_at(name().as_deref().unwrap_or("ADDRESS"), text),
+        false => text.to_owned(),
     }
+}
+
+/// The same for a command that stands alone.
+pub(crate) fn aimed_command(command: &str) -> String {
+    aimed(&format!("`{command}")).split_off(1)
+}
+
+fn aimed_at(remote: &str, text: &str) -> String {
+    let mut pieces = text.split("`stell ");
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |text, rest| match rest.split([' ', '`']).next() {
+        Some(command) if UNAIMED.contains(&command) => format!("{text}`stell {rest}"),
+        _ => format!("{text}`stell --remote {remote} {rest}"),
+    })
 }
 
 /// Ends a sentence about something that lies with the supervisor.
@@ -80,4 +96,17 @@ pub(crate) fn stay_here(command: &str) -> Result<(), Problem> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_suggested_command_is_aimed_unless_it_is_for_one_machine() {
+        let hint = "stell waits for `stell approve a` or `stell sessions`, after `stell serve`";
+        let expected = "stell waits for `stell --remote big approve a` or \
+                        `stell --remote big sessions`, after `stell serve`";
+        assert_eq!(aimed_at("big", hint), expected);
+    }
 }

@@ -8,6 +8,7 @@ use stell_wording::words;
 use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::flags::Place;
+use crate::target::aimed_command;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::{output, units};
 use crate::turn::{numbered, quote};
@@ -64,6 +65,7 @@ fn describe(item: &InboxItem) -> String {
     if let Some(asked) = item.question.as_ref().and_then(|question| question.asked.as_ref()) {
         lines.extend(numbered(&asked.choices).map(|choice| format!("    {choice}")));
     }
-    lines.extend(item.commands.iter().map(|it| format!("  $ {}", clean(it, Shape::Exact))));
+    let commands = item.commands.iter().map(|it| clean(&aimed_command(it), Shape::Exact));
+    lines.extend(commands.map(|it| format!("  $ {it}")));
     lines.join("\n")
 }

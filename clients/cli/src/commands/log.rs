@@ -76,7 +76,9 @@ fn describe(event: &Event) -> String {
             let choices = numbered(&asked.choices).map(|choice| indented(&choice));
             indented(&asked.text) + &choices.collect::<String>()
         }
-        Some(Data::UserAnswered(answer)) => indented(&answer.text),
+        Some(Data::UserAnswered(answer)) => {
+            fields(&serde_json::json!({ "token": answer.token })) + &indented(&answer.text)
+        }
         Some(Data::PlanUpdated(plan)) => checklist(plan).map(|item| indented(&item)).collect(),
         Some(Data::SessionCompacted(compacted)) => {
             let figures = SessionCompacted { summary: String::new(), ..compacted.clone() };
@@ -141,6 +143,7 @@ mod tests {
                 json!({"summary": "So far", "tokens_after": 9}),
                 " tokens_after=9\n     │ So far",
             ),
+            ("user.answered", json!({"text": "a", "token": "phone"}), " token=phone\n     │ a"),
             ("tool.completed", json!({"file": file}), &file),
         ] {
             let shown = line(kind, data);

@@ -5,7 +5,7 @@ use stell_proto::v1::{MergeRequest, MergeResponse};
 
 use super::{Client, connect};
 use crate::failure::Outcome;
-use crate::target::caller;
+use crate::target::{aimed, caller};
 use crate::terminal::output;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::units::counted;
@@ -42,7 +42,7 @@ impl Client for Merge {
             output::line(format_args!("  {}", clean(path, Shape::Exact)))?;
         }
         if !dry_run {
-            output::line(format_args!("`stell undo {session}` takes it back."))?;
+            output::line(aimed(&format!("`stell undo {session}` takes it back.")))?;
         }
         Ok(())
     }

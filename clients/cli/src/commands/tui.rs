@@ -51,7 +51,7 @@ pub(super) async fn show(caller: Caller, overrides: Overrides, opening: Opening)
         Ending::Left(None) => {}
         Ending::Left(Some(session)) => {
             let note =
-                format!("\n`stell resume {session}{}` returns to this session.", target::flag());
+                target::aimed(&format!("\n`stell resume {session}` returns to this session."));
             output::tell(output::aside(note).dim());
         }
         Ending::Signalled(signal) => return Err(Failure::Exit(128 + signal)),

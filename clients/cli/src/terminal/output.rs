@@ -9,6 +9,7 @@ use stell_proto::Problem;
 
 use super::text::{Shape, clean};
 use crate::failure::{Failure, Outcome};
+use crate::target::aimed;
 
 /// Writes a line of the result. The caller has cleaned it.
 pub(crate) fn line(text: impl Display) -> Outcome {
@@ -61,14 +62,15 @@ pub(crate) fn warn(message: &str) {
 }
 
 pub(crate) fn warning(message: &str) -> String {
-    format!("{} {}", aside("warning:").yellow().bold(), clean(message, Shape::Block))
+    format!("{} {}", aside("warning:").yellow().bold(), clean(&aimed(message), Shape::Block))
 }
 
 pub(crate) fn error(problem: &Problem) {
     let message = clean(&problem.message, Shape::Block);
     tell(format_args!("{} {message}", aside("error:").red().bold()));
     if let Some(hint) = &problem.hint {
-        tell(format_args!("{} {}", aside("hint:").cyan().bold(), clean(hint, Shape::Block)));
+        let hint = clean(&aimed(hint), Shape::Block);
+        tell(format_args!("{} {hint}", aside("hint:").cyan().bold()));
     }
 }
 

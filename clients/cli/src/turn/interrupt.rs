@@ -43,7 +43,7 @@ pub(crate) async fn starting<T>(
     tokio::select! {
         answer = call => Ok(answer?.into_inner()),
         () = given_up, if target::is_remote() => {
-            let hint = format!("`stell sessions{}` shows whether it has", target::flag());
+            let hint = "`stell sessions` shows whether it has";
             let doubt = "interrupted before the supervisor answered, and the turn may have started";
             Err(Problem::new(Code::Cancelled, doubt).hint(hint).into())
         }
@@ -94,6 +94,6 @@ async fn cancel(connection: &Connection, session: &str) -> Outcome {
 }
 
 fn left_running(session: &str, message: &str) -> Failure {
-    let hint = format!("`stell cancel {session}{}` stops it", target::flag());
+    let hint = format!("`stell cancel {session}` stops it");
     Problem::new(Code::Cancelled, message).hint(hint).into()
 }

@@ -29,7 +29,6 @@ pub(crate) use self::screen::PLAIN_WIDTH;
 use self::screen::{Look, Screen};
 use crate::failure::{Failure, Outcome};
 use crate::progress::{Kind, Progress, Question, Step};
-use crate::target;
 use crate::terminal::output::{self, aside};
 
 const FRAME: Duration = Duration::from_millis(80);
@@ -256,8 +255,7 @@ impl Turn {
         match problem.hint {
             Some(_) => problem,
             None => {
-                let (session, flag) = (&self.watch.session, target::flag());
-                problem.hint(format!("`stell resume {session}{flag}` goes on from here"))
+                problem.hint(format!("`stell resume {}` goes on from here", self.watch.session))
             }
         }
     }

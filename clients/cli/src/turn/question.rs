@@ -5,6 +5,7 @@ use std::iter;
 use stell_proto::v1::{AnswerRequest, PermissionRequested, Reply, RespondRequest};
 
 use crate::progress::{Question, Request};
+use crate::target::aimed;
 use crate::terminal::output::aside;
 use crate::terminal::text::{Shape, clean};
 
@@ -76,9 +77,9 @@ pub(super) fn prompt(request: &Request) -> &'static str {
 pub(super) fn directions(Question { session: id, request, .. }: &Question) -> String {
     match request {
         Request::Permission(_) => {
-            format!("  It waits for `stell approve {id}` or `stell deny {id}`.")
+            aimed(&format!("  It waits for `stell approve {id}` or `stell deny {id}`."))
         }
-        Request::Words(_) => format!("  It waits for `stell answer {id} TEXT`."),
+        Request::Words(_) => aimed(&format!("  It waits for `stell answer {id} TEXT`.")),
     }
 }
 
