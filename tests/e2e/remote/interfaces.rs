@@ -23,6 +23,33 @@ fn the_terminal_interface_names_the_host_and_completes_its_files() {
 }
 
 #[test]
+fn the_terminal_interface_outlasts_its_supervisor_and_answers_with_a_narrow_token() {
+    let world = World::new();
+    world.set("mode", "ask");
+    world.model.script("Talk", [say("Ready."), shell("touch made"), say("Made it.")]);
+    let _first = serve(&mut serve_command(&world));
+    let laptop = laptop(&issue(&world, ["desk", "--scope", "answer"]));
+    world.exec("Talk").success();
+    let session = world.session("Talk");
+    let screen = Screen::open(&laptop, &format!("resume {} --remote big", session.id));
+    screen.shows("Ready.");
+
+    kill_supervisor(&world);
+    screen.shows("lost the connection");
+    let _second = serve(&mut serve_command(&world));
+    screen.shows("Connected again.");
+    world.stell(["exec", "--detach", "--session", &session.id, "More"]).run().success();
+    screen.shows("enter answers");
+    let follower = remotely(&laptop, ["attach", &session.id]).start();
+    let directions = format!("`stell --remote big approve {}`", session.id);
+    wait_until("directions that lead there", || follower.stderr().contains(&directions));
+    screen.enter("1");
+
+    screen.answers("Made it.");
+    assert_eq!(session.only("permission.resolved").text("token"), "desk");
+}
+
+#[test]
 fn an_editors_folder_stands_for_the_servers() {
     let world = World::new();
     world.model.script("Read", [write_file("made", "there"), say("Made it.")]);

@@ -137,3 +137,30 @@ fn a_prompt_whose_answer_is_lost_starts_one_turn() {
     assert_eq!((run.stdout.as_str(), world.sessions().len()), ("Once.\n", 1));
     assert_eq!(world.read("log"), "ran\n");
 }
+
+#[test]
+fn a_change_that_only_a_killed_supervisor_knew_of_is_not_repeated() {
+    let (world, laptop) = (World::new(), World::new());
+    let (_first, address) = serve(&mut serve_command(&world));
+    let (client, empty) = (dial(&address), CreateSessionRequest::default());
+    let created = rpc!(client, SessionServiceClient.create_session(empty)).unwrap();
+    let session = world.session_by_id(&created.session.unwrap().id);
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let through = Address { port: listener.local_addr().unwrap().port(), ..address.clone() };
+    let run = laptop.stell(["rename", &session.id, "New", "--remote", &through.reveal()]).start();
+
+    relay(&listener, &address, || !session.all("session.renamed").is_empty());
+    kill_supervisor(&world);
+    let _second = serve(&mut serve_command(&world));
+    // The client may have given up on some connections meanwhile.
+    thread::spawn(move || {
+        loop {
+            relay(&listener, &address, || false);
+        }
+    });
+
+    let said = run.wait().exits(1).stderr;
+    assert_contains(&said, "has been started again");
+    assert_contains(&said, "may have had its effect");
+    session.only("session.renamed");
+}

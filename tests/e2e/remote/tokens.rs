@@ -110,3 +110,24 @@ fn wrong_tokens_end_their_connection_and_shut_no_holder_out() {
     knock(&earlier).unwrap();
     knock(&dial(&address)).unwrap();
 }
+
+#[test]
+fn a_token_is_held_to_its_limits_and_no_other_suffers() {
+    let world = World::new();
+    let (_server, address) = serve(&mut serve_command(&world));
+    let (full, greedy) = (dial(&address), issue(&world, []));
+    // One connection would hold the last call back.
+    let (first, second) = (dial(&greedy), dial(&greedy));
+    let _many = Vec::from_iter((1..128).map(|_| open_stream(&first)));
+    let last = open_stream(&second);
+
+    assert_refused(knock(&second), Code::ResourceExhausted, "at most 128 calls");
+    knock(&full).unwrap();
+    drop(last);
+    wait_until("room for a call", || knock(&second).is_ok());
+
+    let long = rpc!(full, SessionServiceClient.create_session(order(&"x".repeat(9 << 20))));
+    assert_refused(long, Code::OutOfRange, "at most 8 MiB");
+    knock(&full).unwrap();
+    assert!(world.sessions().is_empty());
+}
