@@ -618,6 +618,197 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the schedules of all projects, oldest first, each with its last run only. */
+        get: operations["ListSchedules"];
+        put?: never;
+        /** @description Adds a schedule that runs in the caller's directory, with the caller's environment. */
+        post: operations["AddSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Describes one schedule, with its last 20 runs. */
+        get: operations["GetSchedule"];
+        put?: never;
+        post?: never;
+        /** @description Removes a schedule. Its sessions and branches stay, and a run that is under way goes on. */
+        delete: operations["RemoveSchedule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Starts no more runs. One that is under way goes on. */
+        post: operations["PauseSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Ends a pause, lends the caller's keys, and takes a failed run out of the inbox. */
+        post: operations["ResumeSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/{id}/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Lends the caller's keys and starts a run now, also in a pause. It is refused during a run. */
+        post: operations["RunSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/goals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the goals of all projects, oldest first, each with its last round only. */
+        get: operations["ListGoals"];
+        put?: never;
+        /** @description Adds a goal in the caller's directory, with the caller's environment, and starts on it. */
+        post: operations["AddGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/goals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Describes one goal, with its last 20 rounds. */
+        get: operations["GetGoal"];
+        put?: never;
+        post?: never;
+        /** @description Pauses a goal and removes it. Its session and its branch stay. */
+        delete: operations["RemoveGoal"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/goals/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Stops work on a goal. A round that is under way is cancelled, and its work is kept. */
+        post: operations["PauseGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/goals/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Ends a pause or a wait, lends the caller's keys, and counts failures from zero. */
+        post: operations["ResumeGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists what waits in all projects, by kind and then oldest first. */
+        get: operations["ListInbox"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/inbox-updates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Says which lists to read again. The first response comes at once, and names all of them. A review of a memory candidate, and what is done with git, go unseen. */
+        get: operations["WatchInbox"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/scenarios": {
         parameters: {
             query?: never;
@@ -1157,10 +1348,12 @@ export interface components {
     schemas: {
         Client: {
             version: string;
-            /** @description Where it was started. */
+            /** @description Where a request stands that names no `directory`. */
             directory: string;
-            /** @description Its `STELL_HOME`. */
+            /** @description The supervisor's `STELL_HOME`. */
             home: string;
+            /** @description The supervisor is reached over TLS, and its paths and ports are those of its machine. */
+            remote: boolean;
         };
         Problem: {
             /** @description The gRPC code, such as `not_found`. */
@@ -1175,6 +1368,23 @@ export interface components {
         };
         AcceptCandidateResponse: {
             revision?: components["schemas"]["MemoryRevision"];
+        };
+        AddGoalRequestInput: {
+            objective?: string;
+            /** @description It needs `verify`. With neither `max_tokens` nor `max_cost`, the budget is ten million tokens. */
+            overrides?: components["schemas"]["OverridesInput"];
+            /** @description It changes the user's own files. Otherwise it has a worktree, and leaves a branch. */
+            in_place?: boolean;
+            /** @description It stays once its check passes, and goes back to work if that fails again. */
+            patrol?: boolean;
+            /** @description The shortest wait between checks. By default 30. */
+            interval_s?: number;
+            /** @description How long a question waits before it is denied. By default an hour. */
+            question_timeout_s?: number;
+        };
+        AddGoalResponse: {
+            goal?: components["schemas"]["Goal"];
+            outlook?: components["schemas"]["Outlook"];
         };
         AddMcpServerRequestInput: {
             /** @description One `[[mcp_servers]]` table, as a JSON object. */
@@ -1200,6 +1410,28 @@ export interface components {
         AddPluginResponse: {
             plugin?: components["schemas"]["Plugin"];
         };
+        AddScheduleRequestInput: {
+            /** @description One of these two. */
+            prompt?: string;
+            workflow?: components["schemas"]["WorkflowCallInput"];
+            /** @description One of these three. Five fields, six with seconds first, or a name such as `@daily`. */
+            cron?: string;
+            every_s?: number;
+            /** @description Such as `03:00`, `2026-12-26 03:00` or `2026-12-26T02:00:00Z`. */
+            at?: string;
+            /** @description For `cron` and `at`. By default it is the caller's `TZ`, or else the machine's. */
+            time_zone?: string;
+            /** @description For each run. */
+            overrides?: components["schemas"]["OverridesInput"];
+            /** @description Runs change the user's own files. Otherwise each has a worktree, and leaves a branch. */
+            in_place?: boolean;
+            /** @description How long a question waits before it is denied. By default an hour. */
+            question_timeout_s?: number;
+        };
+        AddScheduleResponse: {
+            schedule?: components["schemas"]["Schedule"];
+            outlook?: components["schemas"]["Outlook"];
+        };
         /** @description What kind of agent a subagent is. It is kept here whole, so that no later edit of a file loosens it. */
         AgentRole: {
             name: string;
@@ -1218,6 +1450,8 @@ export interface components {
             /** @description If set, it is never in a looser mode. */
             mode: components["schemas"]["Mode"];
             limits: components["schemas"]["ToolLimit"][];
+            /** @description The runner in whose pods it works. Empty for the supervisor's machine. */
+            runner: string;
         };
         AnswerRequestInput: {
             /** @description Empty means the oldest open question of the session or of one under it. */
@@ -1679,6 +1913,10 @@ export interface components {
             /** @constant */
             type: "memory.reviewed";
             data: components["schemas"]["MemoryReviewed"];
+        } | {
+            /** @constant */
+            type: "gateway.served";
+            data: components["schemas"]["GatewayServed"];
         });
         Extension: {
             /** @description For a hook: its event and its matcher, as in `PreToolUse(Bash)`. */
@@ -1731,6 +1969,24 @@ export interface components {
         ForwardPortResponse: {
             forward?: components["schemas"]["Forward"];
         };
+        /**
+         * @description How a request to the local gateway ended.
+         *     - `cancelled`: The program hung up, or the gateway was ended.
+         * @enum {string}
+         */
+        GatewayOutcome: "unspecified" | "replied" | "failed" | "cancelled";
+        /** @description Another program's request to the local gateway has ended. Nothing that was said is kept. */
+        GatewayServed: {
+            /** @description What the program spoke: `openai-chat`, `openai-responses` or `anthropic`. */
+            api: string;
+            /** @description The model that answered, or else the first that was asked. */
+            model: string;
+            outcome: components["schemas"]["GatewayOutcome"];
+            /** @description Unset without a reply. */
+            usage?: components["schemas"]["Usage"];
+            cost: number | null;
+            duration_ms: number;
+        };
         GetGitStatusResponse: {
             /** @description If false, nothing else is set. */
             repository: boolean;
@@ -1745,6 +2001,9 @@ export interface components {
             changes: components["schemas"]["GitChange"][];
             /** @description There are more changes than these. */
             truncated: boolean;
+        };
+        GetGoalResponse: {
+            goal?: components["schemas"]["Goal"];
         };
         GetMcpServerLogResponse: {
             /** @description The server's own words, which may hold control characters. */
@@ -1765,6 +2024,9 @@ export interface components {
             model: string;
             /** @description Where this may differ from what was sent. */
             warnings: string[];
+        };
+        GetScheduleResponse: {
+            schedule?: components["schemas"]["Schedule"];
         };
         GetSessionResponse: {
             session?: components["schemas"]["Session"];
@@ -1790,6 +2052,52 @@ export interface components {
             /** @description For a rename or a copy. */
             from: string;
         };
+        Goal: {
+            id: string;
+            state: components["schemas"]["GoalState"];
+            /** @description Why it is in that state. */
+            reason: string;
+            objective: string;
+            directory: string;
+            /** @description `verify` is its check. `max_tokens` and `max_cost` are its budget, and `max_steps` is for a round. */
+            overrides?: components["schemas"]["Overrides"];
+            in_place: boolean;
+            patrol: boolean;
+            question_timeout_s: number;
+            /** Format: date-time */
+            created: string;
+            /** @description Holds its checks, rounds and files. Empty before its first check. */
+            session: string;
+            /**
+             * Format: date-time
+             * @description When its wait ends, and how long that is in all.
+             */
+            next: string | null;
+            wait_s: number;
+            /** @description In a row. */
+            failures: number;
+            /** @description Over all rounds and subagents. Only `GetGoal` counts a round that is under way. */
+            spent_tokens: number;
+            spent_cost: number;
+            /** @description What its last check showed. */
+            evidence: string;
+            /** @description What the leader has learned, in its own words. */
+            notes: string;
+            /** @description The steps of the leader's checklist that were not completed when its last round ended. */
+            open_tasks: string[];
+            /** @description Newest first. */
+            rounds: components["schemas"]["TriggeredRun"][];
+        };
+        /**
+         * @description - `checking`: Its check runs, with no model.
+         *     - `thinking`: The leader is at work.
+         *     - `waiting`: For its next check.
+         *     - `patrolling`: Its check has passed, and runs again when the project changes.
+         *     - `held`: It lacks something, such as a key. It is tried again each minute.
+         *     - `done`: Its check has passed.
+         * @enum {string}
+         */
+        GoalState: "unspecified" | "checking" | "thinking" | "waiting" | "patrolling" | "held" | "paused" | "done";
         /**
          * @description How a check came out.
          *     - `limited`: Runs work, with a gap that the user should know of.
@@ -1827,6 +2135,34 @@ export interface components {
             /** @description The SHA-256 of the bytes, under which the supervisor keeps them. */
             blob?: string;
         };
+        InboxItem: {
+            kind: components["schemas"]["InboxKind"];
+            /** @description Of the session, the goal, the schedule or the memory candidate. */
+            id: string;
+            /** @description Its project. */
+            directory: string;
+            /** @description One line. */
+            title: string;
+            /** @description What is asked or proposed, the names of the branches, or why it waits. */
+            detail: string;
+            /** Format: date-time */
+            time: string;
+            /** @description Command lines that deal with it. */
+            commands: string[];
+            /** @description For a question, with the time at which it will be denied, if it will. */
+            question?: components["schemas"]["Question"];
+            /** Format: date-time */
+            deadline: string | null;
+            /** @description For a branch. */
+            verdict: components["schemas"]["Verdict"];
+        };
+        /**
+         * @description - `goal`: One that is paused or held.
+         *     - `schedule`: One that is held, or whose last run has failed.
+         *     - `branch`: The unmerged work of a top session whose turn has ended.
+         * @enum {string}
+         */
+        InboxKind: "unspecified" | "question" | "goal" | "schedule" | "branch" | "memory";
         InspectPluginResponse: {
             name: string;
             version: string;
@@ -1876,6 +2212,8 @@ export interface components {
         ListCheckpointsResponse: {
             /** @description Oldest first. */
             checkpoints: components["schemas"]["Checkpoint"][];
+            /** @description Empty on the last page. */
+            next_page_token: string;
         };
         ListCommandsResponse: {
             commands: components["schemas"]["Command"][];
@@ -1896,6 +2234,16 @@ export interface components {
             /** @description There are more entries than these. */
             truncated: boolean;
         };
+        ListGoalsResponse: {
+            goals: components["schemas"]["Goal"][];
+            /** @description About files that cannot be read. */
+            warnings: string[];
+        };
+        ListInboxResponse: {
+            items: components["schemas"]["InboxItem"][];
+            /** @description About what cannot be read, and a notification that has failed. */
+            warnings: string[];
+        };
         ListJobsResponse: {
             jobs: components["schemas"]["Job"][];
         };
@@ -1907,6 +2255,8 @@ export interface components {
             memories: components["schemas"]["Memory"][];
             /** @description Files that were skipped or hold a secret, and a failure of the embedding model. */
             warnings: string[];
+            /** @description Empty on the last page. */
+            next_page_token: string;
         };
         ListModelsResponse: {
             /** @description In order of provider and name. */
@@ -1926,6 +2276,8 @@ export interface components {
             revisions: components["schemas"]["MemoryRevision"][];
             /** @description Files that were skipped. */
             warnings: string[];
+            /** @description Empty on the last page. */
+            next_page_token: string;
         };
         ListScenarioRunsResponse: {
             runs: components["schemas"]["ScenarioRun"][];
@@ -1933,6 +2285,11 @@ export interface components {
         ListScenariosResponse: {
             scenarios: components["schemas"]["Scenario"][];
             /** @description Folders that cannot be used, each with its cause. */
+            warnings: string[];
+        };
+        ListSchedulesResponse: {
+            schedules: components["schemas"]["Schedule"][];
+            /** @description About files that cannot be read. */
             warnings: string[];
         };
         ListSessionsResponse: {
@@ -1944,6 +2301,8 @@ export interface components {
             tasks: components["schemas"]["BoardTask"][];
             /** @description What could not be read, and so is not counted. */
             warnings: string[];
+            /** @description Empty on the last page. */
+            next_page_token: string;
         };
         ListWorkersResponse: {
             workers: components["schemas"]["Worker"][];
@@ -1955,6 +2314,8 @@ export interface components {
         };
         ListWorktreesResponse: {
             worktrees: components["schemas"]["Worktree"][];
+            /** @description Empty on the last page. */
+            next_page_token: string;
         };
         LogInToMcpServerRequestInput: Record<string, never>;
         LogInToMcpServerResponse: {
@@ -2186,6 +2547,15 @@ export interface components {
             origin: string;
             data: string;
         };
+        /** @description Whether a schedule or a goal will go on once this supervisor has ended. */
+        Outlook: {
+            /** @description A service is enabled that starts the supervisor again. */
+            restarts: boolean;
+            /** @description The model's key will be at hand then. */
+            keeps_key: boolean;
+            /** @description The same in words, with what to do about it. */
+            notes: string[];
+        };
         /** @description Settings given for one turn. They outrank files and variables; unset ones change nothing. */
         Overrides: {
             model: string;
@@ -2241,6 +2611,14 @@ export interface components {
         } | {
             image: components["schemas"]["Image"];
         });
+        PauseGoalRequestInput: Record<string, never>;
+        PauseGoalResponse: {
+            goal?: components["schemas"]["Goal"];
+        };
+        PauseScheduleRequestInput: Record<string, never>;
+        PauseScheduleResponse: {
+            schedule?: components["schemas"]["Schedule"];
+        };
         /** @description A call waits for the user's answer. */
         PermissionRequested: {
             /** @description Names the question within its session. */
@@ -2264,6 +2642,8 @@ export interface components {
             reason: string;
             /** @description Rules that hold for the rest of the session. */
             granted: string[];
+            /** @description The name of the token with which a remote client answered. */
+            token: string;
         };
         PlanStep: {
             text: string;
@@ -2401,6 +2781,10 @@ export interface components {
         };
         RejectCandidateRequestInput: Record<string, never>;
         RejectCandidateResponse: Record<string, never>;
+        RemoveGoalResponse: {
+            /** @description As it last was. */
+            goal?: components["schemas"]["Goal"];
+        };
         RemoveKeyResponse: {
             /** @description Whose key was removed. Empty when none was stored. */
             provider: string;
@@ -2409,6 +2793,10 @@ export interface components {
             file: string;
         };
         RemovePluginResponse: Record<string, never>;
+        RemoveScheduleResponse: {
+            /** @description As it last was. */
+            schedule?: components["schemas"]["Schedule"];
+        };
         RenameSessionRequestInput: {
             /** @description One line of at most 200 characters. */
             title?: string;
@@ -2465,6 +2853,14 @@ export interface components {
             /** @description This takes back the last undo. */
             redo: boolean;
         };
+        ResumeGoalRequestInput: {
+            /** @description If set, a new budget, against which all that has been spent still counts. */
+            max_tokens?: number;
+            max_cost?: number;
+        };
+        ResumeGoalResponse: {
+            goal?: components["schemas"]["Goal"];
+        };
         ResumeRequestInput: {
             /** @description These replace those of the last turn, whose limits no longer hold. */
             overrides?: components["schemas"]["OverridesInput"];
@@ -2473,6 +2869,10 @@ export interface components {
         };
         ResumeResponse: {
             session?: components["schemas"]["Session"];
+        };
+        ResumeScheduleRequestInput: Record<string, never>;
+        ResumeScheduleResponse: {
+            schedule?: components["schemas"]["Schedule"];
         };
         ReviewTrustResponse: {
             workspace: string;
@@ -2506,6 +2906,11 @@ export interface components {
         RunScenarioRequestInput: Record<string, never>;
         RunScenarioResponse: {
             run?: components["schemas"]["ScenarioRun"];
+        };
+        RunScheduleRequestInput: Record<string, never>;
+        RunScheduleResponse: {
+            /** @description Its turn has started. */
+            session: string;
         };
         RunShellRequestInput: {
             command?: string;
@@ -2564,6 +2969,43 @@ export interface components {
             /** @description Such as that the recorded mode was looser than the project may ask for. */
             warnings: string[];
         };
+        Schedule: {
+            id: string;
+            state: components["schemas"]["ScheduleState"];
+            /** @description Why it is held. */
+            reason: string;
+            /** @description Empty if it runs a workflow. */
+            prompt: string;
+            workflow?: components["schemas"]["WorkflowCall"];
+            /** @description One of these three is set. */
+            cron: string;
+            every_s: number;
+            /** Format: date-time */
+            at: string | null;
+            /** @description As in the IANA database. Empty with `every_s`. */
+            time_zone: string;
+            /**
+             * Format: date-time
+             * @description Unset in a pause, and when no time is left.
+             */
+            next: string | null;
+            directory: string;
+            /** @description For each run. */
+            overrides?: components["schemas"]["Overrides"];
+            in_place: boolean;
+            question_timeout_s: number;
+            /** Format: date-time */
+            created: string;
+            /** @description Newest first. */
+            runs: components["schemas"]["TriggeredRun"][];
+        };
+        /**
+         * @description - `waiting`: For its next time.
+         *     - `held`: A run is due or under way, and lacks something, such as a key. It is tried again each minute.
+         *     - `finished`: It has no time left.
+         * @enum {string}
+         */
+        ScheduleState: "unspecified" | "waiting" | "running" | "held" | "paused" | "finished";
         /** @description A session at a glance. */
         Session: {
             id: string;
@@ -2715,6 +3157,14 @@ export interface components {
             started: string;
             /** @description Turns in progress, those of subagents included. */
             turns: number;
+            /** @description The `IP:PORT` on which it serves TLS. Empty if it does not. */
+            listening: string;
+            /** @description While it does: the directory of a remote caller that names none. */
+            directory: string;
+            /** @description While it does: what `~` means in a remote caller's directory. */
+            user_home: string;
+            /** @description While it does: its `STELL_HOME`. */
+            stell_home: string;
         };
         /** @enum {string} */
         StepStatus: "unspecified" | "pending" | "in_progress" | "completed";
@@ -2954,6 +3404,37 @@ export interface components {
             /** @description Its own, and that of all under it. */
             total?: components["schemas"]["Effort"];
         };
+        /** @description What has started a turn with nobody there. */
+        Trigger: {
+            /** @description The id of one of the two. */
+            schedule: string;
+            goal: string;
+            /** @description Which of its runs or rounds this is, counted from 1. */
+            number: number;
+            /**
+             * Format: date-time
+             * @description For a schedule: the time that the run is for. Unset if the user has asked for it.
+             */
+            due: string | null;
+            /** @description A question of the session's, or of one under it, is denied this long after it was asked. */
+            question_timeout_s: number;
+        };
+        /** @description A run of a schedule, or a round of a goal. */
+        TriggeredRun: {
+            /** @description Counts from 1. */
+            number: number;
+            /** @description Empty if its turn has not started. */
+            session: string;
+            /** Format: date-time */
+            started: string;
+            /** Format: date-time */
+            ended: string | null;
+            /** @description RUNNING until it has ended. */
+            state: components["schemas"]["SessionState"];
+            /** @description The answer, or why there is none, up to 2,000 bytes. */
+            report: string;
+            branches: string[];
+        };
         TrustRequestInput: {
             /** @description From `ReviewTrust`. It is refused if the content has changed since. Empty withdraws trust. */
             digest?: string;
@@ -2991,6 +3472,10 @@ export interface components {
             top_turn_seq: number;
             /** @description The client will say when the session closes. Otherwise it closes with the turn. */
             stays_open: boolean;
+            /** @description For a turn with no words of its own: as in `user.message`. */
+            request: string;
+            /** @description For a top session: set if no client has started the turn, but a schedule or a goal. */
+            trigger?: components["schemas"]["Trigger"];
         };
         UndoRequestInput: {
             /** @description The checkpoint to return to. Zero is the start of the last turn that is not yet undone. */
@@ -3020,9 +3505,12 @@ export interface components {
             cache_write_tokens: number;
             reasoning_tokens: number;
         };
+        /** @description With no `text`, the question has passed its deadline, and nobody has answered. */
         UserAnswered: {
             call_id: string;
             text: string;
+            /** @description The name of the token with which a remote client answered. */
+            token: string;
         };
         /** @description The agent waits for the user's words. The wait ends with `user.answered`, or with the call. */
         UserAsked: {
@@ -3039,6 +3527,8 @@ export interface components {
             purpose: components["schemas"]["Purpose"];
             /** @description The number of the task that it reports on, or of the mail that it is. */
             about: number;
+            /** @description A digest of the `stell-request-id` that it came with, by which a retry is known. */
+            request: string;
         };
         /**
          * @description What is known of a piece of work.
@@ -3065,6 +3555,11 @@ export interface components {
             tree: string;
             /** @description Set where `tree` is the parent's files alone: the agent's own, which come back afterwards. */
             own_tree: string;
+        };
+        WatchInboxResponse: {
+            inbox: boolean;
+            schedules: boolean;
+            goals: boolean;
         };
         WatchSessionsResponse: {
             /** @description Those that are new or have new events, as they are now. One with an open question is WAITING; those above it need not be. */
@@ -3093,6 +3588,8 @@ export interface components {
             /** @description How it is confined: `full`, `landlock`, `seatbelt` or `none`. */
             tier: string;
             title: string;
+            /** @description For a worker in a pod: the name of its Job. `pid` is then zero. */
+            kubernetes_job: string;
         };
         /** @description The worker died or hung. Another takes over from the log. */
         WorkerLost: {
@@ -3104,6 +3601,8 @@ export interface components {
             pid: number;
             /** @description How it is confined: `full`, `landlock`, `seatbelt` or `none`. */
             tier: string;
+            /** @description For a worker in a pod: the name of its Job. `pid` is then zero. */
+            kubernetes_job: string;
         };
         Workflow: {
             name: string;
@@ -3113,6 +3612,12 @@ export interface components {
             tasks: number;
             /** @description It is the project's and has a check, and the project is not trusted. */
             needs_trust: boolean;
+        };
+        WorkflowCall: {
+            name: string;
+            parameters: {
+                [key: string]: string;
+            };
         };
         WorkflowCallInput: {
             name?: string;
@@ -3145,6 +3650,8 @@ export interface components {
             parent_tree: string;
             /** @description For a subagent: the files of HEAD, from which `parent_tree` differs by what is uncommitted. */
             head_tree: string;
+            /** @description For a subagent in a pod: the user's commit, on which a branch of its work is to start. */
+            commit: string;
         };
         /** @description A top session's worktree is gone. Its next turn makes one from its branch. */
         WorktreeRemoved: Record<string, never>;
@@ -3185,12 +3692,16 @@ export type Client = components['schemas']['Client'];
 export type Problem = components['schemas']['Problem'];
 export type AcceptCandidateRequestInput = components['schemas']['AcceptCandidateRequestInput'];
 export type AcceptCandidateResponse = components['schemas']['AcceptCandidateResponse'];
+export type AddGoalRequestInput = components['schemas']['AddGoalRequestInput'];
+export type AddGoalResponse = components['schemas']['AddGoalResponse'];
 export type AddMcpServerRequestInput = components['schemas']['AddMcpServerRequestInput'];
 export type AddMcpServerResponse = components['schemas']['AddMcpServerResponse'];
 export type AddMemoryRequestInput = components['schemas']['AddMemoryRequestInput'];
 export type AddMemoryResponse = components['schemas']['AddMemoryResponse'];
 export type AddPluginRequestInput = components['schemas']['AddPluginRequestInput'];
 export type AddPluginResponse = components['schemas']['AddPluginResponse'];
+export type AddScheduleRequestInput = components['schemas']['AddScheduleRequestInput'];
+export type AddScheduleResponse = components['schemas']['AddScheduleResponse'];
 export type AgentRole = components['schemas']['AgentRole'];
 export type AnswerRequestInput = components['schemas']['AnswerRequestInput'];
 export type AnswerResponse = components['schemas']['AnswerResponse'];
@@ -3238,19 +3749,27 @@ export type ForkResponse = components['schemas']['ForkResponse'];
 export type Forward = components['schemas']['Forward'];
 export type ForwardPortRequestInput = components['schemas']['ForwardPortRequestInput'];
 export type ForwardPortResponse = components['schemas']['ForwardPortResponse'];
+export type GatewayOutcome = components['schemas']['GatewayOutcome'];
+export type GatewayServed = components['schemas']['GatewayServed'];
 export type GetGitStatusResponse = components['schemas']['GetGitStatusResponse'];
+export type GetGoalResponse = components['schemas']['GetGoalResponse'];
 export type GetMcpServerLogResponse = components['schemas']['GetMcpServerLogResponse'];
 export type GetMemoryResponse = components['schemas']['GetMemoryResponse'];
 export type GetProviderResponse = components['schemas']['GetProviderResponse'];
 export type GetRequestResponse = components['schemas']['GetRequestResponse'];
+export type GetScheduleResponse = components['schemas']['GetScheduleResponse'];
 export type GetSessionResponse = components['schemas']['GetSessionResponse'];
 export type GetStatsResponse = components['schemas']['GetStatsResponse'];
 export type GetTraceResponse = components['schemas']['GetTraceResponse'];
 export type GitChange = components['schemas']['GitChange'];
+export type Goal = components['schemas']['Goal'];
+export type GoalState = components['schemas']['GoalState'];
 export type Health = components['schemas']['Health'];
 export type HookCompleted = components['schemas']['HookCompleted'];
 export type Image = components['schemas']['Image'];
 export type ImageInput = components['schemas']['ImageInput'];
+export type InboxItem = components['schemas']['InboxItem'];
+export type InboxKind = components['schemas']['InboxKind'];
 export type InspectPluginResponse = components['schemas']['InspectPluginResponse'];
 export type InstructionsLoaded = components['schemas']['InstructionsLoaded'];
 export type Job = components['schemas']['Job'];
@@ -3262,6 +3781,8 @@ export type ListCheckpointsResponse = components['schemas']['ListCheckpointsResp
 export type ListCommandsResponse = components['schemas']['ListCommandsResponse'];
 export type ListExtensionsResponse = components['schemas']['ListExtensionsResponse'];
 export type ListFilesResponse = components['schemas']['ListFilesResponse'];
+export type ListGoalsResponse = components['schemas']['ListGoalsResponse'];
+export type ListInboxResponse = components['schemas']['ListInboxResponse'];
 export type ListJobsResponse = components['schemas']['ListJobsResponse'];
 export type ListMcpServersResponse = components['schemas']['ListMcpServersResponse'];
 export type ListMemoriesResponse = components['schemas']['ListMemoriesResponse'];
@@ -3271,6 +3792,7 @@ export type ListQuestionsResponse = components['schemas']['ListQuestionsResponse
 export type ListRevisionsResponse = components['schemas']['ListRevisionsResponse'];
 export type ListScenarioRunsResponse = components['schemas']['ListScenarioRunsResponse'];
 export type ListScenariosResponse = components['schemas']['ListScenariosResponse'];
+export type ListSchedulesResponse = components['schemas']['ListSchedulesResponse'];
 export type ListSessionsResponse = components['schemas']['ListSessionsResponse'];
 export type ListTasksResponse = components['schemas']['ListTasksResponse'];
 export type ListWorkersResponse = components['schemas']['ListWorkersResponse'];
@@ -3308,9 +3830,14 @@ export type ModelRequested = components['schemas']['ModelRequested'];
 export type ModelToolCallRequested = components['schemas']['ModelToolCallRequested'];
 export type ModelWaiting = components['schemas']['ModelWaiting'];
 export type Opaque = components['schemas']['Opaque'];
+export type Outlook = components['schemas']['Outlook'];
 export type Overrides = components['schemas']['Overrides'];
 export type OverridesInput = components['schemas']['OverridesInput'];
 export type Part = components['schemas']['Part'];
+export type PauseGoalRequestInput = components['schemas']['PauseGoalRequestInput'];
+export type PauseGoalResponse = components['schemas']['PauseGoalResponse'];
+export type PauseScheduleRequestInput = components['schemas']['PauseScheduleRequestInput'];
+export type PauseScheduleResponse = components['schemas']['PauseScheduleResponse'];
 export type PermissionRequested = components['schemas']['PermissionRequested'];
 export type PermissionResolved = components['schemas']['PermissionResolved'];
 export type PlanStep = components['schemas']['PlanStep'];
@@ -3334,9 +3861,11 @@ export type RedoRequestInput = components['schemas']['RedoRequestInput'];
 export type RedoResponse = components['schemas']['RedoResponse'];
 export type RejectCandidateRequestInput = components['schemas']['RejectCandidateRequestInput'];
 export type RejectCandidateResponse = components['schemas']['RejectCandidateResponse'];
+export type RemoveGoalResponse = components['schemas']['RemoveGoalResponse'];
 export type RemoveKeyResponse = components['schemas']['RemoveKeyResponse'];
 export type RemoveMcpServerResponse = components['schemas']['RemoveMcpServerResponse'];
 export type RemovePluginResponse = components['schemas']['RemovePluginResponse'];
+export type RemoveScheduleResponse = components['schemas']['RemoveScheduleResponse'];
 export type RenameSessionRequestInput = components['schemas']['RenameSessionRequestInput'];
 export type RenameSessionResponse = components['schemas']['RenameSessionResponse'];
 export type Reply = components['schemas']['Reply'];
@@ -3346,8 +3875,12 @@ export type RestartMcpServerRequestInput = components['schemas']['RestartMcpServ
 export type RestartMcpServerResponse = components['schemas']['RestartMcpServerResponse'];
 export type Restoration = components['schemas']['Restoration'];
 export type RestoreStarted = components['schemas']['RestoreStarted'];
+export type ResumeGoalRequestInput = components['schemas']['ResumeGoalRequestInput'];
+export type ResumeGoalResponse = components['schemas']['ResumeGoalResponse'];
 export type ResumeRequestInput = components['schemas']['ResumeRequestInput'];
 export type ResumeResponse = components['schemas']['ResumeResponse'];
+export type ResumeScheduleRequestInput = components['schemas']['ResumeScheduleRequestInput'];
+export type ResumeScheduleResponse = components['schemas']['ResumeScheduleResponse'];
 export type ReviewTrustResponse = components['schemas']['ReviewTrustResponse'];
 export type Role = components['schemas']['Role'];
 export type RollBackRequestInput = components['schemas']['RollBackRequestInput'];
@@ -3356,6 +3889,8 @@ export type RunCommandRequestInput = components['schemas']['RunCommandRequestInp
 export type RunCommandResponse = components['schemas']['RunCommandResponse'];
 export type RunScenarioRequestInput = components['schemas']['RunScenarioRequestInput'];
 export type RunScenarioResponse = components['schemas']['RunScenarioResponse'];
+export type RunScheduleRequestInput = components['schemas']['RunScheduleRequestInput'];
+export type RunScheduleResponse = components['schemas']['RunScheduleResponse'];
 export type RunShellRequestInput = components['schemas']['RunShellRequestInput'];
 export type RunShellResponse = components['schemas']['RunShellResponse'];
 export type SandboxLevel = components['schemas']['SandboxLevel'];
@@ -3363,6 +3898,8 @@ export type SaveSettingRequestInput = components['schemas']['SaveSettingRequestI
 export type SaveSettingResponse = components['schemas']['SaveSettingResponse'];
 export type Scenario = components['schemas']['Scenario'];
 export type ScenarioRun = components['schemas']['ScenarioRun'];
+export type Schedule = components['schemas']['Schedule'];
+export type ScheduleState = components['schemas']['ScheduleState'];
 export type Session = components['schemas']['Session'];
 export type SessionClosed = components['schemas']['SessionClosed'];
 export type SessionCompacted = components['schemas']['SessionCompacted'];
@@ -3404,6 +3941,8 @@ export type ToolSpec = components['schemas']['ToolSpec'];
 export type ToolStarted = components['schemas']['ToolStarted'];
 export type ToolStats = components['schemas']['ToolStats'];
 export type TracedAgent = components['schemas']['TracedAgent'];
+export type Trigger = components['schemas']['Trigger'];
+export type TriggeredRun = components['schemas']['TriggeredRun'];
 export type TrustRequestInput = components['schemas']['TrustRequestInput'];
 export type TrustResponse = components['schemas']['TrustResponse'];
 export type TurnCompleted = components['schemas']['TurnCompleted'];
@@ -3420,12 +3959,14 @@ export type UserMessage = components['schemas']['UserMessage'];
 export type Verdict = components['schemas']['Verdict'];
 export type VerifyCompleted = components['schemas']['VerifyCompleted'];
 export type VerifyStarted = components['schemas']['VerifyStarted'];
+export type WatchInboxResponse = components['schemas']['WatchInboxResponse'];
 export type WatchSessionsResponse = components['schemas']['WatchSessionsResponse'];
 export type WorkJudged = components['schemas']['WorkJudged'];
 export type Worker = components['schemas']['Worker'];
 export type WorkerLost = components['schemas']['WorkerLost'];
 export type WorkerStarted = components['schemas']['WorkerStarted'];
 export type Workflow = components['schemas']['Workflow'];
+export type WorkflowCall = components['schemas']['WorkflowCall'];
 export type WorkflowCallInput = components['schemas']['WorkflowCallInput'];
 export type WorkflowParameter = components['schemas']['WorkflowParameter'];
 export type Worktree = components['schemas']['Worktree'];
@@ -3997,7 +4538,10 @@ export interface operations {
     };
     ListTasks: {
         parameters: {
-            query?: never;
+            query?: {
+                page_size?: number;
+                page_token?: string;
+            };
             header?: never;
             path: {
                 session: string;
@@ -4142,7 +4686,10 @@ export interface operations {
     };
     ListCheckpoints: {
         parameters: {
-            query?: never;
+            query?: {
+                page_size?: number;
+                page_token?: string;
+            };
             header?: never;
             path: {
                 session: string;
@@ -4361,6 +4908,8 @@ export interface operations {
     ListWorktrees: {
         parameters: {
             query?: {
+                page_size?: number;
+                page_token?: string;
                 /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
                 directory?: components["parameters"]["directory"];
             };
@@ -4452,6 +5001,397 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ForwardPortResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListSchedules: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListSchedulesResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    AddSchedule: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AddScheduleRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AddScheduleResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetSchedule: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetScheduleResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RemoveSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemoveScheduleResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    PauseSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PauseScheduleRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PauseScheduleResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ResumeSchedule: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ResumeScheduleRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ResumeScheduleResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RunSchedule: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RunScheduleRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunScheduleResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListGoals: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListGoalsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    AddGoal: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AddGoalRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AddGoalResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    GetGoal: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GetGoalResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    RemoveGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemoveGoalResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    PauseGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PauseGoalRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PauseGoalResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ResumeGoal: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ResumeGoalRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ResumeGoalResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListInbox: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListInboxResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    WatchInbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A message for each response, and then the event `end` or `problem`. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["WatchInboxResponse"];
                 };
             };
             default: components["responses"]["Problem"];
@@ -4952,6 +5892,8 @@ export interface operations {
             query?: {
                 query?: string;
                 limit?: number;
+                page_size?: number;
+                page_token?: string;
                 /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
                 directory?: components["parameters"]["directory"];
             };
@@ -5199,6 +6141,8 @@ export interface operations {
         parameters: {
             query?: {
                 limit?: number;
+                page_size?: number;
+                page_token?: string;
                 /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
                 directory?: components["parameters"]["directory"];
             };
