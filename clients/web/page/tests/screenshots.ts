@@ -8,6 +8,7 @@ const IN_THE_MANUAL = [
   "agents-desktop-dark",
   "changes-desktop-light",
   "approvals-phone-light",
+  "goals-desktop-light",
 ];
 /** For what a view draws once it has loaded, such as colours in code and a shell's prompt. */
 const DRAWING_MS = 600;
@@ -26,6 +27,8 @@ try {
         if (!isWanted(name)) continue;
         await page.goto(address);
         await settled(page);
+        if (view === "goals")
+          await page.getByRole("main").getByRole("button", { expanded: false }).first().click();
         await page.waitForTimeout(DRAWING_MS);
         const path = join(folder ?? join(import.meta.dirname, "../../../../docs/images"), `web-${name}.png`);
         await page.screenshot({ path });

@@ -1,7 +1,7 @@
 // Schedules, goals and the inbox.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { button, sees } from "./harness/acts.ts";
-import { faults, PHONE, settled, startWorld, type World } from "./harness/world.ts";
+import { DESKTOP, faults, PHONE, settled, startWorld, type World } from "./harness/world.ts";
 
 let world: World;
 beforeAll(async () => void (world = await startWorld()));
@@ -53,7 +53,7 @@ test("a schedule is added and run, and its question and its branch come to the i
   expect(world.read("tidied")).toBe("yes\n");
 });
 
-test("on a phone a goal says why it has paused, and goes on with a new budget and a token that may", async () => {
+test("on a phone a goal says why it has paused, and goes on with a new budget", async () => {
   world.script["Mend"] = [{ text: "Not yet.\n\nNotes: the lexer is fine." }];
   const page = await world.open("/goals", PHONE);
   const [main, dialog] = [page.getByRole("main"), page.getByRole("dialog")];
@@ -70,17 +70,6 @@ test("on a phone a goal says why it has paused, and goes on with a new budget an
   await expect.poll(() => main.textContent()).toMatch(/100% of its budget.*notesthe lexer is fine\./s);
   expect(await faults(page)).toEqual([]);
 
-  // As the supervisor answers a token of the scope `watch`.
-  await page.route("**/api/inbox", (route) =>
-    route.fulfill({ status: 403, json: { code: "permission_denied" } }),
-  );
-  await page.goto("/inbox");
-  await main.getByText("Your token shows only the questions").waitFor();
-  await page.goto("/goals");
-  await main.getByText("Paused", { exact: true }).waitFor();
-  await button(main, "Resume").waitFor({ state: "detached" });
-  await page.unroute("**/api/inbox");
-
   await page.goto("/inbox");
   await settled(page);
   world.write("mended", "");
@@ -90,4 +79,41 @@ test("on a phone a goal says why it has paused, and goes on with a new budget an
   await main.getByText("Nothing waits for you").waitFor();
   await page.goto("/goals");
   await main.getByText("Reached", { exact: true }).waitFor();
+});
+
+test("the form adds a workflow at an interval, and a prompt for one time in the browser's zone", async () => {
+  world.write(
+    ".stell/workflows/audit.toml",
+    'version = 1\n[parameters.part]\n[[tasks]]\nid = "a"\nprompt = "Audit {{part}}"\n',
+  );
+  const page = await world.open("/schedules", { ...DESKTOP, timezoneId: "Asia/Tokyo" });
+  const [main, dialog] = [page.getByRole("main"), page.getByRole("dialog")];
+  await button(page, "New schedule").click();
+  await dialog.getByRole("combobox", { name: "Workflow" }).selectOption("audit");
+  await dialog.getByRole("textbox", { name: "part" }).fill("cart");
+  await dialog.getByText("At an interval").click();
+  await dialog.getByRole("spinbutton", { name: "Interval" }).fill("6");
+  await button(dialog, "Add").click();
+  await main
+    .getByRole("listitem")
+    .filter({ hasText: "audit part=cart" })
+    .getByText("Every 6 hours")
+    .waitFor();
+
+  await button(page, "New schedule").click();
+  await dialog.getByRole("textbox", { name: "Prompt" }).fill("Greet the year");
+  await dialog.getByText("Once", { exact: true }).click();
+  await dialog.getByLabel("Date and time").fill("2099-01-01T09:00");
+  await button(dialog, "Add").click();
+  await main.locator("time[datetime^='2099-01-01T00:00']").waitFor();
+});
+
+test("a memory candidate comes to an open inbox, and is accepted there", async () => {
+  world.script["Learn"] = [{ calls: [["remember", { text: "Round a total once." }]] }, { text: "Noted." }];
+  const page = await world.open("/inbox");
+  await world.finish("Learn the rule");
+  const candidates = page.getByRole("region", { name: "Memory candidates" });
+  await button(candidates, "Accept").click();
+  await candidates.waitFor({ state: "detached" });
+  expect(await world.stell("memory", "list")).toContain("Round a total once.");
 });

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from "react";
 import { Cell, throttled, useCell } from "../cell";
-import { api, call, Problem, queries } from "./client";
+import { api, call, isOverTls, Problem, queries } from "./client";
 import type { Question, Session, WatchSessionsResponse } from "./schema";
 
 /** Every session, subagents included, by its id. Unset until the list has come. */
@@ -13,6 +13,12 @@ export const outage = new Cell<Error | undefined>(undefined);
 function isStopped(): boolean {
   const error = outage.get();
   return error instanceof Problem && error.code === "aborted";
+}
+
+/** A token that has ended stays so, and each further try would count against this address. */
+export function isShutOut(): boolean {
+  const error = outage.get();
+  return isOverTls && error instanceof Problem && error.status === 401;
 }
 
 const REDRAW_MS = 250;
@@ -34,7 +40,7 @@ export function learn(session: Session): void {
 let lastAsking = 0;
 const askSoon = throttled(
   REDRAW_MS,
-  () => void refreshQuestions().catch(() => setTimeout(askSoon, RETRY_MS)),
+  () => void refreshQuestions().catch(() => isShutOut() || setTimeout(askSoon, RETRY_MS)),
 );
 
 export async function refreshQuestions(): Promise<void> {
@@ -79,7 +85,7 @@ function listen(signal: AbortSignal): void {
     stop();
     // An EventSource does not tell why it failed, and a plain request does.
     refreshQuestions().catch((error: Error) => outage.set(error));
-    setTimeout(listen, RETRY_MS, signal);
+    setTimeout(() => isShutOut() || listen(signal), RETRY_MS);
   };
   let reading: Promise<void> | undefined;
   // The first message says that a list which is read now misses nothing.
@@ -112,7 +118,8 @@ export function followSessions(): void {
   };
   // A browser has six connections for all tabs. One hidden tab is enough to notify the user.
   if (!document.hidden) listen(signal);
-  else if (!isStopped()) navigator.locks.request("stell.sessions", { signal }, hold).catch(() => released);
+  else if (!isStopped() && !isShutOut())
+    navigator.locks.request("stell.sessions", { signal }, hold).catch(() => released);
   const again = () => {
     until.abort();
     followSessions();

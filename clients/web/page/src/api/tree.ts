@@ -3,6 +3,7 @@ import { Cell, throttled, useCell } from "../cell";
 import { Problem } from "./client";
 import { type Live, QUIET, streamed, withGap } from "./live";
 import type { Event } from "./schema";
+import { isShutOut } from "./sessions";
 
 /** The numbered events of a session and of all under it. A log's array is replaced when it grows. */
 export interface Tree {
@@ -79,7 +80,8 @@ export class TreeStore {
     // The replies that were streaming died with the supervisor.
     source.addEventListener("reconnected", () => this.#live.clear());
     source.addEventListener("error", () => {
-      if (source.readyState === EventSource.CLOSED) this.#retry = setTimeout(() => this.#open(), RETRY_MS);
+      if (source.readyState === EventSource.CLOSED && !isShutOut())
+        this.#retry = setTimeout(() => this.#open(), RETRY_MS);
     });
   }
 

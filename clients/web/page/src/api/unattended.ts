@@ -19,18 +19,18 @@ export const byId = (id: string) => ({ params: { path: { id } } });
 export const isDenied = (error: Error | null): boolean =>
   error instanceof Problem && error.code === "permission_denied";
 
-function useRead<T>(key: [list: List, id?: string], queryFn: () => Promise<T>) {
+function useRead<T>(key: [list: List, id?: string], queryFn: () => Promise<T>, staleTime = PACE_MS) {
   const isUp = !useCell(outage);
   return useQuery({
     queryKey: [TOPIC, ...key],
     queryFn,
     // A request would start a supervisor that the user has stopped, and a token's scope never grows.
     enabled: ({ state }) => isUp && !isDenied(state.error),
-    staleTime: PACE_MS,
+    staleTime,
   });
 }
 
-export const useInbox = () => useRead(["inbox"], () => call(api.GET("/api/inbox")));
+export const useInbox = (staleMs?: number) => useRead(["inbox"], () => call(api.GET("/api/inbox")), staleMs);
 export const useSchedules = () => useRead(["schedules"], () => call(api.GET("/api/schedules")));
 export const useGoals = () => useRead(["goals"], () => call(api.GET("/api/goals")));
 export const useSchedule = (id: string) =>
@@ -38,8 +38,8 @@ export const useSchedule = (id: string) =>
 export const useGoal = (id: string) =>
   useRead(["goals", id], () => call(api.GET("/api/goals/{id}", byId(id))));
 
-/** Reading the inbox takes the same scope as changing a schedule or a goal. */
-export const useMayChange = (): boolean => !isDenied(useInbox().error);
+/** Whether the token has the scope `full`. The inbox needs that, and is read anyway for the sidebar's count. */
+export const useMayChange = (): boolean => !isDenied(useInbox(Infinity).error);
 
 /** Questions are counted from their own list, which is sooner up to date, and which any token may read. */
 export function useInboxCount(): number {

@@ -58,7 +58,7 @@ function Outage() {
   return (
     <p role="alert" className="flex shrink-0 gap-2 bg-bad-soft px-4 py-2 text-bad wrap-anywhere">
       <WifiOff className="mt-0.5" />
-      <span className="flex-1">
+      <span className="flex-1 whitespace-pre-line">
         {status === 401 && !isRemote ? t.signedOut : code === "aborted" ? t.stopped : explain(error)}
       </span>
       {code === "aborted" && !isRemote && (

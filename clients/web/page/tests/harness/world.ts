@@ -113,12 +113,12 @@ ${config}`,
       return session;
     },
 
-    /** A new window, which gets in as a user does. Any that was open before is closed. */
-    async open(path = "/", options: BrowserContextOptions = DESKTOP): Promise<Page> {
+    /** A new window, which gets in as a user does, by `door`. Any that was open before is closed. */
+    async open(path = "/", options: BrowserContextOptions = DESKTOP, door = address): Promise<Page> {
       browser ??= await launch();
       await Promise.all(browser.contexts().map((context) => context.close()));
       const context = await browser.newContext({
-        baseURL: address.origin,
+        baseURL: door.origin,
         locale: "en",
         reducedMotion: "reduce",
         ...options,
@@ -131,11 +131,10 @@ ${config}`,
       );
       context.on("request", (request) => {
         const url = request.url();
-        if (url.startsWith("http") && new URL(url).origin !== address.origin)
-          mishaps.push(`requested ${url}`);
+        if (url.startsWith("http") && new URL(url).origin !== door.origin) mishaps.push(`requested ${url}`);
       });
       const page = await context.newPage();
-      await page.goto(`${path}${path.includes("?") ? "&" : "?"}${address.search.slice(1)}`);
+      await page.goto(`${path}${path.includes("?") ? "&" : "?"}${door.search.slice(1)}`);
       await settled(page);
       return page;
     },

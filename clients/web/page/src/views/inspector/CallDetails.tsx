@@ -84,7 +84,7 @@ export function CallDetails({ call: { request, hooks, questions, decisions, resu
           <div key={seq} className="flex flex-col gap-1 wrap-anywhere">
             <p className="flex items-center gap-2 text-muted">
               <Badge tone={data.allowed ? "good" : "bad"}>{data.allowed ? t.allowed : t.denied}</Badge>
-              {t.decider[data.decided_by]}
+              {data.token ? t.withToken(data.token) : t.decider[data.decided_by]}
             </p>
             {data.reason && <p>{data.reason}</p>}
             {data.granted.length > 0 && (

@@ -11,6 +11,7 @@ const BY_PREFIX: Record<string, Category> = {
   plan: "turns",
   context: "model",
   model: "model",
+  gateway: "model",
   tool: "tools",
   job: "tools",
   permission: "permissions",
@@ -47,6 +48,8 @@ export function isTrouble({ type, data }: Event): boolean {
       return data.stop === "truncated" || data.stop === "refused";
     case "permission.resolved":
       return !data.allowed;
+    case "gateway.served":
+      return data.outcome === "failed";
     case "hook.completed":
       return data.blocked;
     case "verify.completed":
@@ -66,7 +69,7 @@ function words({ type, data }: Event): unknown[] {
     case "turn.started":
       return [data.model, data.mode, data.sandbox];
     case "worker.started":
-      return [`pid ${data.pid}`, data.tier];
+      return [data.kubernetes_job ? `Job ${data.kubernetes_job}` : `pid ${data.pid}`, data.tier];
     case "context.built":
       return [`${count(data.size?.total ?? 0)} tokens`];
     case "model.completed":
@@ -83,7 +86,16 @@ function words({ type, data }: Event): unknown[] {
     case "permission.requested":
       return [data.tool, data.subject];
     case "permission.resolved":
-      return [data.allowed ? "allowed" : "denied", data.decided_by, data.reason];
+      return [
+        data.allowed ? "allowed" : "denied",
+        data.decided_by,
+        data.token && `token ${data.token}`,
+        data.reason,
+      ];
+    case "user.answered":
+      return [data.token && `token ${data.token}`, data.text];
+    case "gateway.served":
+      return [data.outcome, data.model, data.api, duration(data.duration_ms)];
     case "checkpoint.created":
       return [data.cause, data.changed && `${data.changed} changed`];
     case "task.created":

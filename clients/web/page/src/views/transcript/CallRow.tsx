@@ -141,6 +141,11 @@ export function CallRow({ call, live }: { call: Call; live: boolean }) {
           {call.answer}
         </p>
       )}
+      {call.token && (
+        <p className={`mb-1 text-xs text-muted wrap-anywhere ${call.answer ? "text-right" : "ml-5.5"}`}>
+          {t.answeredWith(call.token)}
+        </p>
+      )}
     </>
   );
 }

@@ -5,6 +5,7 @@ import { Link } from "wouter";
 import { api, call, of } from "../../api/client";
 import { lineage, sessions, useQuestions } from "../../api/sessions";
 import { useEvents } from "../../api/tree";
+import { useMayChange } from "../../api/unattended";
 import { useNow } from "../../shell/clock";
 import type { SessionProps } from "../../shell/views";
 import { duration } from "../../text/units";
@@ -57,10 +58,15 @@ export default function TranscriptView({ session }: SessionProps) {
   const { activity, since, plan, context, choices } = useMemo(() => statusOf(events), [events]);
   const inherited = useInherited(events[0]);
   const isTeammate = useIsTeammate(session);
+  const mayChange = useMayChange();
   const [sent, setSent] = useState(0);
   const [question, ...others] = (useQuestions() ?? []).filter((asked) =>
     lineage(sessions.get(), asked.session).some((above) => above.id === id),
   );
+  const whyMute =
+    (events[1]?.type === "gateway.served" && t.gateway) ||
+    (session.parent && !activity && !isTeammate && t.subagentDone) ||
+    (!mayChange && t.narrowToken);
   const body = { overrides: activity ? {} : choices };
   const retry = () => void call(api.POST("/api/sessions/{session}/resume", { ...of(id), body })).catch(toast);
   const compact = () =>
@@ -73,7 +79,7 @@ export default function TranscriptView({ session }: SessionProps) {
         events={events}
         inherited={inherited}
         jump={sent}
-        onRetry={activity || session.parent ? undefined : retry}
+        onRetry={activity || session.parent || !mayChange ? undefined : retry}
       >
         {activity && <Doing activity={activity} since={since} asks={question !== undefined} />}
       </Conversation>
@@ -87,8 +93,8 @@ export default function TranscriptView({ session }: SessionProps) {
             {t.moreQuestions(others.length)}
           </Link>
         )}
-        {session.parent && !activity && !isTeammate ? (
-          <p className="py-2 text-center text-muted">{t.subagentDone}</p>
+        {whyMute ? (
+          <p className="py-2 text-center text-muted">{whyMute}</p>
         ) : (
           <Composer
             session={session}

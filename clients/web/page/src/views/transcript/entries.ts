@@ -17,6 +17,8 @@ export interface Call extends Origin {
   failure?: ToolFailure;
   /** What the user said to its question. */
   answer?: string;
+  /** The name of the token with which a remote client answered it. */
+  token?: string;
   output: string;
   images: Image[];
   ms: number;

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { type Entry as Logged, logOf } from "../parts/testing";
 import type { Entry } from "./entries";
 import { fold } from "./fold";
+import { noteOf } from "./notes";
 import { statusOf } from "./status";
 
 function brief(entry: Entry): unknown {
@@ -131,4 +132,18 @@ test("the next turn keeps the sandbox and the accepted mode, and no limit or che
   );
   expect(status.choices).toEqual({ model: "", mode: "auto", sandbox: "read_only" });
   expect(status.activity).toBeUndefined();
+});
+
+test("each request to the gateway is a line, and only a failure warns", () => {
+  const served = (data: object): Logged => [
+    "gateway.served",
+    { api: "anthropic", model: "a/b", duration_ms: 40, ...data },
+  ];
+  const usage = { input_tokens: 1200, output_tokens: 7 };
+  const { entries } = fold(logOf("s", served({ outcome: "replied", usage }), served({ outcome: "failed" })));
+  const notes = entries.map((entry) => (entry.kind === "event" ? noteOf(entry.event) : undefined));
+  expect(notes.map((note) => [note?.text.replace(/^\S+ · /, ""), note?.warns])).toEqual([
+    ["a/b replied · 1.2K tokens in, 7 out · 40 ms · anthropic", false],
+    ["a/b failed · 40 ms · anthropic", true],
+  ]);
 });

@@ -151,10 +151,10 @@ class Folding implements Transcript {
       case "user.asked":
         return change(data.call_id, { progress: "asking" });
       case "user.answered":
-        return change(data.call_id, { progress: "running", answer: data.text });
+        return change(data.call_id, { progress: "running", answer: data.text, token: data.token });
       case "permission.resolved":
         return this.#open.get(data.call_id)?.progress === "asking"
-          ? change(data.call_id, { progress: "running" })
+          ? change(data.call_id, { progress: "running", token: data.token })
           : undefined;
       case "tool.started":
         Object.assign(this.#call(event, data.call_id, data.tool), {

@@ -1,5 +1,6 @@
 import type { Event } from "../../api/schema";
 import { sessionPath } from "../../shell/address";
+import { clock, count, duration } from "../../text/units";
 import { t as choices } from "../composer/strings";
 import { t } from "./strings";
 
@@ -11,7 +12,7 @@ export interface Remark {
 }
 
 /** The one line that an event adds to a conversation, if it adds one. */
-export function noteOf({ type, data, session }: Event): Remark | undefined {
+export function noteOf({ type, data, session, time }: Event): Remark | undefined {
   const quiet = (text: string, href?: string) => ({ text, href });
   const warning = (text: string) => ({ text, warns: true });
   switch (type) {
@@ -53,6 +54,12 @@ export function noteOf({ type, data, session }: Event): Remark | undefined {
       return quiet(t.proposed(data.text), "/memory");
     case "memory.recalled":
       return data.ids.length ? quiet(t.recalled(data.ids.join(", ")), "/memory") : undefined;
+    case "gateway.served": {
+      const { api, model, outcome, usage, duration_ms } = data;
+      const tokens = usage ? [t.tokensInAndOut(count(usage.input_tokens), count(usage.output_tokens))] : [];
+      const facts = [clock(time), `${model} ${t.served[outcome]}`, ...tokens, duration(duration_ms), api];
+      return { text: facts.join(" · "), warns: outcome === "failed" };
+    }
     default:
       return undefined;
   }

@@ -9,10 +9,10 @@ import { basename } from "../../text/units";
 import { Badge, Button, Code, Empty, Loaded, Page, type Tone } from "../../ui";
 import { Topic } from "../parts/Details";
 import { Facts, Warnings } from "../parts/Facts";
-import { Row, Rows } from "../parts/Rows";
+import { Rows } from "../parts/Rows";
 import { GoalActions } from "./Actions";
 import { AddGoal } from "./AddGoal";
-import { Countdown, Opener, Prospects, Reason, Runs, Words } from "./Parts";
+import { beyondTitle, Countdown, Entry, Opener, Prospects, Runs, Words } from "./Parts";
 import { t } from "./strings";
 import { amountOf, shareOf, termsOf } from "./wording";
 
@@ -50,13 +50,13 @@ function Whole({ id }: { id: string }) {
           <div className="mt-2 mb-1 flex flex-col gap-4">
             <Facts
               facts={[
-                [t.spent, amountOf(goal.spent_tokens, goal.spent_cost)],
                 [t.failures, goal.failures],
                 [t.patrols, goal.patrol && t.patrolsAbout],
+                [t.spent, amountOf(goal.spent_tokens, goal.spent_cost)],
                 ...termsOf(goal),
               ]}
             />
-            <Words title={t.objective} text={goal.objective} />
+            <Words title={t.objective} text={beyondTitle(goal.objective)} />
             {goal.evidence && (
               <Topic title={t.lastCheck}>
                 <Code wrap text={printed(goal.evidence).trimEnd()} className="max-h-64" />
@@ -85,32 +85,28 @@ export default function GoalsView() {
   const row = (goal: Goal) => {
     const { id, state, reason, objective, next, directory, session, rounds } = goal;
     return (
-      <Row
+      <Entry
         key={id}
-        head={
+        title={<Opener text={objective} open={id === open} onClick={() => setOpen(id === open ? "" : id)} />}
+        facts={
           <>
-            <Opener text={objective} open={id === open} onClick={() => setOpen(id === open ? "" : id)} />
             <Badge tone={TONES[state]}>{t.goalState[state]}</Badge>
-          </>
-        }
-        actions={<GoalActions goal={goal} />}
-      >
-        <div className="flex flex-col gap-1 pl-4">
-          <Reason text={reason} />
-          <p className="flex flex-wrap items-center gap-x-4 text-muted">
-            <span>{t.roundCount(rounds[0]?.number ?? 0)}</span>
+            <span title={directory}>{basename(directory)}</span>
+            {rounds[0] && <span>{t.roundCount(rounds[0].number)}</span>}
             <Spending goal={goal} />
             {next && <Countdown time={next} words={t.checksIn} />}
-            <span title={directory}>{basename(directory)}</span>
             {session && (
-              <Link className="link py-1" href={sessionPath(session)}>
+              <Link className="link -my-0.5 py-0.5" href={sessionPath(session)}>
                 {t.session}
               </Link>
             )}
-          </p>
-          {id === open && <Whole id={id} />}
-        </div>
-      </Row>
+          </>
+        }
+        reason={reason}
+        actions={<GoalActions goal={goal} />}
+      >
+        {id === open && <Whole id={id} />}
+      </Entry>
     );
   };
   const add = mayChange && (

@@ -11,10 +11,9 @@ import { MergeButton } from "../changes/Merge";
 import { MemoryDiff } from "../memory/MemoryDiff";
 import { t as memory } from "../memory/strings";
 import { Act } from "../parts/Act";
-import { Row } from "../parts/Rows";
 import { VerdictBadge } from "../parts/Verdicts";
 import { GoalActions, ScheduleActions } from "./Actions";
-import { Reason } from "./Parts";
+import { Entry } from "./Parts";
 import { t } from "./strings";
 
 function OfGoal({ id }: InboxItem) {
@@ -48,13 +47,9 @@ function partsOf(item: InboxItem) {
   const { kind, id, directory, detail } = item;
   switch (kind) {
     case "goal":
-      return { href: `/goals?id=${id}`, actions: <OfGoal {...item} />, body: <Reason text={detail} /> };
+      return { href: `/goals?id=${id}`, actions: <OfGoal {...item} />, reason: detail };
     case "schedule":
-      return {
-        href: `/schedules?id=${id}`,
-        actions: <OfSchedule {...item} />,
-        body: <Reason text={detail} />,
-      };
+      return { href: `/schedules?id=${id}`, actions: <OfSchedule {...item} />, reason: detail };
     case "memory":
       return {
         href: directory ? `/memory?project=${encodeURIComponent(directory)}` : "/memory",
@@ -65,30 +60,33 @@ function partsOf(item: InboxItem) {
       return {
         href: sessionPath(id, "changes"),
         actions: <MergeButton session={id} />,
-        body: <p className="font-mono text-xs text-muted">{exact(detail)}</p>,
+        fact: <code className="text-xs">{exact(detail)}</code>,
       };
   }
 }
 
 export function InboxRow({ item, now }: { item: InboxItem; now: number }) {
   const { id, title, verdict, time, directory } = item;
-  const { href, actions, body } = partsOf(item);
+  const { href, actions, fact, reason, body } = partsOf(item);
   return (
-    <Row
-      head={
+    <Entry
+      title={
+        <Link href={href} className="self-start py-1 font-semibold hover:underline">
+          {title || id}
+        </Link>
+      }
+      facts={
         <>
-          <Link href={href} className="py-1 font-semibold hover:underline">
-            {title || id}
-          </Link>
           {verdict !== "unknown" && <VerdictBadge verdict={verdict} />}
-          <span title={directory} className="text-muted">
-            {directory ? basename(directory) : t.allProjects} · {ago(time, now)}
-          </span>
+          <span title={directory}>{directory ? basename(directory) : t.allProjects}</span>
+          <span>{ago(time, now)}</span>
+          {fact}
         </>
       }
+      reason={reason}
       actions={actions}
     >
       {body}
-    </Row>
+    </Entry>
   );
 }

@@ -15,22 +15,55 @@ import { t } from "./strings";
 
 const TITLE_LENGTH = 200;
 
+interface EntryProps {
+  title: ReactNode;
+  /** Short facts, in one line if they fit. */
+  facts: ReactNode;
+  reason?: string;
+  actions: ReactNode;
+  children?: ReactNode;
+}
+
+/** A row whose title may be a long text. Its buttons are beside that, or on a phone under the facts. */
+export function Entry({ title, facts, reason = "", actions, children }: EntryProps) {
+  return (
+    <li className="flex flex-col gap-2 px-4 py-2.5 wrap-anywhere">
+      <div className="flex gap-x-4 gap-y-2 max-lg:flex-col lg:items-start">
+        <div className="flex min-w-0 flex-1 flex-col gap-1">
+          {title}
+          <p className="flex flex-wrap items-center gap-x-3 gap-y-1 text-muted">{facts}</p>
+          {/* The supervisor words a reason to follow a colon. */}
+          {reason && (
+            <p className="line-clamp-6 whitespace-pre-wrap first-letter:uppercase">{printed(reason)}</p>
+          )}
+        </div>
+        <div className="flex flex-wrap items-center gap-1.5 empty:hidden">{actions}</div>
+      </div>
+      {children}
+    </li>
+  );
+}
+
 /** A row's heading, which opens and closes its details. */
 export function Opener({ text, open, onClick }: { text: string; open: boolean; onClick: () => void }) {
   return (
-    <h2 className="min-w-0">
+    <h2>
       <button
         type="button"
         aria-expanded={open}
         onClick={onClick}
-        className="-ml-1 flex min-h-7 items-center gap-1 text-left font-semibold"
+        className="flex min-h-7 items-center gap-1 text-left font-semibold"
       >
+        <span className={open ? "" : "line-clamp-2"}>{text.slice(0, TITLE_LENGTH)}</span>
         <ChevronRight className={`text-muted ${open ? "rotate-90" : ""}`} />
-        <span className="line-clamp-2">{text.slice(0, TITLE_LENGTH)}</span>
       </button>
     </h2>
   );
 }
+
+/** The text of an `Opener`, unless that shows all of it. */
+export const beyondTitle = (text: string): string =>
+  text.length > TITLE_LENGTH || text.includes("\n") ? text : "";
 
 export function Countdown({ time, words }: { time: string; words: (left: string) => string }) {
   const now = useNow(1000);
@@ -39,11 +72,6 @@ export function Countdown({ time, words }: { time: string; words: (left: string)
       {words(until(time, now))}
     </time>
   );
-}
-
-/** The supervisor words a reason to follow a colon. */
-export function Reason({ text }: { text: string }) {
-  return text && <p className="line-clamp-6 whitespace-pre-wrap first-letter:uppercase">{printed(text)}</p>;
 }
 
 export function Words({ title, text }: { title: string; text: string }) {

@@ -6,10 +6,10 @@ import { useParam } from "../../shell/address";
 import { basename, moment } from "../../text/units";
 import { Badge, Button, Empty, Loaded, Page, StateIcon, type Tone } from "../../ui";
 import { Facts, Warnings } from "../parts/Facts";
-import { Row, Rows } from "../parts/Rows";
+import { Rows } from "../parts/Rows";
 import { ScheduleActions } from "./Actions";
 import { AddSchedule } from "./AddSchedule";
-import { Countdown, Opener, Prospects, Reason, Runs, Words } from "./Parts";
+import { beyondTitle, Countdown, Entry, Opener, Prospects, Runs, Words } from "./Parts";
 import { t } from "./strings";
 import { termsOf, whatOf, whenOf } from "./wording";
 
@@ -29,7 +29,7 @@ function Whole({ id }: { id: string }) {
         schedule && (
           <div className="mt-2 mb-1 flex flex-col gap-4">
             <Facts facts={[[t.nextRun, schedule.next && moment(schedule.next)], ...termsOf(schedule)]} />
-            <Words title={t.prompt} text={schedule.prompt} />
+            <Words title={t.prompt} text={beyondTitle(schedule.prompt)} />
             <Runs title={t.runs} name={t.run} runs={schedule.runs} />
           </div>
         )
@@ -48,36 +48,30 @@ export default function SchedulesView() {
   const row = (schedule: Schedule) => {
     const { id, state, reason, next, directory, runs } = schedule;
     return (
-      <Row
+      <Entry
         key={id}
-        head={
-          <>
-            <Opener
-              text={whatOf(schedule)}
-              open={id === open}
-              onClick={() => setOpen(id === open ? "" : id)}
-            />
-            <Badge tone={TONES[state]}>{t.scheduleState[state]}</Badge>
-          </>
+        title={
+          <Opener text={whatOf(schedule)} open={id === open} onClick={() => setOpen(id === open ? "" : id)} />
         }
-        actions={<ScheduleActions schedule={schedule} />}
-      >
-        <div className="flex flex-col gap-1 pl-4">
-          <p className="flex flex-wrap items-center gap-x-4 text-muted">
-            <span>{whenOf(schedule)}</span>
+        facts={
+          <>
+            <Badge tone={TONES[state]}>{t.scheduleState[state]}</Badge>
+            <span title={directory}>{basename(directory)}</span>
+            <span className={schedule.cron && "font-mono text-xs"}>{whenOf(schedule)}</span>
             {next && <Countdown time={next} words={t.runsIn} />}
-            {runs[0] && (
+            {runs[0]?.ended && (
               <span className="flex items-center gap-1.5">
                 {t.lastRun}
                 <StateIcon state={runs[0].state} />
               </span>
             )}
-            <span title={directory}>{basename(directory)}</span>
-          </p>
-          <Reason text={reason} />
-          {id === open && <Whole id={id} />}
-        </div>
-      </Row>
+          </>
+        }
+        reason={reason}
+        actions={<ScheduleActions schedule={schedule} />}
+      >
+        {id === open && <Whole id={id} />}
+      </Entry>
     );
   };
   const add = mayChange && (

@@ -35,7 +35,7 @@ export const t = strings(
     } satisfies Record<ScheduleState, string>,
     workflowNamed: (name: string) => `The workflow ${name}`,
     once: (time: string) => `Once, on ${time}`,
-    every: (period: string) => `Every ${period}`,
+    every: (period: string) => `Every ${period.replace(/^1 /, "")}`,
     runsIn: (left: string) => `Next run ${left}`,
     nextRun: "Next run",
     lastRun: "Last run",

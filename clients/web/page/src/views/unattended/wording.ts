@@ -38,9 +38,9 @@ export function termsOf({
 }: Schedule | Goal): [string, string][] {
   const { mode = "unspecified", sandbox = "unspecified", model = "", verify = "" } = overrides ?? {};
   return [
+    [t.budget, budgetOf(overrides)],
     [t.where, (in_place ? t.inOwnFiles : t.inWorktree)(directory)],
     [choices.verify, verify],
-    [t.budget, budgetOf(overrides)],
     [choices.model, model],
     [choices.mode, mode === "unspecified" ? "" : choices.modes[mode]],
     [choices.sandbox, sandbox === "unspecified" ? "" : choices.levels[sandbox]],
