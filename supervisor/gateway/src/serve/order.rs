@@ -138,7 +138,8 @@ impl Order {
         }
     }
 
-    /// Refuses what `prompt` would mend in silence, which is right only for stell's own histories.
+    /// Refuses what `prompt` would drop or make up, which is right only for stell's own histories.
+    /// A call without a result passes, since agents leave one behind when they are interrupted.
     pub(super) fn complete(&mut self) -> Result<(), Refusal> {
         // In some APIs the name is part of the address.
         let is_odd = |c: char| c.is_control() || matches!(c, '%' | '\\');
@@ -148,6 +149,9 @@ impl Order {
             || model.contains("..")
         {
             return Err(Refusal::of_field("model", "expected PROVIDER/MODEL, or \"default\""));
+        }
+        if request.tools.iter().any(|tool| tool.name.is_empty()) {
+            return Err(Refusal::of_field("tools", "a tool has no name"));
         }
         match request.messages.last().map(Message::role) {
             Some(Role::User) => {}

@@ -75,7 +75,11 @@ pub(super) fn shape(kind: FormatKind, given: Shape) -> Option<Shape> {
 fn add(mut message: Message<'_>, order: &mut Order) -> Result<(), Refusal> {
     let parts = message.content.take().unwrap_or_default().into_list(Part::text);
     let mut shown = parts.into_iter().map(shown).collect::<Result<Vec<_>, _>>()?;
+    let has_calls = message.tool_calls.as_ref().is_some_and(|calls| !calls.is_empty());
     match message.role.unwrap_or_default() {
+        role if role != Role::Assistant && has_calls => {
+            return Err(untranslatable("tool_calls in a message that is not the assistant's"));
+        }
         Role::System | Role::Developer => shown.into_iter().for_each(|it| order.instruct(it)),
         Role::User => {
             // Other APIs have no field for who is speaking.

@@ -112,6 +112,8 @@ async fn what_no_provider_could_be_given_is_refused_by_name() {
         (CHAT, json!({ "tool_choice": { "type": "allowed_tools" } }), "tool_choice"),
         (CHAT, json!({ "tool_choice": "required" }), "not offered"),
         (CHAT, json!({ "model": "local/../m" }), "model: expected"),
+        (CHAT, json!({ "tools": [{ "type": "function" }] }), "a tool has no name"),
+        (CHAT, json!({ "messages": [{ "role": "user", "tool_calls": [{}] }] }), "tool_calls"),
         (CHAT, json!({ "temperature": "hot" }), "temperature: invalid type"),
         (CHAT, said("user", json!([{ "type": "input_audio", "input_audio": {} }])), "input_audio"),
         (CHAT, said("user", json!(" ")), "no message from the user"),
