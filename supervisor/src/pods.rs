@@ -9,6 +9,7 @@
 
 pub(crate) mod choice;
 mod job;
+pub(crate) mod kubeconfig;
 mod luggage;
 pub(crate) mod muster;
 mod pen;
@@ -100,8 +101,7 @@ impl Pod {
         let invitation = Invitation::new(agent.supervisor(), settings)?;
         let reason = format!("waiting for a pod of the runner {runner}");
         agent.session.append([Data::ModelWaiting(ModelWaiting { reason, delay_ms: 0 })])?;
-        let job = Job::create(agent, settings, invitation.address.clone()).await?;
-        let Link { socket, gone } = job.await_pod(agent, settings, invitation).await?;
+        let (job, Link { socket, gone }) = Job::start(agent, settings, invitation).await?;
         let client = OutpostClient::new(tunnel::client(socket));
         let pod = Arc::new(Self { job, client, gone, results: tokio::sync::Mutex::default() });
         pod.send_first_files(agent).await?;

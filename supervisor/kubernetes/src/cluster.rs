@@ -14,6 +14,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 use tonic::Code;
 
+use crate::trouble::is_over_quota;
 use crate::{Access, Order, Trouble, Variables};
 
 /// Each takes a connection, and a thousand pods may be wanted at once.
@@ -63,21 +64,43 @@ impl Cluster {
         &self.access
     }
 
-    /// After an error the Job may be there all the same.
-    pub async fn create(&self, order: &Order) -> Result<(), Problem> {
-        // The Job comes first, so that no Secret is ever without an owner. Its pod waits for that.
-        let job = self.send(Kind::Jobs, Verb::Create(order.job())).await?.unwrap_or_default();
-        let secret = order.secret(&job["metadata"]["uid"]);
-        self.send(Kind::Secrets, Verb::Create(secret)).await.map(drop)
+    /// Gives what has held it up, if that may pass. Asking again then goes on from where it stopped.
+    /// Whatever it gives, the Job may be there.
+    pub async fn create(&self, order: &Order) -> Result<Option<Trouble>, Problem> {
+        match self.try_create(order).await {
+            Ok(()) => Ok(None),
+            Err(problem) => Trouble::of_request(&problem).map(Some).ok_or(problem),
+        }
+    }
+
+    async fn try_create(&self, order: &Order) -> Result<(), Problem> {
+        // One place for both, or a pod would wait for its Secret behind all other Jobs.
+        let _place = self.requests.acquire().await;
+        // The Job comes first, so that no Secret is ever without an owner.
+        let job = match self.send(Kind::Jobs, Verb::Create(order.job())).await {
+            // An earlier try may have made it, and used up a quota with that.
+            Err(problem)
+                if matches!(problem.code, Code::AlreadyExists | Code::ResourceExhausted) =>
+            {
+                self.send(Kind::Jobs, Verb::Get(&order.name)).await?.ok_or(problem)?
+            }
+            made => made?.unwrap_or_default(),
+        };
+        match self.send(Kind::Secrets, Verb::Create(order.secret(&job["metadata"]["uid"]))).await {
+            Err(problem) if problem.code != Code::AlreadyExists => Err(problem),
+            _ => Ok(()),
+        }
     }
 
     /// Its pod and its Secret go with it. One that is not there is no error.
     pub async fn delete(&self, job: &str) -> Result<(), Problem> {
+        let _place = self.requests.acquire().await;
         self.send(Kind::Jobs, Verb::Delete(job)).await.map(drop)
     }
 
     /// `None` while the Job's pod is on its way, or running.
     pub async fn trouble(&self, job: &str) -> Result<Option<Trouble>, Problem> {
+        let _place = self.requests.acquire().await;
         let of_job = ListParams::default().labels(&format!("batch.kubernetes.io/job-name={job}"));
         if let Some(pod) = self.last(Kind::Pods, of_job).await? {
             return Ok(Trouble::of_pod(&pod));
@@ -121,7 +144,6 @@ impl Cluster {
             Problem::new(code, format!("cannot {verb} {kind} in {namespace} at {server}: {why}"))
         };
 
-        let _place = self.requests.acquire().await.map_err(Problem::failed)?;
         let Ok(answer) = timeout(PATIENCE, self.client.request_text(request)).await else {
             return Err(cannot(Code::Unavailable, "there was no answer"));
         };
@@ -129,13 +151,23 @@ impl Cluster {
             Ok(json) => Ok(Some(serde_json::from_str(&json).unwrap_or_default())),
             Err(Error::Api(status)) => match status.code {
                 404 if names_one => Ok(None),
-                // A conflict is with the client's own first try.
+                409 if status.is_already_exists() => {
+                    Err(cannot(Code::AlreadyExists, &status.message))
+                }
                 409 | 429 | 500.. => Err(cannot(Code::Unavailable, &status.message)),
+                403 if is_over_quota(&status.message) => {
+                    Err(cannot(Code::ResourceExhausted, &status.message))
+                }
                 403 => Err(cannot(Code::FailedPrecondition, &status.message)
                     .hint("docs/kubernetes.md lists the rights that the supervisor needs")),
                 _ => Err(cannot(Code::FailedPrecondition, &status.message)),
             },
-            Err(error) => Err(cannot(Code::Unavailable, &causes(&error))),
+            Err(error) => Err(match causes(&error) {
+                why if why.contains("invalid peer certificate") => {
+                    cannot(Code::FailedPrecondition, &why)
+                }
+                why => cannot(Code::Unavailable, &why),
+            }),
         }
     }
 }

@@ -14,6 +14,7 @@ const USER: u32 = 65532;
 /// A Job whose supervisor has gone for good is left to the cluster, which keeps it for this long.
 const KEEP_FINISHED_SECONDS: u32 = 300;
 const SECRET_KEY: &str = "address";
+pub(crate) const CONTAINER: &str = "worker";
 
 /// One Job to make.
 #[derive(Clone, Debug)]
@@ -51,7 +52,7 @@ impl Order {
         }
         let secret = json!({ "secretKeyRef": { "name": self.name, "key": SECRET_KEY } });
         let container = json!({
-            "name": "worker",
+            "name": CONTAINER,
             "image": image,
             "command": ["stell", "outpost"],
             "env": [

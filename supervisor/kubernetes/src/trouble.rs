@@ -3,8 +3,13 @@
 use std::fmt;
 
 use serde_json::Value;
+use stell_proto::Problem;
+use tonic::Code;
+
+use crate::manifest::CONTAINER;
 
 const DETAIL_CHARS: usize = 600;
+const QUOTA: &str = "the quota is used up";
 /// A registry's words for an image that no second try will bring.
 const NO_SUCH_IMAGE: [&str; 4] = ["not found", "manifest unknown", "access denied", "unauthorized"];
 /// The API server's words for a pod that it will never admit.
@@ -41,7 +46,9 @@ impl Trouble {
 
     pub(crate) fn of_pod(pod: &Value) -> Option<Self> {
         let status = &pod["status"];
-        let state = &status["containerStatuses"][0]["state"];
+        // The cluster may have added containers, such as a mesh's proxy.
+        let mut containers = status["containerStatuses"].as_array().into_iter().flatten();
+        let state = &containers.find(|it| it["name"] == CONTAINER).unwrap_or(&Value::Null)["state"];
         let (waiting, ended) = (&state["waiting"], &state["terminated"]);
         if let Some(disruption) = condition(pod, "DisruptionTarget", "True") {
             Some(Self::new("it was evicted", text(&disruption["message"]), Outlook::Lost))
@@ -94,9 +101,18 @@ impl Trouble {
     /// For the event in which the Job's controller says why it has made none.
     pub(crate) fn of_refusal(event: &Value) -> Self {
         let message = text(&event["message"]);
-        let is_quota = message.contains("exceeded quota");
-        let what = if is_quota { "the quota is used up" } else { "the cluster refuses it" };
+        let what = if is_over_quota(message) { QUOTA } else { "the cluster refuses it" };
         Self::new(what, message, outlook(message, &NEVER_ADMITTED))
+    }
+
+    /// For a request that has failed, if it is worth making again.
+    pub(crate) fn of_request(problem: &Problem) -> Option<Self> {
+        let what = match problem.code {
+            Code::Unavailable => "the cluster is out of reach",
+            Code::ResourceExhausted => QUOTA,
+            _ => return None,
+        };
+        Some(Self::new(what, &problem.message, Outlook::Passing))
     }
 }
 
@@ -107,6 +123,10 @@ impl fmt::Display for Trouble {
             false => write!(f, "{}: {}", self.what, self.detail),
         }
     }
+}
+
+pub(crate) fn is_over_quota(message: &str) -> bool {
+    message.contains("exceeded quota")
 }
 
 fn outlook(message: &str, lasting: &[&str]) -> Outlook {
@@ -137,7 +157,8 @@ mod tests {
     use super::*;
 
     fn container(state: &str, detail: Value) -> Value {
-        json!({ "containerStatuses": [{ "state": { state: detail } }] })
+        let added = json!({ "name": "proxy", "state": { "running": {} } });
+        json!({ "containerStatuses": [added, { "name": CONTAINER, "state": { state: detail } }] })
     }
 
     fn conditions(kind: &str, status: &str, message: &str) -> Value {

@@ -1,28 +1,28 @@
 //! A pod's Job, from the wish for it to its deletion.
 
+mod life;
 mod record;
 
-use std::fmt;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
+use std::{fmt, iter, mem};
 
 use sha2::{Digest, Sha256};
 use stell_kubernetes::{Access, Cluster, Order, Outlook, Settings, Trouble, Variables};
-use stell_permissions::{Place, Places};
 use stell_proto::{Address, Problem};
-use tokio::sync::{Mutex, oneshot};
+use tokio::sync::Mutex;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tonic::Code;
 
+use self::life::{Life, Setbacks};
 use self::record::Record;
 pub(crate) use self::record::remove_leftovers;
+use super::kubeconfig;
 use super::muster::{Invitation, Link};
 use crate::agent::Agent;
-use crate::supervisor::Supervisor;
-use crate::walls::worker::is_loss;
 
-/// Between two looks at a pod that has not joined. Each pause is twice the last.
+/// Between two tries to make a Job, or looks at a pod that has not joined. Each pause is twice the last.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
@@ -60,14 +60,24 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub(super) async fn create(
+    /// Returns once its pod has joined. Meanwhile the user is told of whatever holds that up.
+    pub(super) async fn start(
+        agent: &Agent,
+        settings: &Settings,
+        invitation: Invitation,
+    ) -> Result<(Self, Link), Problem> {
+        let (job, setbacks) = Self::order(agent, settings, invitation.address.clone()).await?;
+        let link = job.await_pod(agent, settings, invitation, setbacks).await?;
+        Ok((job, link))
+    }
+
+    async fn order(
         agent: &Agent,
         settings: &Settings,
         address: Address,
-    ) -> Result<Self, Problem> {
+    ) -> Result<(Self, Setbacks), Problem> {
         let (supervisor, setup) = (agent.supervisor(), &agent.run.setup);
-        let access = Access::of(settings, setup.variables(), &setup.directory, &setup.user_home);
-        refuse_agents_files(agent, &access)?;
+        let access = kubeconfig::trusted_access(agent, settings)?;
         let cluster = supervisor.pods.clusters.get(access, setup.variables()).await?;
         let (session, home) = (agent.session.id.clone(), supervisor.home.path().to_owned());
         let identity = Sha256::digest(format!("{address} {}", home.display()));
@@ -85,24 +95,15 @@ impl Job {
             ],
         };
         let record = Record::new(agent, &order.name, cluster.access());
-        let job = Self { name: order.name.clone(), cluster, unwanted: CancellationToken::new() };
+        record.save(supervisor)?;
+        let job = Self {
+            name: order.name.clone(),
+            cluster: cluster.clone(),
+            unwanted: CancellationToken::new(),
+        };
 
-        // A task of its own sees it through, so that no deletion can overtake the creation.
-        let (supervisor, busy) = (supervisor.clone(), supervisor.busy());
-        let (cluster, unwanted) = (job.cluster.clone(), job.unwanted.clone());
-        let (tell, created) = oneshot::channel();
-        tokio::spawn(async move {
-            let made = make(&supervisor, &cluster, &record, &order).await;
-            let was_refused = made.as_ref().is_err_and(|problem| !is_loss(problem));
-            let _ = tell.send(made);
-            unwanted.cancelled().await;
-            if record.delete_job(&supervisor, &cluster).await || was_refused {
-                record.remove(&supervisor);
-            }
-            drop(busy);
-        });
-        created.await.map_err(Problem::failed)??;
-        Ok(job)
+        let (supervisor, unwanted) = (supervisor.clone(), job.unwanted.clone());
+        Ok((job, Life { supervisor, cluster, order, record, unwanted }.begin()))
     }
 
     pub(super) fn delete(&self) {
@@ -114,19 +115,19 @@ impl Job {
         self.cluster.trouble(&self.name).await
     }
 
-    /// Meanwhile the user is told of whatever holds the pod up.
-    pub(super) async fn await_pod(
+    async fn await_pod(
         &self,
         agent: &Agent,
         settings: &Settings,
         invitation: Invitation,
+        setbacks: Setbacks,
     ) -> Result<Link, Problem> {
         let (runner, seconds) = (&agent.role.runner, settings.start_timeout_s.get());
         let mut last = None;
         let end = tokio::select! {
             biased;
             link = invitation.accepted() => return link,
-            end = self.watch(agent, &mut last) => Some(end?),
+            end = self.watch(agent, setbacks, &mut last) => Some(end?),
             () = sleep(Duration::from_secs(seconds.into())) => None,
         };
         let what = format!("a pod of the runner {runner}");
@@ -145,27 +146,25 @@ impl Job {
     }
 
     /// Returns once the pod will never start. Until then its trouble is in `last`.
-    async fn watch(&self, agent: &Agent, last: &mut Option<Trouble>) -> Result<Trouble, Problem> {
-        let (runner, mut pause) = (&agent.role.runner, FIRST_PAUSE);
+    async fn watch(
+        &self,
+        agent: &Agent,
+        mut setbacks: Setbacks,
+        last: &mut Option<Trouble>,
+    ) -> Result<Trouble, Problem> {
+        while let Some(setback) = setbacks.recv().await {
+            note(agent, Some(setback?), last)?;
+        }
+        let mut pauses = pauses();
         loop {
-            sleep(pause).await;
-            pause = LONGEST_PAUSE.min(pause * 2);
+            sleep(pauses.next().unwrap_or(LONGEST_PAUSE)).await;
             match self.trouble().await {
                 // It may start all the same.
                 Err(problem) => agent.session.warn(problem.message)?,
-                Ok(None) => *last = None,
-                Ok(Some(trouble)) => {
-                    // The cluster's words change with each of its tries.
-                    if last.as_ref().is_none_or(|last| last.what != trouble.what) {
-                        let warning =
-                            format!("a pod of the runner {runner} is not running: {trouble}");
-                        agent.session.warn(warning)?;
-                    }
-                    match trouble.outlook {
-                        Outlook::Passing => *last = Some(trouble),
-                        Outlook::Lost | Outlook::Lasting => return Ok(trouble),
-                    }
-                }
+                Ok(trouble) => note(agent, trouble, last)?,
+            }
+            if let Some(end) = last.take_if(|it| it.outlook != Outlook::Passing) {
+                return Ok(end);
             }
         }
     }
@@ -177,31 +176,18 @@ impl Drop for Job {
     }
 }
 
-async fn make(
-    supervisor: &Supervisor,
-    cluster: &Cluster,
-    record: &Record,
-    order: &Order,
-) -> Result<(), Problem> {
-    record.save(supervisor)?;
-    cluster.create(order).await
+fn pauses() -> impl Iterator<Item = Duration> {
+    iter::successors(Some(FIRST_PAUSE), |pause| Some(LONGEST_PAUSE.min(*pause * 2)))
 }
 
-/// A kubeconfig can name a program, which runs unconfined, and a server, which is sent a credential.
-fn refuse_agents_files(agent: &Agent, access: &Access) -> Result<(), Problem> {
-    let (top, project) = (agent.lineage().last().unwrap_or(agent), &agent.run.setup.project);
-    for given in &access.kubeconfigs {
-        let real = given.canonicalize().unwrap_or_else(|_| given.clone());
-        let is_in_reach = [given, &real].into_iter().any(|file| match top.site.place(file) {
-            Place::Hidden => false,
-            Place::Outside => file.starts_with(&project.location.root),
-            _ => true,
-        });
-        if is_in_reach {
-            let file = given.display();
-            return Err(Problem::invalid(format!("agents can change the kubeconfig {file}"))
-                .hint("move it to ~/.kube, which they can neither read nor write"));
+/// Tells the user of a trouble of a new kind. The cluster's words change with each of its tries.
+fn note(agent: &Agent, now: Option<Trouble>, last: &mut Option<Trouble>) -> Result<(), Problem> {
+    let before = mem::replace(last, now).map(|it| it.what);
+    match last.as_ref().filter(|it| Some(it.what) != before) {
+        Some(trouble) => {
+            let runner = &agent.role.runner;
+            agent.session.warn(format!("a pod of the runner {runner} is not running: {trouble}"))
         }
+        None => Ok(()),
     }
-    Ok(())
 }

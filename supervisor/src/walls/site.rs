@@ -96,6 +96,7 @@ impl Site {
             .union(&other_home.map(stell_sandbox::secrets).unwrap_or_default())
             .without(setup.project.home.path())
             .union(&setup.listeners_key())
+            .union(&crate::pods::kubeconfig::hidden(&setup))
             .union(&patterns(&sandbox.hide, users)?)
             .union(&patterns(&sandbox.hide, &workspace)?);
         let protected = setup

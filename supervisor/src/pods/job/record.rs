@@ -60,11 +60,14 @@ impl Record {
         let _ = fs::remove_file(self.file(supervisor));
     }
 
-    /// Says whether the Job is certain to be gone.
-    pub(super) async fn delete_job(&self, supervisor: &Supervisor, cluster: &Cluster) -> bool {
+    pub(super) async fn delete_job(
+        &self,
+        supervisor: &Supervisor,
+        cluster: &Cluster,
+    ) -> Result<(), Problem> {
         let mut pauses = PAUSES.into_iter();
         loop {
-            let Err(problem) = cluster.delete(&self.job).await else { return true };
+            let Err(problem) = cluster.delete(&self.job).await else { return Ok(()) };
             match pauses.next().filter(|_| is_loss(&problem) && !supervisor.stopping.is_cancelled())
             {
                 Some(seconds) => {
@@ -73,7 +76,7 @@ impl Record {
                 }
                 None => {
                     tracing::warn!(job = %self.job, %problem, "a Job is left to the next supervisor");
-                    return false;
+                    return Err(problem);
                 }
             }
         }
@@ -88,7 +91,7 @@ impl Record {
             .map(|(setup, _)| setup.variables().clone())
             .unwrap_or_default();
         let is_gone = match supervisor.pods.clusters.get(self.access.clone(), &variables).await {
-            Ok(cluster) => self.delete_job(&supervisor, &cluster).await,
+            Ok(cluster) => self.delete_job(&supervisor, &cluster).await.is_ok(),
             Err(problem) => {
                 tracing::warn!(job = %self.job, %problem, "cannot remove a Job that was left");
                 false
