@@ -25,16 +25,16 @@ const IDLE: Duration = Duration::from_secs(20);
 pub(crate) fn run() {
     table(&["Round trip", "To the first request", "Step"]);
     for round_trip in ROUND_TRIPS_MS.map(Duration::from_millis) {
-        let Some([start, step]) = distance(round_trip) else { return };
+        let [start, step] = distance(round_trip);
         println!("| {round_trip:?} | {start:.1?} | {step:.1?} |");
     }
     crowd(env::var("STELL_BENCH_PODS").map_or(PODS, |count| count.parse().unwrap()));
 }
 
 /// From the parent's request to the subagent's first, and a step whose command changes a file.
-fn distance(round_trip: Duration) -> Option<[Duration; 2]> {
+fn distance(round_trip: Duration) -> [Duration; 2] {
     let world = World::new();
-    let cluster = Cluster::start(&world)?;
+    let cluster = Cluster::start(&world);
     let _relay = Relay::start(&world, &cluster, round_trip);
     let model = Timed::start(&world, 1_000_000, |request| match request.step {
         0 => vec![Beat::Call("task", json!({ "prompt": "Step" })), Beat::Finish("tool_calls")],
@@ -43,7 +43,7 @@ fn distance(round_trip: Duration) -> Option<[Duration; 2]> {
     });
     world.exec("Delegate").success();
     assert_eq!(world.read("changed"), format!("{STEPS}\n"));
-    Some([model.gaps(0..2), model.gaps(1..STEPS + 1)])
+    [model.gaps(0..2), model.gaps(1..STEPS + 1)]
 }
 
 fn crowd(count: usize) {
@@ -51,7 +51,7 @@ fn crowd(count: usize) {
     let most = getrlimit(Resource::RLIMIT_NOFILE).unwrap().1;
     setrlimit(Resource::RLIMIT_NOFILE, most, most).unwrap();
     let world = World::new();
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     cluster.api().pace = START_EVERY;
     world.set("agents.max_parallel", count);
     world.set("agents.max_count", count);

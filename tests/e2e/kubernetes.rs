@@ -20,7 +20,7 @@ const DEPLOY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy");
 fn subagents_work_through_a_real_clusters_jobs_under_the_shipped_manifests() {
     // The restricted standard leaves a pod this tier.
     let world = World::with(Tier::Landlock, User::current());
-    let node = Node::of(&world).expect("the stand-in for a node needs user namespaces");
+    let node = Node::of(&world);
     let plane = Plane::start(&world);
     deploy(&world, &plane);
     let mut kubelet = Kubelet::start(&plane, node);
@@ -111,19 +111,27 @@ fn a_graph_outlives_a_deleted_pod_and_a_killed_supervisor(
     kubelet.work_until_empty();
 }
 
+/// The Job's controller meets one of pods. The supervisor meets one of Secrets, and its second try
+/// finds the only place for a Job taken by its first.
 fn a_full_quota_is_named_and_waited_out(world: &World, plane: &Plane, kubelet: &mut Kubelet<'_>) {
-    plane.kubectl("-n stell-agents create quota full --hard=pods=0");
-    plane.kubectl("-n stell-agents wait quota/full --for=jsonpath={.status.used.pods}=0");
-    world.model.script("<quota>", [task("<late>")]);
-    world.model.script("<late>", [shell("touch late")]);
+    for kind in ["pods", "secrets"] {
+        let (kubectl, late) = (|it| plane.kubectl(&format!("-n stell-agents {it}")), "<late>");
+        kubectl(format!("create quota {kind} --hard={kind}=0,count/jobs.batch=1"));
+        kubectl(format!("wait quota/{kind} --for=jsonpath={{.status.used.count/jobs\\.batch}}=0"));
+        world.model.script("<quota>", [task(late)]);
+        world.model.script(late, [shell(format!("touch {kind}"))]);
 
-    let run = world.stell(["exec", "<quota>"]).start();
-    kubelet.work_until("a warning", || run.stderr().contains("exceeded quota: full"));
-    plane.kubectl("-n stell-agents delete quota full");
+        let run = world.stell(["exec", "<quota>"]).start();
+        let named = format!("exceeded quota: {kind}, requested: {kind}=1");
+        kubelet.work_until("a warning", || run.stderr().contains(&named));
+        let room = json!({ "spec": { "hard": { kind: "1" } } });
+        kubectl(format!("patch quota {kind} --patch={room}"));
 
-    assert_contains(kubelet.work_through(run).success().stderr, "the quota is used up");
-    assert!(world.exists("late"));
-    kubelet.work_until_empty();
+        assert_contains(kubelet.work_through(run).success().stderr, "the quota is used up");
+        assert!(world.exists(kind));
+        kubectl(format!("delete quota {kind}"));
+        kubelet.work_until_empty();
+    }
 }
 
 fn a_missing_right_is_named_and_leaves_no_job(

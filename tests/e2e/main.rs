@@ -19,6 +19,7 @@ mod git_tools;
 mod insight;
 mod install;
 mod jobs;
+mod kubernetes;
 mod mcp;
 mod memory;
 mod outposts;

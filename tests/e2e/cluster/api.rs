@@ -1,7 +1,7 @@
 //! A stand-in for the API server and the Job controller. It allows just the requests that the
 //! supervisor is documented to need, in the namespace `agents`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -19,6 +19,8 @@ pub(crate) struct Api {
     pub(crate) hitches: BTreeMap<&'static str, Hitch>,
     /// The time between the starts of two pods.
     pub(crate) pace: Duration,
+    /// What becomes of the next requests to make something: whether each takes effect before it fails.
+    pub(crate) failures: VecDeque<bool>,
     pub(crate) requests: usize,
     pub(crate) node: Node,
 }
@@ -63,7 +65,8 @@ impl Job {
 
 impl Api {
     pub(super) fn new(node: Node) -> Self {
-        Self { jobs: Vec::new(), hitches: BTreeMap::new(), pace: Duration::ZERO, requests: 0, node }
+        let (jobs, hitches, pace, failures, requests) = Default::default();
+        Self { jobs, hitches, pace, failures, requests, node }
     }
 
     pub(super) fn routes(api: Arc<Mutex<Self>>) -> Router {
@@ -71,7 +74,13 @@ impl Api {
             let body = serde_json::from_str(&body).unwrap_or_default();
             let (status, answer) = match api.lock().unwrap().answer(method.as_str(), &uri, body) {
                 Ok(answer) => (StatusCode::OK, answer),
-                Err(status) => (status, json!({ "code": status.as_u16(), "message": uri.path() })),
+                Err(status) => {
+                    let reason = if status == StatusCode::CONFLICT { "AlreadyExists" } else { "" };
+                    (
+                        status,
+                        json!({ "code": status.as_u16(), "reason": reason, "message": uri.path() }),
+                    )
+                }
             };
             std::future::ready((status, answer.to_string()))
         })
@@ -79,16 +88,30 @@ impl Api {
 
     fn answer(&mut self, method: &str, uri: &Uri, body: Value) -> Result<Value, StatusCode> {
         self.requests += 1;
+        let Some(takes_effect) = self.failures.pop_front_if(|_| method == "POST") else {
+            return self.carry_out(method, uri, body);
+        };
+        if takes_effect {
+            let _ = self.carry_out(method, uri, body);
+        }
+        Err(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+
+    fn carry_out(&mut self, method: &str, uri: &Uri, mut body: Value) -> Result<Value, StatusCode> {
         let (_, what) =
             uri.path().split_once("/namespaces/agents/").ok_or(StatusCode::FORBIDDEN)?;
         if (method, what) == ("POST", "jobs") {
+            if self.jobs.iter().any(|job| body["metadata"]["name"] == job.name()) {
+                return Err(StatusCode::CONFLICT);
+            }
+            body["metadata"]["uid"] = format!("uid-{}", self.jobs.len()).into();
             self.jobs.push(Job {
-                manifest: body,
+                manifest: body.clone(),
                 secret: Value::Null,
                 pod: None,
                 is_deleted: false,
             });
-            return Ok(json!({ "metadata": { "uid": format!("uid-{}", self.jobs.len()) } }));
+            return Ok(body);
         }
         // Every other request names its Job, in one place or another.
         let whole = format!("{uri} {}", body["metadata"]["ownerReferences"]);
@@ -97,7 +120,12 @@ impl Api {
         let hitch = self.hitches.iter().find(|(image, _)| **image == job.image());
         let one = |item: Value| json!({ "items": [item] });
         Ok(match (method, what.split('/').next().unwrap(), hitch.map(|(_, hitch)| hitch)) {
+            ("POST", "secrets", _) if !job.secret.is_null() => return Err(StatusCode::CONFLICT),
             ("POST", "secrets", hitch) => {
+                assert_eq!(
+                    body["metadata"]["ownerReferences"][0]["uid"],
+                    job.manifest["metadata"]["uid"]
+                );
                 job.secret = body["stringData"].clone();
                 job.pod = hitch.is_none().then(|| job.run(&self.node, job.name()));
                 thread::sleep(self.pace);

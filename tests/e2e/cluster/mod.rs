@@ -23,9 +23,8 @@ pub(crate) struct Cluster {
 }
 
 impl Cluster {
-    /// `None`, with a warning, on a machine that can have no node.
-    pub(crate) fn start(world: &World) -> Option<Self> {
-        let api = Arc::new(Mutex::new(Api::new(Node::of(world)?)));
+    pub(crate) fn start(world: &World) -> Self {
+        let api = Arc::new(Mutex::new(Api::new(Node::of(world))));
         let server = Loopback::serve(Api::routes(api.clone()));
         let context = json!({ "cluster": "test", "user": "test", "namespace": "agents" });
         let kubeconfig = json!({
@@ -41,7 +40,7 @@ impl Cluster {
         let supervisor = world.stell(["serve", "--listen", "127.0.0.1:0"]).start();
         let line = || Some(supervisor.stdout().split_once('\n')?.0.to_owned());
         let port = wait_for("the supervisor's address", line).parse::<Address>().unwrap().port;
-        Some(Self { port, api, _server: server, _supervisor: supervisor })
+        Self { port, api, _server: server, _supervisor: supervisor }
     }
 
     /// No request is answered while this is held.

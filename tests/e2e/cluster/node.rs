@@ -1,5 +1,6 @@
 //! A stand-in for a kubelet. It runs a pod's command with the pod's variables and volumes, as the
-//! first process of namespaces of its own. The image is this machine, with the world's executables.
+//! first process of namespaces of its own. The image is this machine, with the world's executables
+//! and, if a test makes it, the repository `seed` beside them.
 //!
 //! It applies no security context and no limits, and the network is the machine's.
 
@@ -31,9 +32,10 @@ pub(crate) struct Pod {
 }
 
 impl Node {
-    /// `None`, with a warning, on a machine without user namespaces.
-    pub(crate) fn of(world: &World) -> Option<Self> {
-        can_run(Tier::Full, User::current()).then(|| Self { root: world.root().to_owned() })
+    pub(crate) fn of(world: &World) -> Self {
+        let lack = "the stand-in for a node needs user namespaces: see `stell doctor`";
+        assert!(can_run(Tier::Full, User::current()), "{lack}");
+        Self { root: world.root().to_owned() }
     }
 
     /// `spec` is a pod's, and `secret` gives the value that a `secretKeyRef` names.
@@ -55,6 +57,7 @@ impl Node {
 
         let path = format!("{}:/usr/local/bin:/usr/bin:/bin", self.root.display());
         command.env_clear().env("PATH", path).env("OF_THE_IMAGE", "yes");
+        command.env("STELL_SEED", self.root.join("seed/.git"));
         for variable in list(&container["env"]) {
             let hidden = || secret(&variable["valueFrom"]["secretKeyRef"]);
             let value = variable["value"].as_str().map_or_else(hidden, String::from);

@@ -20,7 +20,9 @@ pub(super) struct Kubelet<'a> {
 
 impl<'a> Kubelet<'a> {
     pub(super) fn start(plane: &'a Plane, node: Node) -> Self {
-        let watch = "kubectl get --raw=/api/v1/namespaces/stell-agents/pods?watch=1";
+        // With no version, the server would wait for its cache to catch up, which this etcd cannot tell it.
+        let watch =
+            "kubectl get --raw=/api/v1/namespaces/stell-agents/pods?watch=1&resourceVersion=0";
         let watch = plane.command(watch).start();
         let (pending, started) = Default::default();
         Self { plane, node, watch, events_seen: 0, pending, started }

@@ -5,12 +5,12 @@ use std::time::Duration;
 use nix::sys::signal::Signal;
 
 use super::*;
-use crate::cluster::{Cluster, Relay};
+use crate::cluster::{Cluster, Hitch, Relay};
 
 #[test]
 fn a_pod_that_is_killed_in_mid_step_is_followed_by_one_with_the_last_checkpoint() {
     let world = World::new();
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     world.write(".gitignore", "built\n");
     world.set("worktrees.setup", "echo prepared >built");
     world.model.script(TOP, [task(CHILD)]);
@@ -37,7 +37,7 @@ fn a_pod_that_is_killed_in_mid_step_is_followed_by_one_with_the_last_checkpoint(
 #[test]
 fn a_pod_that_is_cut_off_is_fenced_out_and_no_credential_lets_in_a_second() {
     let (world, gate) = (World::new(), Gate::new());
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     let relay = Relay::start(&world, &cluster, Duration::ZERO);
     world.model.script(TOP, [task(CHILD)]);
     world.model.script(CHILD, [shell("echo once >>count").held(&gate)]);
@@ -65,9 +65,28 @@ fn a_pod_that_is_cut_off_is_fenced_out_and_no_credential_lets_in_a_second() {
 }
 
 #[test]
+fn work_that_is_cancelled_while_it_has_no_pod_is_kept_on_a_branch() {
+    let (world, gate) = (World::new(), Gate::new());
+    let cluster = Cluster::start(&world);
+    world.model.script(TOP, [task(CHILD)]);
+    world.model.script(CHILD, [shell("echo half >work"), say("Never sent.").held(&gate)]);
+    let run = world.stell(["exec", TOP]).start();
+    gate.wait_for(1);
+
+    cluster.api().hitches.insert("stell", Hitch::Pending(json!({})));
+    cluster.api().jobs[0].pod.as_mut().unwrap().kill();
+    wait_until("a second Job", || cluster.api().jobs.len() == 2);
+    world.stell(["cancel", world.session(TOP).id.as_str()]).run().success();
+
+    run.wait().exits(130);
+    assert_eq!(world.sh(format!("git show stell/{}:work", world.session(CHILD).id)), "half\n");
+    cluster.wait_until_empty(2);
+}
+
+#[test]
 fn the_next_supervisor_removes_the_jobs_of_a_killed_one_and_otherwise_leaves_the_cluster_alone() {
     let (world, gate) = (World::new(), Gate::new());
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     world.model.script(TOP, [task(CHILD)]);
     world.model.script(CHILD, [shell("echo one >first"), shell("cp first second").held(&gate)]);
     let top = world.detach(TOP);

@@ -1,14 +1,19 @@
 //! Who chooses a runner, and what is said of a pod that does not start.
 
+use stell_proto::tunnel::VERSION_KEY;
+use stell_proto::worker::v1::muster_client::MusterClient;
+
 use super::*;
 use crate::cluster::{Cluster, Hitch};
+use crate::daemon::client::Client;
 
 #[test]
 fn a_pod_that_does_not_start_says_why_and_cancel_deletes_its_job() {
     let world = World::new();
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     let waiting = json!({ "reason": "ErrImagePull", "message": "missing:latest: not found" });
-    let unpulled = json!({ "containerStatuses": [{ "state": { "waiting": waiting } }] });
+    let unpulled =
+        json!({ "containerStatuses": [{ "name": "worker", "state": { "waiting": waiting } }] });
     let unplaced = json!({ "type": "PodScheduled", "status": "False", "message": "0/3 nodes" });
     let runners = [
         ("missing", Hitch::Pending(unpulled)),
@@ -41,9 +46,46 @@ fn a_pod_that_does_not_start_says_why_and_cancel_deletes_its_job() {
 }
 
 #[test]
+fn a_cluster_that_fails_for_a_while_is_waited_for_and_gets_one_job() {
+    let world = World::new();
+    let cluster = Cluster::start(&world);
+    // The first request is lost, and then the answer to the second.
+    cluster.api().failures.extend([false, true]);
+    world.model.script(TOP, [task(CHILD)]);
+    world.model.script(CHILD, [shell("touch late")]);
+
+    assert_contains(world.exec(TOP).success().stderr, "the cluster is out of reach");
+
+    assert!(world.exists("late"));
+    cluster.wait_until_empty(1);
+}
+
+#[test]
+fn a_pod_that_is_too_late_or_of_another_version_fails_its_task() {
+    let world = World::new();
+    let cluster = Cluster::start(&world);
+    cluster.api().hitches.insert("stell", Hitch::Pending(json!({})));
+    world.model.script(TOP, [task(CHILD)]);
+    let run = world.stell(["exec", TOP]).start();
+
+    let secret = || cluster.api().jobs.first()?.secret["address"].as_str()?.parse().ok();
+    let pod = Client::dial(&wait_for("the pod's Secret", secret)).unwrap();
+    let mut request = pod.signed(futures::stream::empty());
+    request.metadata_mut().insert(VERSION_KEY, "0.0.1".parse().unwrap());
+    pod.wait(MusterClient::new(pod.channel.clone()).join(request)).unwrap_err();
+    run.wait().success();
+    assert_contains(world.model.told(TOP, 0), "the image has stell 0.0.1");
+
+    world.set("runners.pods.start_timeout_s", 1);
+    world.exec(TOP).success();
+    assert_contains(world.model.told(TOP, 0), "has not started in 1 s");
+    cluster.wait_until_empty(2);
+}
+
+#[test]
 fn a_projects_choice_of_a_runner_counts_only_once_it_is_trusted() {
     let world = World::new();
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     world.set("agents.runner", "local");
     world.write(
         ".stell/agents/far.md",
@@ -66,7 +108,7 @@ fn a_projects_choice_of_a_runner_counts_only_once_it_is_trusted() {
 #[test]
 fn a_task_that_can_have_no_pod_is_not_run_here_in_its_place() {
     let world = World::new();
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     let kubeconfig = world.path("kubeconfig");
     world.write(&kubeconfig, world.read(world.home.join(".kube/config")));
     world.set("runners.exposed.image", "stell");

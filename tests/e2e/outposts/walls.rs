@@ -9,7 +9,7 @@ use crate::cluster::Cluster;
 
 fn is_confined_and_finds_no_secret(tier: Tier, name: &str) {
     let world = World::with(tier, User::current());
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     let [allowed, other] = ["the allowed host", "another host"]
         .map(|words| Loopback::serve(Router::new().fallback(move || std::future::ready(words))));
     world.set("sandbox.allow_hosts", [allowed.address.to_string()].to_vec());
@@ -67,7 +67,7 @@ fn a_command_is_confined_and_finds_no_secret_in_the_full_tier() {
 #[test]
 fn hooks_guard_a_pod_with_the_users_scripts_and_one_that_it_lacks_stops_the_turn() {
     let world = World::new();
-    let Some(_cluster) = Cluster::start(&world) else { return };
+    let _cluster = Cluster::start(&world);
     let guard = |word: &str| format!("if grep -q {word}; then echo 'No {word}.' >&2; exit 2; fi\n");
     world.write("guard.sh", guard("apples"));
     world.write(world.stell_home.join("hooks/guard.sh"), guard("pears"));
@@ -90,4 +90,20 @@ fn hooks_guard_a_pod_with_the_users_scripts_and_one_that_it_lacks_stops_the_turn
     delegate(&world, [shell("touch figs")]);
     assert_contains(world.model.told(TOP, 0), "cannot run in the pod");
     assert!(!world.exists("figs"));
+}
+
+#[test]
+fn no_agent_can_read_a_runners_kubeconfig_wherever_it_lies() {
+    let world = World::new();
+    let _cluster = Cluster::start(&world);
+    world.sh("mkdir ~/logins && mv ~/.kube/config ~/logins/cluster && echo plain >~/logins/notes");
+    world.set("runners.pods.kubeconfig", "~/logins/cluster");
+    world.model.script(TOP, [shell("find ~/logins -type f -exec cat {} +"), task(CHILD)]);
+    world.model.script(CHILD, [shell("touch made")]);
+
+    world.exec(TOP).success();
+
+    assert_contains(world.model.told(TOP, 0), "plain");
+    assert_lacks(world.model.told(TOP, 0), "of-the-test");
+    assert!(world.exists("made"));
 }

@@ -8,7 +8,7 @@ use crate::cluster::{Cluster, Relay};
 #[test]
 fn a_graph_of_subagents_works_in_pods_and_comes_back_merged() {
     let world = World::new();
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     world.set("runners.pods.resources.requests.cpu", "250m");
     world.set("runners.pods.node_selector.pool", "agents");
     world.write("draft", "uncommitted\n");
@@ -53,7 +53,7 @@ fn a_graph_of_subagents_works_in_pods_and_comes_back_merged() {
 #[test]
 fn unmerged_work_and_stashes_outlive_their_pod_on_branches() {
     let (world, gate) = (World::new(), Gate::new());
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     world.set("agents.repairs", 0);
     world.model.script(TOP, [graph([json!({ "prompt": CHILD, "verify": "false" })])]);
     let work = "echo aside >README.md && git stash -q && echo mine >work";
@@ -81,7 +81,7 @@ fn unmerged_work_and_stashes_outlive_their_pod_on_branches() {
 #[test]
 fn a_conflict_is_handed_back_to_the_pod() {
     let (world, gate) = (World::new(), Gate::new());
-    let Some(_cluster) = Cluster::start(&world) else { return };
+    let _cluster = Cluster::start(&world);
     world.model.script(TOP, [task(CHILD)]);
     let resolve = shell("cat README.md && echo both >README.md");
     world.model.script(CHILD, [shell("echo mine >README.md").held(&gate), say("Done."), resolve]);
@@ -100,18 +100,22 @@ fn a_conflict_is_handed_back_to_the_pod() {
 fn a_pod_is_sent_only_the_content_that_it_lacks_and_sends_none_of_it_back() {
     const FILE: usize = 1_000_000;
     let world = World::new();
-    let Some(cluster) = Cluster::start(&world) else { return };
+    let cluster = Cluster::start(&world);
     let relay = Relay::start(&world, &cluster, Duration::ZERO);
     world.set("runners.pods.cache_claim", "kept");
     world.sh(format!("head -c {FILE} /dev/urandom >large && cp large twin"));
+    let seed = world.root().join("seed").display().to_string();
+    world
+        .sh(format!("git init -q {seed} && head -c {FILE} /dev/urandom | tee seeded >{seed}/file"));
+    world.sh(format!("git -C {seed} add file"));
 
     delegate(&world, [shell("cmp large twin && wc -c large")]);
     let [to_first, from_first] = relay.take_counts();
     world.sh("mv large moved");
-    delegate(&world, [shell("cmp moved twin && wc -c moved")]);
+    delegate(&world, [shell("cmp moved twin && wc -c moved seeded")]);
     let [to_second, _] = relay.take_counts();
 
-    assert_contains(world.model.told(CHILD, 0), format!("{FILE} moved"));
+    assert_contains(world.model.told(CHILD, 0), format!("{FILE} moved\n{FILE} seeded"));
     assert!((FILE..FILE * 3 / 2).contains(&to_first), "{to_first}");
     assert!(from_first < FILE / 2 && to_second < FILE / 2, "{from_first}, {to_second}");
 }
@@ -119,7 +123,7 @@ fn a_pod_is_sent_only_the_content_that_it_lacks_and_sends_none_of_it_back() {
 #[test]
 fn a_result_that_is_too_long_to_show_can_be_read_in_the_pod() {
     let world = World::new();
-    let Some(_cluster) = Cluster::start(&world) else { return };
+    let _cluster = Cluster::start(&world);
     // A small window has it go to a file.
     world.set("providers.scripted.context_window", 16_000);
     world.model.script(TOP, [task(CHILD)]);
@@ -139,4 +143,28 @@ fn a_result_that_is_too_long_to_show_can_be_read_in_the_pod() {
     assert_lacks(world.model.told(CHILD, 0), "\n2222\n");
     let found = world.session(CHILD).all("tool.completed").remove(1);
     assert_contains(found.text("output"), ":2222");
+}
+
+#[test]
+fn an_idle_teammate_holds_no_pod_and_outlasts_gc_to_wake_in_one_with_fresh_files() {
+    let world = World::new();
+    let cluster = Cluster::start(&world);
+    let team = json!({ "teammates": [{ "name": "ann", "prompt": CHILD }] });
+    world.model.improvise(TOP, move |request| match request.step() {
+        0 => call("team_create", team.clone()),
+        _ => say("Noted."),
+    });
+    let turns = [shell("touch first"), say("Resting."), shell("ls >listing"), say("Listed.")];
+    world.model.script(CHILD, turns);
+    world.exec(TOP).success();
+    cluster.wait_until_empty(1);
+    world.stell(["gc", "--keep-days", "0"]).run().success();
+    world.sh("mv first news");
+
+    let ann = world.session(TOP).only("task.started").text("child").to_owned();
+    world.stell(["exec", "--session", &ann, "List the files."]).run().success();
+    world.stell(["attach", world.session(TOP).id.as_str()]).run().success();
+
+    assert_eq!(world.read("listing"), "README.md\nlisting\nnews\n");
+    cluster.wait_until_empty(2);
 }
