@@ -9,6 +9,7 @@ mod playback;
 mod project;
 #[cfg(test)]
 mod reference;
+mod routes;
 mod save;
 mod serve;
 mod settings;
@@ -20,7 +21,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use stell_extensions::{Instructions, Library, Privilege, Relocations};
-use stell_gateway::Route;
 use stell_permissions::Mode;
 use stell_proto::v1::{Caller, Overrides, SessionCreated};
 use stell_proto::{Home, Problem};
@@ -38,11 +38,10 @@ use self::settings::Settings;
 pub(crate) use self::trust::Review;
 pub(crate) use self::wire::Wire;
 use crate::paths::project_root;
-use crate::scenarios::{self, Playback};
+use crate::scenarios::Playback;
 use crate::words::some_of;
 
 const SYSTEM_FILE: &str = "/etc/stell/config.toml";
-const NO_MODEL: &str = include_str!("setup/no_model.txt");
 
 /// How a file of settings is read.
 type ReadLayer = fn(&Path) -> Result<Layer, stell_settings::Error>;
@@ -232,52 +231,6 @@ impl Setup {
             Err(Problem::failed(format!("the session works in {}, which is gone", gone.display()))
                 .hint("put that folder back, or start a new session"))
         })
-    }
-
-    /// The model of the settings, and then those that stand in for it.
-    pub(crate) fn routes(&self) -> Result<Vec<Route>, Problem> {
-        let Some(model) = &self.settings.model else {
-            let file = self.project.home.config_file();
-            let hint = NO_MODEL.trim_end().replace("CONFIG", &file.to_string_lossy());
-            return Err(Problem::invalid("no model is set up").hint(hint));
-        };
-        self.routes_of(model.as_str())
-    }
-
-    pub(crate) fn routes_of(&self, model: &str) -> Result<Vec<Route>, Problem> {
-        let model = if self.playback.is_some() { scenarios::MODEL } else { model };
-        let Settings { model: usual, fallback_models, providers, .. } = &self.settings;
-        let is_usual = usual.as_ref().is_some_and(|usual| usual.as_str() == model);
-        let names = [(model, if is_usual { "model" } else { "" })].into_iter();
-        let names = names.chain(fallback_models.iter().map(|it| (it.as_str(), "fallback_models")));
-        let resolve = |(name, key): (&str, &str)| {
-            Route::resolve(name, providers, self.variables()).map_err(|error| {
-                let problem = Problem::from(error);
-                let entry = self.stack.entries().find(|entry| entry.path == [key]);
-                let origin = entry.map(|entry| format!("{}: ", entry.origin)).unwrap_or_default();
-                Problem { message: origin + &problem.message, ..problem }
-            })
-        };
-        names.map(|name| keys::supply(&self.project.home, resolve(name)?)).collect()
-    }
-
-    /// As `routes_of`, if the model has its key, and the prices that `flags` need.
-    pub(crate) fn usable_routes(
-        &self,
-        model: &str,
-        flags: &Overrides,
-    ) -> Result<Vec<Route>, Problem> {
-        let routes = self.routes_of(model)?;
-        let unpriced = routes.iter().find(|route| route.cost(&Default::default()).is_none());
-        if let Some(route) = unpriced.filter(|_| flags.max_cost > 0.0) {
-            let key = format!("providers.{}.prices.{:?}", route.provider(), route.model());
-            return Err(Problem::invalid(format!(
-                "--max-cost needs the prices of {}",
-                route.name()
-            ))
-            .hint(format!("set {key} = {{ input = 3.0, output = 15.0 }}, for a million tokens")));
-        }
-        routes[0].lacks_key().map_or(Ok(routes), |lack| Err(lack.into()))
     }
 
     /// The MCP servers that count. Of two with one name, the later is meant.

@@ -74,12 +74,6 @@ fn next_turn(world: &World, session: &Session, flags: &[&str]) {
     world.stell(["exec", "--session", &session.id, "go on"]).args(flags).run().success();
 }
 
-fn kill_supervisor(world: &World) {
-    let pid = world.supervisor().unwrap();
-    signal(pid, Signal::SIGKILL);
-    wait_until("the supervisor to die", || Process::find(pid).is_none());
-}
-
 #[track_caller]
 fn assert_only_the_supervisor_is_left(world: &World) {
     wait_until("all but the supervisor to end", || world.processes().len() == 1);

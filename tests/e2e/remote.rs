@@ -64,12 +64,6 @@ fn knock(client: &Client) -> Result<(), Status> {
     rpc!(client, SessionServiceClient.list_sessions(ListSessionsRequest::default())).map(drop)
 }
 
-fn kill_supervisor(world: &World) {
-    let pid = world.supervisor().unwrap();
-    signal(pid, Signal::SIGKILL);
-    wait_until("the supervisor's end", || Process::find(pid).is_none());
-}
-
 /// Where the supervisor serves TLS, if it does.
 fn port_in_status(world: &World) -> Option<u16> {
     let status = world.stell(["status", "--json"]).run().success().json();

@@ -4,7 +4,6 @@ mod goals;
 mod inbox;
 mod schedules;
 
-use nix::sys::signal::Signal;
 
 use crate::harness::*;
 
@@ -52,12 +51,6 @@ impl<'a> Added<'a> {
 
 fn log_in(world: &World) {
     world.stell(["login", "scripted"]).input(KEY).run().success();
-}
-
-fn kill_supervisor(world: &World) {
-    let pid = world.supervisor().unwrap();
-    signal(pid, Signal::SIGKILL);
-    wait_until("the supervisor's end", || Process::find(pid).is_none());
 }
 
 #[track_caller]

@@ -38,11 +38,15 @@ const HOURS: Kind = Kind::Histogram { first: 0.1, factor: 2.0, count: 20 };
 const SIZES: Kind = Kind::Histogram { first: 1.0, factor: 4.0, count: 14 };
 const CALLS: Kind = Kind::Histogram { first: 1.0, factor: 2.0, count: 8 };
 
+/// One histogram for both directions, which an attribute tells apart.
+const TOKEN_USAGE: &str = "gen_ai.client.token.usage";
+
 #[rustfmt::skip]
 const INSTRUMENTS: &[Instrument] = &[
     Instrument::new("gen_ai.client.inference.duration", "s", SECONDS, Chat, None),
-    Instrument::new("gen_ai.client.inference.operation.input_tokens", "{token}", SIZES, Chat, Some(key::INPUT_TOKENS)),
-    Instrument::new("gen_ai.client.inference.operation.output_tokens", "{token}", SIZES, Chat, Some(key::OUTPUT_TOKENS)),
+    Instrument::new("gen_ai.client.operation.duration", "s", SECONDS, Chat, None),
+    Instrument::new(TOKEN_USAGE, "{token}", SIZES, Chat, Some(key::INPUT_TOKENS)),
+    Instrument::new(TOKEN_USAGE, "{token}", SIZES, Chat, Some(key::OUTPUT_TOKENS)),
     Instrument::new("gen_ai.client.inference.usage.input_tokens", "{token}", Kind::Tokens, Chat, Some(key::INPUT_TOKENS)),
     Instrument::new("gen_ai.client.inference.usage.output_tokens", "{token}", Kind::Tokens, Chat, Some(key::OUTPUT_TOKENS)),
     Instrument::new("gen_ai.client.inference.usage.cache_read.input_tokens", "{token}", Kind::Tokens, Chat, Some(key::CACHE_READ_TOKENS)),
@@ -96,7 +100,8 @@ impl Metrics {
 
     /// The instruments that have measured anything.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&'static Instrument, &Points)> {
-        INSTRUMENTS.iter().filter_map(|it| Some((it, self.0.get(it.name)?)))
+        let namesakes = INSTRUMENTS.chunk_by(|a, b| a.name == b.name);
+        namesakes.filter_map(|it| Some((&it[0], self.0.get(it[0].name)?)))
     }
 }
 
@@ -145,7 +150,10 @@ impl Instrument {
         // Providers' counts do not tell text from images.
         let modality =
             (self.kind == Kind::Tokens).then(|| ("gen_ai.token.modality", "unknown".to_owned()));
-        Series::Of(keys.iter().filter_map(pair).chain(modality).collect())
+        let direction = if self.source == Some(key::INPUT_TOKENS) { "input" } else { "output" };
+        let direction =
+            (self.name == TOKEN_USAGE).then(|| ("gen_ai.token.type", direction.to_owned()));
+        Series::Of(keys.iter().filter_map(pair).chain(modality).chain(direction).collect())
     }
 }
 
@@ -170,6 +178,18 @@ mod tests {
         let point = points.values().next().unwrap();
         assert_eq!(point.buckets, [1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1]);
         assert!(metrics.iter().all(|(it, _)| matches!(it.kind, Kind::Histogram { .. })));
+    }
+
+    #[test]
+    fn tokens_in_and_out_are_two_series_of_one_metric() {
+        let (mut metrics, mut span) = (Metrics::default(), span(Chat, 1));
+        span.set(key::INPUT_TOKENS, 700);
+        span.set(key::OUTPUT_TOKENS, 20);
+        metrics.record(&span);
+        let points = metrics.iter().filter(|(it, _)| it.name == TOKEN_USAGE).flat_map(|it| it.1);
+        let sums: Vec<_> = points.map(|(series, point)| (series, point.sum)).collect();
+        let series = |direction: &str| Series::Of(vec![("gen_ai.token.type", direction.into())]);
+        assert_eq!(sums, [(&series("input"), 700.0), (&series("output"), 20.0)]);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use nix::sys::signal::Signal;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Finished, Launch, Model, Session, Tier, User, signal, wait_until};
+use super::{Finished, Launch, Model, Process, Session, Tier, User, signal, wait_until};
 
 /// The key that each client has for the scripted provider, and the variable that holds it.
 pub(crate) const KEY: &str = "sk-scripted-0f6c1d9a4b7e";
@@ -175,6 +175,13 @@ impl World {
     pub(crate) fn supervisor(&self) -> Option<u32> {
         let status = self.stell(["status", "--json"]).run().success().json();
         status["pid"].as_u64().map(|pid| pid.try_into().unwrap())
+    }
+
+    #[track_caller]
+    pub(crate) fn kill_supervisor(&self) {
+        let pid = self.supervisor().unwrap();
+        signal(pid, Signal::SIGKILL);
+        wait_until("the supervisor's end", || Process::find(pid).is_none());
     }
 }
 

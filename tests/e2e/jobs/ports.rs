@@ -22,7 +22,7 @@ fn a_taken_port_gets_another_number_which_it_keeps_and_which_ends_with_the_job()
     assert!(TcpListener::bind(("127.0.0.2", first)).is_ok(), "it listens beyond 127.0.0.1");
 
     drop(taken);
-    kill_supervisor(&world);
+    world.kill_supervisor();
     assert_eq!(host_port(), first);
     assert_serves(first, "after");
 

@@ -37,7 +37,7 @@ fn a_server_its_port_and_its_output_survive_the_worker_the_turn_and_the_supervis
     session.wait_for("turn.completed");
     assert_serves(port, "between-turns");
 
-    kill_supervisor(&world);
+    world.kill_supervisor();
     world.write("alone", "");
     wait_until("the job to print with no supervisor", || world.exists("said"));
     assert_eq!(jobs(&world)[0]["forwards"], json!([{ "port": port, "host_port": port }]));
@@ -76,7 +76,7 @@ fn a_terminal_takes_input_after_a_killed_supervisor(world: World) {
     let session = world.detach("type");
     gate.wait_for(1);
 
-    kill_supervisor(&world);
+    world.kill_supervisor();
     gate.open();
     world.stell(["attach", &session.id]).run().success();
 
@@ -93,7 +93,7 @@ fn a_job_that_ends_with_no_supervisor_keeps_its_output_and_its_status() {
     world.exec("work").success();
     let session = world.session("work");
 
-    kill_supervisor(&world);
+    world.kill_supervisor();
     world.write("go", "");
     wait_until("the keeper to leave after its last job", || world.processes().is_empty());
     next_turn(&world, &session, &[]);
@@ -140,7 +140,7 @@ fn a_job_reaches_granted_hosts_between_turns_and_after_a_killed_supervisor() {
 
     world.write("first", "");
     assert_eq!(status("first.status"), "404");
-    kill_supervisor(&world);
+    world.kill_supervisor();
     world.write("second", "");
     assert_eq!(jobs(&world).len(), 1);
     assert_eq!(status("second.status"), "404");

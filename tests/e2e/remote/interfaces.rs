@@ -34,7 +34,7 @@ fn the_terminal_interface_outlasts_its_supervisor_and_answers_with_a_narrow_toke
     let screen = Screen::open(&laptop, &format!("resume {} --remote big", session.id));
     screen.shows("Ready.");
 
-    kill_supervisor(&world);
+    world.kill_supervisor();
     screen.shows("lost the connection");
     let _second = serve(&mut serve_command(&world));
     screen.shows("Connected again.");

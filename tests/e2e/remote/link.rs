@@ -150,7 +150,7 @@ fn a_change_that_only_a_killed_supervisor_knew_of_is_not_repeated() {
     let run = laptop.stell(["rename", &session.id, "New", "--remote", &through.reveal()]).start();
 
     relay(&listener, &address, || !session.all("session.renamed").is_empty());
-    kill_supervisor(&world);
+    world.kill_supervisor();
     let _second = serve(&mut serve_command(&world));
     // The client may have given up on some connections meanwhile.
     thread::spawn(move || {

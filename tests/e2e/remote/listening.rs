@@ -71,7 +71,7 @@ fn a_busy_supervisor_begins_to_listen_and_so_does_the_next_unless_it_was_stopped
     let elsewhere = world.stell(["serve", "--listen", "127.0.0.1:1"]).run().exits(1);
     assert_contains(elsewhere.stderr, format!("already listens on {address}"));
 
-    kill_supervisor(&world);
+    world.kill_supervisor();
     world.stell(["sessions"]).run().success();
     let lacks_key = |event: &Event| event.text("reason").contains(KEY_VARIABLE);
     wait_until("the wait for a key", || session.all("model.waiting").iter().any(lacks_key));

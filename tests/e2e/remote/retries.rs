@@ -68,7 +68,7 @@ fn a_retry_gets_the_first_answer_and_starts_no_turn_even_after_a_kill() {
     wait_until("the second turn", || session.all("turn.completed").len() == 2);
     let forked = fork(&client);
 
-    kill_supervisor(&world);
+    world.kill_supervisor();
     let (_next, address) = serve(&mut serve_command(&world));
     let client = dial(&address);
 

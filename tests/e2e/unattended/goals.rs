@@ -92,7 +92,7 @@ fn a_goal_goes_on_after_the_supervisor_is_killed_and_stops_by_itself_when_its_ch
     assert_eq!(goal.show()["state"], "thinking");
     assert!(in_inbox(&world, "branch").is_empty());
 
-    kill_supervisor(&world);
+    world.kill_supervisor();
     gate.open();
 
     let done = goal.wait_for_state("done");

@@ -22,7 +22,7 @@ fn a_schedule_goes_on_after_the_supervisor_is_killed_once_it_has_its_key_back() 
     assert_contains(&schedule.advice, KEY_VARIABLE);
     gate.wait_for(1);
 
-    kill_supervisor(&world);
+    world.kill_supervisor();
     gate.open();
     let held = wait_for("the schedule in the inbox", || {
         let mut with_another_key = world.stell(["inbox", "--json"]);
@@ -87,7 +87,7 @@ fn a_lost_key_is_announced_ahead_of_time_and_comes_back_by_listening_and_not_by_
         let mut list = world.stell(["schedule", "list", "--json"]);
         list.env(KEY_VARIABLE, "sk-of-another-account").run().success().rows()[0]["state"].clone()
     };
-    kill_supervisor(&world);
+    world.kill_supervisor();
 
     state_for_a_stranger();
     let notices = || std::fs::read_to_string(world.home.join("notices")).unwrap_or_default();
@@ -160,7 +160,7 @@ fn a_question_is_announced_keeps_its_deadline_through_a_restart_and_is_then_deni
     assert_contains(patient.run(["run"]).exits(1).stderr, "has not ended");
     let told = || std::fs::read_to_string(world.home.join("question")).unwrap_or_default();
     wait_until("a notification", || told() == format!("run_shell: {line}"));
-    kill_supervisor(&world);
+    world.kill_supervisor();
     assert!(question["deadline"].is_string());
     assert_eq!(in_inbox(&world, "question")[0]["deadline"], question["deadline"]);
     deal_with(&world, &question, "approve");
