@@ -23,7 +23,7 @@ use tonic::service::Routes;
 use tonic::{Code, Status};
 use tower::Service;
 
-use self::retries::Retries;
+use self::retries::{Gist, Retries};
 use self::scopes::Need;
 use super::{Api, MAX_REQUEST_BYTES};
 use crate::access::Guest;
@@ -149,8 +149,10 @@ impl Door {
             return Ok(forward(routes, Request::from_parts(head, body)).await);
         };
         // Read first, so that no retry waits for an attempt whose connection died halfway.
-        let request = Request::from_parts(head, body_of(read(body).await?));
-        self.retries.once(id, forward(routes, request).boxed()).await
+        let framed = read(body).await?;
+        let gist = Gist::of(head.uri.path(), &framed);
+        let request = Request::from_parts(head, body_of(framed));
+        self.retries.once(id, gist, forward(routes, request).boxed()).await
     }
 }
 

@@ -49,6 +49,9 @@ fn a_retry_gets_the_first_answer_and_starts_no_turn_even_after_a_kill() {
     let memory = || AddMemoryRequest { text: "Prices are in cents.".into(), ..Default::default() };
     let added = once!(client, "a", MemoryServiceClient.add_memory(memory())).unwrap();
     assert_eq!(once!(client, "a", MemoryServiceClient.add_memory(memory())).unwrap(), added);
+    let other = AddMemoryRequest { text: "Prices are net.".into(), ..Default::default() };
+    let reused = once!(client, "a", MemoryServiceClient.add_memory(other)).unwrap_err();
+    assert_contains(reused.message(), "another request has had this");
 
     world.exec("work").success();
     let session = world.session("work");

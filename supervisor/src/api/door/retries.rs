@@ -10,24 +10,39 @@ use futures::stream;
 use http_body_util::{BodyExt, StreamBody};
 use hyper::HeaderMap;
 use hyper::body::{Bytes, Frame};
-use stell_proto::Problem;
+use prost::Message;
+use prost_reflect::{DynamicMessage, Value};
+use sha2::{Digest, Sha256};
+use stell_proto::{Problem, REQUEST_ID};
 use tokio::sync::watch;
 use tonic::body::Body;
 use tonic::{Code, Status};
 
 use super::Response;
+use super::caller::FRAME_BYTES;
+use super::rpcs::RPCS;
 use crate::lock;
 
 const MAX_ATTEMPTS: usize = 4096;
 /// Of their answers together.
 const MAX_BYTES: usize = 16 << 20;
 
-/// `None` while it is under way.
-type Attempt = watch::Receiver<Option<Answer>>;
-
-/// By the request's id, oldest first.
+/// Oldest first.
 #[derive(Debug, Default)]
-pub(super) struct Retries(Mutex<VecDeque<(String, Attempt)>>);
+pub(super) struct Retries(Mutex<VecDeque<Attempt>>);
+
+#[derive(Clone, Debug)]
+struct Attempt {
+    id: String,
+    gist: Gist,
+    /// `None` while it is under way.
+    answer: watch::Receiver<Option<Answer>>,
+}
+
+/// A digest of a request, which tells a retry from another request with the same id. Maps do not
+/// count: their order may differ in each attempt, and so may a caller's environment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Gist([u8; 32]);
 
 #[derive(Clone, Debug)]
 struct Answer {
@@ -43,34 +58,66 @@ impl Retries {
     pub(super) async fn once(
         &self,
         id: String,
+        gist: Gist,
         call: BoxFuture<'static, Response>,
     ) -> Result<Response, Problem> {
-        let mut attempt = self.attempt(id, call);
-        let answer = attempt.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
+        let mut attempt = self.attempt(id, gist, call);
+        if attempt.gist != gist {
+            return Err(Problem::invalid(format!("another request has had this `{REQUEST_ID}`"))
+                .hint("give each request an id of its own, and change nothing in a retry"));
+        }
+        let answer = attempt.answer.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
         answer.map(Answer::into_response).ok_or_else(|| {
             Problem::new(Code::Internal, "the request broke off, and may have had its effect")
         })
     }
 
-    fn attempt(&self, id: String, call: BoxFuture<'static, Response>) -> Attempt {
+    fn attempt(&self, id: String, gist: Gist, call: BoxFuture<'static, Response>) -> Attempt {
         let mut attempts = lock(&self.0);
-        attempts.retain(|(_, attempt)| attempt.borrow().as_ref().is_none_or(Answer::is_success));
-        if let Some((_, earlier)) = attempts.iter().find(|(known, _)| *known == id) {
+        attempts.retain(|it| it.answer.borrow().as_ref().is_none_or(Answer::is_success));
+        if let Some(earlier) = attempts.iter().find(|it| it.id == id) {
             return earlier.clone();
         }
-        let size = |attempt: &Attempt| attempt.borrow().as_ref().map_or(0, |it| it.message.len());
-        let mut bytes: usize = attempts.iter().map(|(_, attempt)| size(attempt)).sum();
+        let mut bytes: usize = attempts.iter().map(Attempt::size).sum();
         while (attempts.len() >= MAX_ATTEMPTS || bytes > MAX_BYTES)
-            && let Some((_, oldest)) = attempts.pop_front()
+            && let Some(oldest) = attempts.pop_front()
         {
-            bytes = bytes.saturating_sub(size(&oldest));
+            bytes = bytes.saturating_sub(oldest.size());
         }
-        let (answered, attempt) = watch::channel(None);
+        let (answered, answer) = watch::channel(None);
         tokio::spawn(async move {
             answered.send_replace(Answer::of(call.await).await);
         });
-        attempts.push_back((id, attempt.clone()));
+        let attempt = Attempt { id, gist, answer };
+        attempts.push_back(attempt.clone());
         attempt
+    }
+}
+
+impl Attempt {
+    fn size(&self) -> usize {
+        self.answer.borrow().as_ref().map_or(0, |it| it.message.len())
+    }
+}
+
+impl Gist {
+    /// What cannot be decoded needs none, since its service will refuse it.
+    pub(super) fn of(path: &str, framed: &[u8]) -> Self {
+        let decode =
+            || DynamicMessage::decode(RPCS.get(path)?.input(), framed.get(FRAME_BYTES..)?).ok();
+        let Some(mut request) = decode() else { return Self::default() };
+        clear_maps(&mut request);
+        Self(Sha256::digest(request.encode_to_vec()).into())
+    }
+}
+
+fn clear_maps(message: &mut DynamicMessage) {
+    for (_, value) in message.fields_mut() {
+        match value {
+            Value::Map(entries) => entries.clear(),
+            Value::Message(inner) => clear_maps(inner),
+            _ => {}
+        }
     }
 }
 
@@ -102,6 +149,7 @@ impl Answer {
 #[cfg(test)]
 mod tests {
     use futures::FutureExt;
+    use stell_proto::v1::{Caller, PromptRequest};
     use tokio::sync::oneshot;
 
     use super::*;
@@ -114,21 +162,35 @@ mod tests {
     }
 
     async fn ask(retries: &Retries, id: &str, response: Response) -> Bytes {
-        let response = retries.once(id.into(), async { response }.boxed()).await.unwrap();
-        response.into_body().collect().await.unwrap().to_bytes()
+        let response = retries.once(id.into(), Gist::default(), async { response }.boxed());
+        response.await.unwrap().into_body().collect().await.unwrap().to_bytes()
     }
 
     #[tokio::test]
     async fn a_retry_joins_an_attempt_whose_client_has_gone() {
         let (retries, (go_on, held)) = (Retries::default(), oneshot::channel());
         let first = held.map(|_| success("first")).boxed();
-        assert!(retries.once("a".into(), first).now_or_never().is_none());
+        assert!(retries.once("a".into(), Gist::default(), first).now_or_never().is_none());
 
         let retry = ask(&retries, "a", success("second"));
         let (answer, _) = tokio::join!(retry, async { go_on.send(()) });
 
         assert_eq!(answer, "first");
         assert_eq!(ask(&retries, "b", success("other")).await, "other");
+    }
+
+    #[test]
+    fn a_request_is_the_same_whatever_its_callers_environment() {
+        let gist = |session: &str, variable: &str| {
+            let environment = [(variable.to_owned(), String::new())].into();
+            let caller = Some(Caller { environment, ..Caller::default() });
+            let request = PromptRequest { session: session.into(), caller, prompt: None };
+            let framed = [vec![0; FRAME_BYTES], request.encode_to_vec()].concat();
+            Gist::of("/stell.v1.SessionService/Prompt", &framed)
+        };
+
+        assert_eq!(gist("a", "ONE"), gist("a", "OTHER"));
+        assert_ne!(gist("a", "ONE"), gist("b", "ONE"));
     }
 
     #[tokio::test]
