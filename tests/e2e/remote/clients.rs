@@ -48,12 +48,13 @@ fn a_command_works_with_the_servers_files_and_variables_and_this_machines_images
     assert!(laptop.sessions().is_empty());
 }
 
-#[test]
-fn each_refusal_says_its_own_cause_and_no_token() {
-    let world = World::new();
-    let (_server, good) = serve(&mut serve_command(&world));
-    let (brief, watch) = (issue(&world, ["--expires", "1s"]), issue(&world, []));
-    let laptop = laptop(&good);
+/// `stell` runs a client with an address and these arguments.
+pub(super) fn assert_each_refusal(
+    world: &World,
+    good: &Address,
+    stell: impl Fn(&Address, [&str; 2]) -> Finished,
+) {
+    let (brief, watch) = (issue(world, ["--expires", "1s"]), issue(world, []));
     wait_until("the brief token's end", || knock(&dial(&brief)).is_err());
     let wrong_pin = Address { pin: Some(Pin::of(b"another")), ..good.clone() };
     let wrong_token = Address { token: format!("{}0", good.token), ..good.clone() };
@@ -64,13 +65,25 @@ fn each_refusal_says_its_own_cause_and_no_token() {
         (&brief, "has expired"),
         (&watch, "has the scope watch, and this needs full"),
     ] {
-        let refused = laptop.stell(["exec", "no", "--remote", &address.reveal()]).run().exits(1);
+        let refused = stell(address, ["exec", "no"]).exits(1);
         assert_contains(&refused.stderr, cause);
         assert_lacks(&refused.stderr, &address.token);
     }
-    laptop.stell(["sessions", "--remote", &watch.reveal()]).run().success();
+    stell(&watch, ["sessions", "--json"]).success();
     assert!(world.sessions().is_empty());
+}
 
+#[test]
+fn each_refusal_says_its_own_cause_and_no_token() {
+    let world = World::new();
+    let (_server, good) = serve(&mut serve_command(&world));
+    let laptop = laptop(&good);
+
+    assert_each_refusal(&world, &good, |address, arguments| {
+        laptop.stell(arguments).arg("--remote").arg(address.reveal()).run()
+    });
+
+    let wrong_pin = Address { pin: Some(Pin::of(b"another")), ..good.clone() };
     laptop.stell(["remote", "add", "big", &wrong_pin.reveal()]).run().exits(1);
     let listed = laptop.stell(["remote", "list", "--json"]).run().success().json();
     let pin = good.pin.unwrap().to_string();

@@ -6,6 +6,7 @@ use std::thread;
 
 use nix::sched::{CloneFlags, unshare};
 
+use super::clients::assert_each_refusal;
 use super::*;
 
 const IP: &str = "/usr/sbin/ip";
@@ -69,6 +70,7 @@ fn cut_and_restore() {
     world.model.script("Other-3", [say("Went on.").held(&after)]);
     let elsewhere = Elsewhere::new(&laptop);
     let (_server, address) = serve(&mut world.stell(["serve", "--listen", "192.0.2.1:0"]));
+    assert_each_refusal(&world, &address, |at, arguments| elsewhere.stell(at, arguments).wait());
     let [run, other] =
         ["Lead-1", "Other-3"].map(|it| elsewhere.stell(&address, ["exec", "--json", it]));
     before.wait_for(1);
