@@ -51,8 +51,8 @@ impl Place {
             _ => " It does not have this editor's MCP servers.",
         };
         Some(format!(
-            "the agent works in {directory} at {remote}, and `stell pull {session}` brings its \
-             changes here.{servers}"
+            "the agent works in {directory} at {remote}, and `stell pull {session}` with the same \
+             --remote brings its changes here.{servers}"
         ))
     }
 

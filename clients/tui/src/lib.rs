@@ -20,6 +20,8 @@ pub use crate::driver::{Ending, run};
 #[derive(Debug)]
 pub struct Launch {
     pub connector: Connector,
+    /// Has each command that a text suggests reach the supervisor of `connector`.
+    pub aim: fn(&str) -> String,
     pub caller: Caller,
     /// They hold for every turn, until the user picks another model or mode.
     pub overrides: Overrides,

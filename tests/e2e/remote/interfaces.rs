@@ -16,6 +16,8 @@ fn the_terminal_interface_names_the_host_and_completes_its_files() {
     screen.shows("127.0.0.1:~/my project");
     screen.enter("Talk");
     screen.answers("Made it.");
+    screen.enter("/schedules");
+    screen.shows("`stell --remote big schedule add`");
     screen.write("@only");
 
     screen.shows("deep/only-there.txt");

@@ -107,7 +107,7 @@ impl Client for Mcp {
 
 fn print(servers: &[McpServer]) -> Outcome {
     if servers.is_empty() {
-        output::tell(
+        output::advise(
             "No MCP server counts here. `stell mcp add` adds one, and a project's need `stell trust`.",
         );
         return Ok(());

@@ -36,7 +36,7 @@ impl Client for Models {
         } else if !listed.models.is_empty() {
             table::print(["MODEL", "WINDOW", "INPUT", "OUTPUT"], listed.models.iter().map(row))?;
         } else if listed.failures.is_empty() {
-            output::tell("No model is listed. `stell login PROVIDER` sets a provider up.");
+            output::advise("No model is listed. `stell login PROVIDER` sets a provider up.");
         }
 
         let is_in_vain = listed.models.is_empty() && !listed.failures.is_empty();

@@ -10,6 +10,7 @@ use stell_proto::v1::{Author, Decider, Event, Purpose, Session};
 use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::progress::{Kind, Progress, Step};
+use crate::target::aimed;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::{output, units};
 use crate::turn::{PLAIN_WIDTH, describe_question};
@@ -57,7 +58,8 @@ impl Client for Replay {
         }
         if transcript.turns > 0 && transcript.progress.ending().is_none() {
             let id = &transcript.session.id;
-            output::line(transcript.note(format!("not ended: `stell attach {id}` follows it")))?;
+            let advice = aimed(&format!("not ended: `stell attach {id}` follows it"));
+            output::line(transcript.note(advice))?;
         }
         Ok(())
     }

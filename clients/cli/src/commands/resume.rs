@@ -46,7 +46,7 @@ impl Client for Resume {
         require_turn(&session)?;
         if session.state() == SessionState::Completed {
             let id = &session.id;
-            output::tell(format_args!(
+            output::advise(&format!(
                 "This turn has its answer. `stell exec --session {id} PROMPT` starts the next."
             ));
         }

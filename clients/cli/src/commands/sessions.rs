@@ -30,7 +30,7 @@ impl Client for Sessions {
             return output::json(&sessions);
         }
         if sessions.is_empty() {
-            output::tell(match query.as_str() {
+            output::advise(match query.as_str() {
                 "" => "There are no sessions. `stell exec PROMPT` starts one.",
                 _ => "No session holds all of those words.",
             });

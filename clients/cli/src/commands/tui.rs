@@ -45,9 +45,9 @@ pub(super) fn has_screen() -> bool {
 }
 
 pub(super) async fn show(caller: Caller, overrides: Overrides, opening: Opening) -> Outcome {
-    match stell_tui::run(Launch { connector: target::connector()?, caller, overrides, opening })
-        .await?
-    {
+    let connector = target::connector()?;
+    let launch = Launch { connector, aim: target::aimed, caller, overrides, opening };
+    match stell_tui::run(launch).await? {
         Ending::Left(None) => {}
         Ending::Left(Some(session)) => {
             let note =

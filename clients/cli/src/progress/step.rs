@@ -10,6 +10,7 @@ use stell_proto::v1::{
 use stell_wording::words;
 
 use super::judgement::{opening, word};
+use crate::target::aimed_command;
 use crate::terminal::output::{self, aside};
 use crate::terminal::text::{Shape, clean, head};
 use crate::terminal::units;
@@ -75,7 +76,7 @@ impl Step {
             }
             Data::MemoryCandidateCreated(memory) => {
                 note(format!("would remember: {}", memory.text))
-                    .noting(format!("stell memory accept {}", memory.id))
+                    .noting(aimed_command(&format!("stell memory accept {}", memory.id)))
             }
             Data::WorktreeSaved(saved) => {
                 let step = match &saved.branches[..] {

@@ -57,6 +57,11 @@ pub(crate) fn tell(text: impl Display) {
     tell_raw(&format!("{text}\n"));
 }
 
+/// The same for a line that suggests a command.
+pub(crate) fn advise(text: &str) {
+    tell(aimed(text));
+}
+
 pub(crate) fn warn(message: &str) {
     tell(warning(message));
 }

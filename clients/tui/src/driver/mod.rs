@@ -46,7 +46,7 @@ pub enum Ending {
 }
 
 /// Runs the interface on this process's terminal until it is left.
-pub async fn run(Launch { connector, caller, overrides, opening }: Launch) -> Outcome<Ending> {
+pub async fn run(Launch { connector, aim, caller, overrides, opening }: Launch) -> Outcome<Ending> {
     let remote = connector.remote().map(|address| address.host.clone());
     let (caller, here, home) = if remote.is_some() {
         let connection = connector.connect().await?;
@@ -58,7 +58,7 @@ pub async fn run(Launch { connector, caller, overrides, opening }: Launch) -> Ou
     };
     let size = surface::size().map_err(broken)?;
     let start =
-        Start { directory: caller.directory.clone(), home, remote, overrides, opening, size };
+        Start { directory: caller.directory.clone(), home, remote, aim, overrides, opening, size };
     let driver = Driver {
         app: App::new(start, SystemTime::now()),
         calls: Calls { connector, caller, here, session: None },

@@ -80,8 +80,9 @@ impl App {
         if !self.is_running() {
             return self.effects.push(Effect::Quit(Parting::LetRun));
         }
+        let way_back = (self.aim)("`stell resume` returns to it");
         let rows = vec![
-            Row::new("Let it go on", "`stell resume` returns to it", Action::Quit(Parting::LetRun)),
+            Row::new("Let it go on", way_back, Action::Quit(Parting::LetRun)),
             Row::new("Stop it", "and all its subagents", Action::Quit(Parting::Cancel)),
             Row::new("Stay", "", Action::Close),
         ];

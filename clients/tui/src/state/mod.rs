@@ -65,6 +65,8 @@ pub(crate) struct App {
     pub(crate) remote: Option<String>,
     /// What the status line says while that is out of reach.
     pub(crate) outage: Option<String>,
+    /// See [`crate::Launch::aim`].
+    aim: fn(&str) -> String,
     in_worktree: bool,
     /// Those of the command line that the user has not replaced. They outrank a session's past.
     flags: Overrides,
@@ -87,6 +89,7 @@ pub(crate) struct Start {
     pub(crate) directory: String,
     pub(crate) home: String,
     pub(crate) remote: Option<String>,
+    pub(crate) aim: fn(&str) -> String,
     pub(crate) overrides: Overrides,
     pub(crate) opening: Opening,
     pub(crate) size: Size,
@@ -94,7 +97,7 @@ pub(crate) struct Start {
 
 impl App {
     pub(crate) fn new(start: Start, now: SystemTime) -> Self {
-        let Start { directory, home, remote, overrides, opening, size } = start;
+        let Start { directory, home, remote, aim, overrides, opening, size } = start;
         let mut app = Self {
             now,
             size,
@@ -116,6 +119,7 @@ impl App {
             home,
             remote,
             outage: None,
+            aim,
             in_worktree: opening == Opening::NewInWorktree,
             sources: Sources { commands: commands::own(), files: Vec::new() },
             inbox: Inbox::default(),
@@ -222,7 +226,10 @@ impl App {
         self.effects.push(Effect::Job(job));
     }
 
-    fn note(&mut self, entry: Entry) {
+    fn note(&mut self, mut entry: Entry) {
+        if let Entry::Note(_, text) = &mut entry {
+            *text = (self.aim)(text);
+        }
         self.tree.transcript().push(entry);
     }
 

@@ -34,6 +34,7 @@ impl Scene {
             directory: "/home/user/shop".into(),
             home: "/home/user".into(),
             remote: None,
+            aim: str::to_owned,
             overrides: Default::default(),
             opening,
             size: Size { width: 80, height: 24 },

@@ -7,13 +7,14 @@ use stell_proto::v1::Goal;
 use stell_wording::unattended::{goal_facts, goal_standing, goal_texts};
 
 use crate::failure::Outcome;
+use crate::target::aimed;
 use crate::terminal::text::{Shape, clean};
 use crate::terminal::{output, table, units};
 use crate::unattended::{or_dash, print_facts, print_quoted, print_runs, until};
 
 pub(super) fn list(goals: Vec<Goal>) -> Outcome {
     if goals.is_empty() {
-        output::tell("There are no goals. `stell goal add` makes one.");
+        output::advise("There are no goals. `stell goal add` makes one.");
         return Ok(());
     }
     let row = |it: Goal| {
@@ -40,10 +41,10 @@ pub(super) fn whole(it: Goal) -> Outcome {
 
 pub(super) fn removed(it: Goal) -> Outcome {
     match it.rounds.first() {
-        Some(last) => output::line(format_args!(
+        Some(last) => output::line(aimed(&format!(
             "Removed {}. `stell diff {}` shows its work.",
             it.id, last.session
-        )),
+        ))),
         None => output::line(format_args!("Removed {}.", it.id)),
     }
 }

@@ -8,6 +8,7 @@ use stell_proto::v1::AddMcpServerRequest;
 use super::Service;
 use crate::failure::Outcome;
 use crate::flags::Place;
+use crate::target::aimed;
 use crate::terminal::output;
 use crate::terminal::text::{Shape, clean};
 
@@ -70,7 +71,7 @@ impl Add {
         let file = service.add_mcp_server(request).await?.into_inner().file;
         output::line(format_args!("Added to {}.", clean(&file, Shape::Exact)))?;
         if self.project {
-            return output::line("It will count after `stell trust`.");
+            return output::line(aimed("It will count after `stell trust`."));
         }
         super::try_out(service, &self.place, self.name).await
     }

@@ -44,7 +44,7 @@ pub(super) fn candidates(candidates: &[MemoryCandidate], json: bool) -> Outcome 
         }
         diff(&candidate.diff)?;
     }
-    output::tell(match candidates {
+    output::advise(match candidates {
         [] => "No candidate is waiting.",
         _ => "`stell memory accept ID` makes one count, and `stell memory reject ID` drops it.",
     });

@@ -7,12 +7,13 @@ use stell_proto::v1::Schedule;
 use stell_wording::unattended::{self, schedule_facts, schedule_standing, what, when};
 
 use crate::failure::Outcome;
+use crate::target::aimed;
 use crate::terminal::{output, table};
 use crate::unattended::{or_dash, print_facts, print_quoted, print_runs, until};
 
 pub(super) fn list(schedules: Vec<Schedule>) -> Outcome {
     if schedules.is_empty() {
-        output::tell("There are no schedules. `stell schedule add` makes one.");
+        output::advise("There are no schedules. `stell schedule add` makes one.");
         return Ok(());
     }
     let row = |it: Schedule| {
@@ -56,5 +57,5 @@ fn under_way(it: &Schedule) -> String {
     let run = it.runs.first().filter(|run| run.ended.is_none() && !run.session.is_empty());
     let advice =
         run.map(|run| format!(" Its run goes on, which `stell cancel {}` ends.", run.session));
-    advice.unwrap_or_default()
+    aimed(&advice.unwrap_or_default())
 }
