@@ -66,6 +66,7 @@ fn the_official_sdks_stream_a_call_in_each_format_from_each_provider_and_it_is_c
     let talk =
         json!(["I will look.", "weather", { "city": "Oslo" }, TOKENS_PER_REPLY, "It snows."]);
     assert_eq!(report["talks"], json!(vec![talk; 6]));
+    assert_eq!(report["runner"], "It snows.");
     assert_eq!(report["models"], json!([["scripted/model"], ["scripted/model"]]));
     assert_contains(world.stell(["models", "later"]).run().success().stdout, "later/model");
     assert_contains(report["refusals"][0].to_string(), "BadRequestError");
@@ -76,7 +77,7 @@ fn the_official_sdks_stream_a_call_in_each_format_from_each_provider_and_it_is_c
     assert!(world.model.requests("weather").iter().all(|it| it.key.as_deref() == Some(KEY)));
 
     let session = wait_for("the accounts", || {
-        world.sessions().pop().filter(|session| session.all("gateway.served").len() == 12)
+        world.sessions().pop().filter(|session| session.all("gateway.served").len() == 14)
     });
     let stats =
         world.stell(["stats", "--json", "--model", "scripted/model"]).run().success().json();

@@ -61,6 +61,18 @@ def messages(model):
     return text, call.name, call.input, tokens, answer.content[-1].text
 
 
+def runner(model):
+    """The SDK's own loop, which first asks the server to store the conversation."""
+
+    @anthropic.beta_tool
+    def weather(city: str) -> str:
+        """Tells the weather."""
+        return RESULT
+
+    loop = claude.beta.messages.tool_runner(model=model, max_tokens=500, tools=[weather], messages=[QUESTION])
+    return loop.until_done().content[-1].text
+
+
 def refusal(request):
     try:
         request()
@@ -70,6 +82,7 @@ def refusal(request):
 
 report = {
     "talks": [talk(model) for model in models for talk in (chat, responses, messages)],
+    "runner": runner(models[-1]),
     "models": [[model.id for model in client.models.list()] for client in (gpt, claude)],
     "refusals": [
         refusal(lambda: gpt.chat.completions.create(model=models[0], messages=[QUESTION], n=2)),

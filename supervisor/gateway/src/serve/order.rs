@@ -10,10 +10,10 @@ use stell_proto::v1::{
 
 use super::refusal::{Reason, Refusal};
 use super::{Format, Host, envelope};
-use crate::Route;
 use crate::prompt::{Choice, Options, plain_origin};
 use crate::reply::sealed;
 use crate::wire::{Json, Text};
+use crate::{Api, Route};
 
 const MAX_MODEL_NAME: usize = 256;
 
@@ -206,7 +206,19 @@ impl Order {
                 .for_each(|it| it.origin.clone_from(&origin));
         }
         routes.retain(|route| self.lack_at(route).is_none());
+        if routes.iter().any(|route| !matches!(route.api(), Api::Anthropic | Api::Gemini)) {
+            self.spell_out_failures();
+        }
         Ok(routes)
+    }
+
+    /// For an API whose results have no mark of failure.
+    fn spell_out_failures(&mut self) {
+        for part in self.request.messages.iter_mut().flat_map(|message| &mut message.parts) {
+            if let Some(Kind::Result(ToolResult { failed: true, output, .. })) = &mut part.kind {
+                output.insert_str(0, "Error: ");
+            }
+        }
     }
 
     fn lack_at(&self, route: &Route) -> Option<&'static str> {

@@ -75,7 +75,11 @@ impl Refusal {
             // Callers tell an overflow from other mistakes by these words.
             let opening = if *reason == Reason::Overflow { "prompt is too long: " } else { "" };
             let message = format!("{opening}{message}");
-            let error = json!({ "type": reason.at_anthropic(), "message": message });
+            let mut error = json!({ "type": reason.at_anthropic(), "message": message });
+            // The SDK's tool runner asks for a stored thread, and on this code goes on without one.
+            if param.as_deref() == Some("thread") {
+                error["details"] = json!({ "error_code": "thread_unsupported_request" });
+            }
             json!({ "type": "error", "error": error })
         } else {
             let (kind, code) = reason.at_openai();

@@ -18,7 +18,7 @@ use super::endpoints::{Response, json_response, response};
 use super::order::Order;
 use super::refusal::{Reason, Refusal};
 use super::speaker::{Moment, Speaker, Voice};
-use super::{Format, Host};
+use super::{Format, Host, messages};
 use crate::{Error, Progress, Reply, Route};
 
 /// A call is sent only when it is whole, and a long one takes minutes.
@@ -45,7 +45,11 @@ pub(super) async fn answer(
     if !is_streamed {
         let outcome = work.await;
         tab.settle(outcome.as_ref().ok());
-        return Ok(json_response(speaker.whole(&outcome?)));
+        let reply = outcome?;
+        if format == Format::Messages {
+            messages::require_objects(&reply)?;
+        }
+        return Ok(json_response(speaker.whole(&reply)));
     }
 
     let mut relay = Relay { work: Some(work.boxed()), progress, speaker, tab };

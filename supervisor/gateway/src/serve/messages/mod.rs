@@ -2,10 +2,14 @@
 
 mod voice;
 
+use stell_proto::v1::{Part, Stop};
+
 use self::voice::Blocks;
 use super::order::{Order, Shown, untranslatable};
-use super::refusal::Refusal;
+use super::refusal::{Reason, Refusal};
 use super::speaker::Voice;
+use crate::Reply;
+use crate::json::is_object;
 use crate::prompt::{Choice, Options, Shape, Thinking};
 use crate::wire::anthropic::{
     Block, BlockKind, ChoiceKind, Message, OutputConfig, Request, ThinkingKind,
@@ -56,6 +60,20 @@ pub(super) fn read(request: Request<'static>) -> Result<(Order, Box<dyn Voice>),
         blocks(Some(content)).into_iter().try_for_each(|block| add(role, block, &mut order))?;
     }
     Ok((order, Box::new(Blocks)))
+}
+
+/// A whole reply has no place for arguments that are not an object, and with `{}` in their stead
+/// the caller would run the tool. That a reply is cut off, it can tell from the stop reason.
+pub(super) fn require_objects(reply: &Reply) -> Result<(), Refusal> {
+    let mut calls = reply.parts.iter().filter_map(Part::as_call);
+    match calls.find(|call| !is_object(&call.arguments)) {
+        Some(call) if reply.stop != Stop::Truncated => {
+            let (model, tool) = (&reply.model, &call.tool);
+            let message = format!("{model} called {tool:?} with arguments that are no JSON object");
+            Err(Refusal::new(Reason::Failed, message))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn blocks<'a>(content: Option<Content<'a, Block<'a>>>) -> Vec<Block<'a>> {

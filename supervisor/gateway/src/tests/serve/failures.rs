@@ -75,6 +75,21 @@ async fn images_that_a_provider_refuses_are_not_left_out() {
 }
 
 #[tokio::test]
+async fn broken_arguments_are_never_passed_off_as_none() {
+    let ending_in = |reason: &str| {
+        let function = json!({ "name": "clean", "arguments": r#"{"only":b}"# });
+        let call = samples::delta(json!({ "tool_calls": [{ "index": 0, "function": function }] }));
+        [Answer::ok(samples::frame(API, &[call, samples::finish(reason)]))]
+    };
+    let local = Local::new(API, "", ending_in("stop")).await;
+    assert_holds(local.ask(MESSAGES, json!({})).await.json(502), "no JSON object");
+    assert_holds(local.ask(CHAT, json!({})).await.json(200), "only");
+
+    let local = Local::new(API, "", ending_in("length")).await;
+    assert_eq!(local.ask(MESSAGES, json!({})).await.json(200)["stop_reason"], "max_tokens");
+}
+
+#[tokio::test]
 async fn a_stream_that_breaks_off_ends_in_its_formats_error_and_is_not_started_again() {
     let trial = async |path: &str, place: &str, expected: &str| {
         let local = Local::new(API, "idle_timeout_s = 1", [stalled(), samples::answer(API)]).await;

@@ -138,6 +138,24 @@ async fn what_no_provider_could_be_given_is_refused_by_name() {
 }
 
 #[tokio::test]
+async fn a_result_is_still_a_failure_at_an_api_that_has_no_mark_for_one() {
+    let call = json!({ "type": "tool_use", "id": "one", "name": "count", "input": {} });
+    let result =
+        json!({ "type": "tool_result", "tool_use_id": "one", "content": "3", "is_error": true });
+    let history = json!({ "messages": [
+        { "role": "user", "content": "Hello" },
+        { "role": "assistant", "content": [call] },
+        { "role": "user", "content": [result] },
+    ] });
+
+    let sent = Local::sample(Api::OpenAiChat).await.sent(MESSAGES, history.clone()).await;
+    assert_eq!(sent["messages"][2]["content"], "Error: 3");
+    let sent = Local::sample(Api::Anthropic).await.sent(MESSAGES, history).await;
+    assert_eq!(sent["messages"][2]["content"][0]["is_error"], true);
+    assert!(!sent.to_string().contains("Error: "), "{sent}");
+}
+
+#[tokio::test]
 async fn each_formats_images_reach_the_provider() {
     let url = "data:image/png;base64,UE5H";
     let source = json!({ "type": "base64", "media_type": "image/png", "data": "UE5H" });
