@@ -146,6 +146,10 @@ impl Exporter {
             while let Some(parcel) = self.take(signal) {
                 let lost = self.deliver(signal, &parcel, &mut last_trouble).await;
                 self.count(parcel.spans, lost);
+                // One export holds them all, and what has changed meanwhile must keep the pace.
+                if signal == Signal::Metrics {
+                    break;
+                }
             }
             if is_last {
                 return;

@@ -121,13 +121,14 @@ impl Instrument {
         std::iter::successors(Some(first), |bound| Some(bound * factor)).take(count).collect()
     }
 
-    /// A histogram counts every span, and a counter only those that add to it.
+    /// No calls and no time are measurements. No tokens means that nobody has counted them.
     fn measure(&self, span: &Span) -> Option<f64> {
         let value = match self.source {
             Some(key) => span.attributes.get(key).and_then(Value::as_f64).unwrap_or(0.0),
             None => span.end.saturating_sub(span.start) as f64 / 1000.0,
         };
-        let counts = value > 0.0 || matches!(self.kind, Kind::Histogram { .. });
+        let takes_zero = matches!(self.kind, Kind::Histogram { .. }) && self.name != TOKEN_USAGE;
+        let counts = value > 0.0 || takes_zero;
         (counts && self.operation == span.operation).then_some(value)
     }
 
@@ -168,7 +169,7 @@ mod tests {
     }
 
     #[test]
-    fn a_bucket_includes_its_upper_bound_and_a_counter_skips_zero() {
+    fn a_bucket_includes_its_upper_bound_and_uncounted_tokens_are_not_zero() {
         let mut metrics = Metrics::default();
         for duration_ms in [10, 11, 81_920, 81_921] {
             metrics.record(&span(Chat, duration_ms));
@@ -177,7 +178,7 @@ mod tests {
         assert_eq!(instrument.bounds()[13], 81.92);
         let point = points.values().next().unwrap();
         assert_eq!(point.buckets, [1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1]);
-        assert!(metrics.iter().all(|(it, _)| matches!(it.kind, Kind::Histogram { .. })));
+        assert!(metrics.iter().all(|(it, _)| it.unit == "s"));
     }
 
     #[test]

@@ -180,3 +180,35 @@ fn words_are_sent_only_as_content() {
     assert_eq!(quotes(false), [false; 7]);
     assert_eq!(quotes(true), [true; 7]);
 }
+
+#[test]
+fn a_tools_name_is_sent_only_once_the_tool_has_been_found() {
+    let call = |tool: &str| json!({ "call_id": tool, "tool": tool });
+    let failure = |tool: &str, cause: &str| json!({ "call_id": tool, "cause": cause });
+    let events = log(
+        "a",
+        [
+            ("turn.started", model()),
+            ("model.tool_call_requested", call("zebra")),
+            ("model.completed", json!({ "stop": "truncated" })),
+            ("tool.failed", failure("zebra", "invalid")),
+            ("model.tool_call_requested", call("grep")),
+            ("model.tool_call_requested", call("run_shell")),
+            ("model.tool_call_requested", call("zebra")),
+            ("model.completed", json!({ "stop": "finished" })),
+            ("tool.failed", failure("grep", "invalid")),
+            ("permission.requested", call("run_shell")),
+            ("tool.failed", failure("run_shell", "interrupted")),
+            ("tool.failed", failure("zebra", "interrupted")),
+            ("turn.failed", json!({ "cause": "cancelled" })),
+        ],
+    );
+
+    let (spans, _) = trace(Tracer::of_turn(1), &events);
+
+    let names = Vec::from_iter(spans.iter().map(|span| span.subject.as_str()));
+    assert_eq!(names, ["(unknown)", "grep", "run_shell", "(unknown)", "stell"]);
+    for span in spans {
+        assert!(!format!("{:?}", wire::span(span, false)).contains("zebra"));
+    }
+}

@@ -6,7 +6,7 @@ use serde_json::Value;
 use stell_proto::name_of;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Author, CompactionCause, Event, ModelToolCallRequested, SessionCompacted, SessionCreated,
+    Author, CompactionCause, Event, ModelToolCallRequested, SessionCompacted, SessionCreated, Stop,
     ToolFailure, TurnStarted, Usage, Verdict, VerifyCompleted,
 };
 
@@ -15,8 +15,9 @@ use super::{Traced, Tracer, request};
 use crate::span::{Operation, Place};
 use crate::{Span, key};
 
-/// In place of a name that a model has made up, which may say anything.
+/// In place of a name that was not found among the tools. A model's own words may say anything.
 const UNKNOWN_TOOL: &str = "(unknown)";
+const CALL_ID: &str = "gen_ai.tool.call.id";
 const INTERRUPTED: &str = "interrupted";
 const MAX_NAME_BYTES: usize = 128;
 const MAX_PROMPTS: usize = 8;
@@ -27,6 +28,8 @@ pub(super) struct Turn {
     model: String,
     prompts: Vec<Value>,
     request: Option<Span>,
+    /// The last reply was, so its calls are refused before their tools are looked for.
+    is_cut_off: bool,
     /// The first wait since the last step began or ended. A compaction opens with one.
     waiting_since: Option<u64>,
     /// By the call's id.
@@ -39,6 +42,8 @@ pub(super) struct Turn {
 struct Call {
     span: Span,
     started: Option<u64>,
+    /// It has been put to the permission engine, which sees only tools that exist.
+    is_weighed: bool,
 }
 
 impl Turn {
@@ -68,6 +73,7 @@ impl Turn {
             model: started.model.clone(),
             prompts: Vec::new(),
             request: None,
+            is_cut_off: false,
             waiting_since: None,
             calls: HashMap::new(),
             origins: HashMap::new(),
@@ -93,6 +99,7 @@ impl Turn {
                 spans.extend(self.abandon_request(INTERRUPTED, time));
                 self.request = Some(self.open_request(event, &it.model));
                 self.waiting_since = None;
+                self.is_cut_off = false;
             }
             Data::ModelWaiting(it) if it.delay_ms == 0 => {
                 self.waiting_since.get_or_insert(time);
@@ -104,6 +111,7 @@ impl Turn {
             }
             Data::ModelCompleted(reply) => {
                 self.charge(reply.usage.unwrap_or_default());
+                self.is_cut_off = reply.stop() == Stop::Truncated;
                 if let Some(mut span) = self.request.take() {
                     request::note_reply(&mut span, reply);
                     spans.push(span.ended(time));
@@ -116,8 +124,14 @@ impl Turn {
                     call.span.quote(key::ARGUMENTS, content::arguments(&it.arguments));
                 }
             }
+            Data::PermissionRequested(it) => {
+                if let Some(call) = self.calls.get_mut(&it.call_id) {
+                    call.is_weighed = true;
+                }
+            }
             Data::PermissionResolved(it) => {
                 if let Some(call) = self.calls.get_mut(&it.call_id) {
+                    call.is_weighed = true;
                     call.span.set("stell.decided_by", name_of(it.decided_by()));
                 }
             }
@@ -131,8 +145,9 @@ impl Turn {
                 spans.extend(call.map(|call| call.completed(&it.output, time)));
             }
             Data::ToolFailed(it) => {
-                let call = self.calls.remove(&it.call_id);
-                spans.extend(call.map(|call| call.failed(it.cause(), &it.output, time)));
+                if let Some(call) = self.calls.remove(&it.call_id) {
+                    spans.push(call.failed(it.cause(), &it.output, self.is_cut_off, time));
+                }
             }
             Data::TaskCreated(it) => {
                 let origin = self.calls.get(&it.call_id).map(|call| (it.task, call.span.place));
@@ -223,10 +238,10 @@ impl Turn {
         span.subject = if is_name(&call.tool) { call.tool.as_str() } else { UNKNOWN_TOOL }.into();
         span.set(key::TOOL_TYPE, "function");
         if is_name(&call.call_id) {
-            span.set("gen_ai.tool.call.id", call.call_id.as_str());
+            span.set(CALL_ID, call.call_id.as_str());
         }
         span.quote(key::ARGUMENTS, content::arguments(&call.arguments));
-        self.calls.insert(call.call_id.clone(), Call { span, started: None });
+        self.calls.insert(call.call_id.clone(), Call { span, started: None, is_weighed: false });
     }
 
     fn check(&self, event: &Event, check: &VerifyCompleted) -> Span {
@@ -248,9 +263,17 @@ impl Call {
         self.ended(time)
     }
 
-    fn failed(mut self, cause: ToolFailure, output: &str, time: u64) -> Span {
-        if cause == ToolFailure::UnknownTool {
+    fn failed(mut self, cause: ToolFailure, output: &str, is_cut_off: bool, time: u64) -> Span {
+        let is_found = match cause {
+            ToolFailure::UnknownTool => false,
+            ToolFailure::Denied | ToolFailure::Error => true,
+            ToolFailure::Invalid if !is_cut_off => true,
+            _ => self.is_weighed || self.started.is_some(),
+        };
+        if !is_found {
             self.span.subject = UNKNOWN_TOOL.to_owned();
+            // Some providers make the id from the name.
+            self.span.attributes.remove(CALL_ID);
         }
         self.span.set(key::ERROR, name_of(cause));
         self.span.content.error = capped(output);
