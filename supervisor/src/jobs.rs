@@ -60,6 +60,14 @@ impl Jobs {
         })
     }
 
+    /// Returns once nothing is left of the session's jobs, unless a shift still has their yard.
+    pub(crate) async fn end_all(&self, session: &SessionId, why: &'static str) {
+        if let Some(yard) = self.lease(session).await {
+            yard.end_jobs(why, |_| true).await;
+            yard.release().await;
+        }
+    }
+
     /// Keeps the session's yard open. With `None`, nothing is left of any earlier one.
     pub(crate) async fn lease(&self, session: &SessionId) -> Option<Lease> {
         let yard = lock(&self.0).get(session).cloned()?;

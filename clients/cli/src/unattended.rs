@@ -5,6 +5,7 @@ use std::time::SystemTime;
 use clap::Args;
 use jiff::{Span, SpanRelativeTo};
 use prost_types::Timestamp;
+use serde::Serialize;
 use stell_proto::name_of;
 use stell_proto::v1::{Caller, Outlook, TriggeredRun};
 
@@ -53,6 +54,23 @@ pub(crate) fn print_added(id: &str, start: &str, outlook: Option<Outlook>) -> Ou
         .iter()
         .for_each(|note| output::tell(clean(note, Shape::Line)));
     Ok(())
+}
+
+/// The warnings are about entries that cannot be read, so with any it is not said that there are none.
+pub(crate) fn print_listed<T: Serialize>(
+    entries: Vec<T>,
+    warnings: &[String],
+    json: bool,
+    as_text: fn(Vec<T>) -> Outcome,
+) -> Outcome {
+    warnings.iter().for_each(|warning| output::warn(warning));
+    if json {
+        output::json(&entries)
+    } else if entries.is_empty() && !warnings.is_empty() {
+        Ok(())
+    } else {
+        as_text(entries)
+    }
 }
 
 pub(crate) fn until(time: Option<Timestamp>) -> String {

@@ -11,7 +11,7 @@ use futures::future::BoxFuture;
 use jiff::Timestamp;
 use stell_proto::Problem;
 use stell_timetable::{Ending, Kind, NAP};
-use tokio::task::block_in_place;
+use tokio::task::{JoinHandle, block_in_place};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tonic::Code;
@@ -46,7 +46,12 @@ pub(super) enum Wait {
 pub(super) type Step<T> =
     for<'a> fn(&'a Arc<Supervisor>, &'a Entry<T>) -> BoxFuture<'a, Result<Wait, Problem>>;
 
-pub(super) fn spawn<T: Kind>(supervisor: &Arc<Supervisor>, entry: Arc<Entry<T>>, step: Step<T>) {
+/// The task ends with the entry.
+pub(super) fn spawn<T: Kind>(
+    supervisor: &Arc<Supervisor>,
+    entry: Arc<Entry<T>>,
+    step: Step<T>,
+) -> JoinHandle<()> {
     let (mut busy, supervisor) = (Some(supervisor.busy()), supervisor.clone());
     tokio::spawn(async move {
         let (mut changes, mut is_failing) = (entry.changes(), false);
@@ -78,7 +83,7 @@ pub(super) fn spawn<T: Kind>(supervisor: &Arc<Supervisor>, entry: Arc<Entry<T>>,
                 () = entry.ended.cancelled() => {}
             }
         }
-    });
+    })
 }
 
 fn note_hold<T: Kind>(
@@ -172,13 +177,16 @@ pub(super) fn ending(session: &Session) -> Ending {
     })
 }
 
-/// Removes the session's worktree, whose work is on its branch, so that they do not pile up.
+/// Ends the session's jobs, and removes its worktree, whose work is on its branch. Both would pile up.
 pub(super) async fn put_away(supervisor: &Arc<Supervisor>, session: &Arc<Session>) {
-    let has_worktree = worktrees::folder(supervisor, &session.id).exists();
-    if !has_worktree || supervisor.terminals.has(&session.id) {
+    if supervisor.terminals.has(&session.id) {
         return;
     }
     let Some(_occupation) = session.occupy_if_idle(&CancellationToken::new()).await else { return };
+    supervisor.jobs.end_all(&session.id, "killed, because its run or its goal has ended").await;
+    if !worktrees::folder(supervisor, &session.id).exists() {
+        return;
+    }
     let retired = async {
         let setup = turns::stored_setup(supervisor, session, None)?.0;
         worktrees::retire(&worktrees::agent(supervisor, session, setup)?).await

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use stell_memory::Scope;
 use stell_proto::v1::{
     Caller, GoalState, InboxItem, InboxKind, ListInboxResponse, Overrides, Question, Session,
+    Verdict,
 };
 use stell_proto::{Problem, millis};
 use stell_timetable::{Goal, Id, Kind, Schedule, on_the_wire};
@@ -18,9 +19,10 @@ use super::Unattended;
 use super::shelf::Entry;
 use crate::memory::Desk;
 use crate::paths::{project_root, text};
+use crate::session::State;
 use crate::setup::{Project, Setup};
 use crate::supervisor::Supervisor;
-use crate::words::title_of;
+use crate::words::{some_of, title_of};
 use crate::{lock, worktrees};
 
 /// A project that cannot be read is a warning, and keeps nothing else out.
@@ -43,7 +45,10 @@ pub(crate) async fn gather(
     checkouts.remove("");
     for root in checkouts {
         match branches(supervisor, in_project(root), &tops).await {
-            Ok(found) => items.extend(found),
+            Ok(found) => {
+                warnings.extend(caveat(supervisor, &found));
+                items.extend(found);
+            }
             Err(why) => warnings.push(format!("the branches of {root}: {}", why.message)),
         }
     }
@@ -182,6 +187,17 @@ async fn branches(
         })
     });
     Ok(items.collect())
+}
+
+/// A verdict alone would pass off a weakened check as one that was met.
+fn caveat(supervisor: &Supervisor, branches: &[InboxItem]) -> Option<String> {
+    // Nothing else is noted of a top agent's work.
+    let has_note = |state: &State| state.work.judged.as_ref().is_some_and(|it| !it.note.is_empty());
+    let passed = branches.iter().filter(|item| item.verdict() == Verdict::Pass);
+    let sessions = passed.filter_map(|item| supervisor.sessions.find(&item.id).ok());
+    let ids = some_of(sessions.filter(|it| it.read(has_note)).map(|it| it.id.to_string()), 10);
+    let warning = format!("the work of {ids} passed, but changed files that its check is made of");
+    (!ids.is_empty()).then_some(warning)
 }
 
 fn remembers(supervisor: &Supervisor, root: &str) -> bool {

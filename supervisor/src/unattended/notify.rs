@@ -18,7 +18,7 @@ use stell_proto::v1::{Caller, Overrides};
 use stell_timetable::Kind;
 use stell_web::Endpoint;
 use tokio::process::Command;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::shelf::Entry;
 use crate::lock;
@@ -160,7 +160,7 @@ pub(super) fn send(
     tokio::spawn(async move {
         let json = serde_json::to_string(&notice).unwrap_or_default();
         let by_command = async {
-            let ran = run(command.as_deref()?, &variables, &notice, &json).await;
+            let ran = run(command.as_deref()?, &variables, &notice, &json, sleep(PATIENCE)).await;
             let why = ran.unwrap_or_else(|error| Some(format!("could not be run: {error}")))?;
             Some(format!("notify.command {}", plain(&secrets.redact(&why))))
         };
@@ -198,6 +198,7 @@ async fn run(
     variables: &Variables,
     notice: &Notice,
     json: &str,
+    deadline: impl Future<Output = ()>,
 ) -> io::Result<Option<String>> {
     let (mut input, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
     writeln!(input, "{json}").and_then(|()| input.rewind())?;
@@ -216,7 +217,11 @@ async fn run(
         .stderr(errors.try_clone()?)
         .process_group(0)
         .spawn()?;
-    let Ok(status) = timeout(PATIENCE, child.wait()).await else {
+    let status = tokio::select! {
+        status = child.wait() => Some(status),
+        () = deadline => None,
+    };
+    let Some(status) = status else {
         if let Some(group) = child.id().and_then(|id| i32::try_from(id).ok()) {
             let _ = killpg(Pid::from_raw(group), Signal::SIGKILL);
         }
@@ -250,4 +255,27 @@ async fn post(webhook: &Webhook, variables: &Variables, json: &str) -> Result<()
 /// The outer errors of an HTTP client only say that a request failed.
 fn cause(error: &(dyn std::error::Error + 'static)) -> String {
     error.source().map_or_else(|| error.to_string(), cause)
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::AsyncReadExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_command_that_hangs_is_ended_with_all_that_it_has_started() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("pipe");
+        assert!(Command::new("mkfifo").arg(&path).status().await.unwrap().success());
+        let (line, mut pipe) = (format!("sleep 60 >'{}' & wait", path.display()), None);
+        // It opens once the shell's child has the other end.
+        let deadline = async { pipe = Some(tokio::fs::File::open(&path).await.unwrap()) };
+
+        let why = run(&line, &Variables::new(), &Notice::default(), "{}", deadline).await.unwrap();
+
+        assert!(why.unwrap().starts_with("was killed"));
+        let (mut pipe, mut byte): (tokio::fs::File, _) = (pipe.unwrap(), [0_u8]);
+        assert_eq!(timeout(PATIENCE, pipe.read(&mut byte)).await.unwrap().unwrap(), 0);
+    }
 }

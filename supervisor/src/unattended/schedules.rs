@@ -16,6 +16,7 @@ use super::driver::{self, Wait};
 use super::inbox;
 use super::notify::{Notice, Occasion};
 use super::shelf;
+use crate::session::{Session, State};
 use crate::supervisor::Supervisor;
 use crate::turns::{self, Order};
 
@@ -105,7 +106,29 @@ fn describe(entry: &Entry) -> v1::Schedule {
 }
 
 pub(super) fn drive(supervisor: &Arc<Supervisor>, entry: Arc<Entry>) {
-    driver::spawn(supervisor, entry, |supervisor, entry| step(supervisor, entry).boxed());
+    let task = driver::spawn(supervisor, entry.clone(), |supervisor, entry| {
+        step(supervisor, entry).boxed()
+    });
+    let supervisor = supervisor.clone();
+    tokio::spawn(async move {
+        let _ = task.await;
+        see_out(&supervisor, &entry).boxed().await;
+    });
+}
+
+/// Sees to the end of a run that outlives its schedule.
+async fn see_out(supervisor: &Arc<Supervisor>, entry: &Entry) {
+    let is_stopping = || supervisor.stopping.is_cancelled();
+    let id = entry.read(|record| record.state.session().map(str::to_owned));
+    let Some(id) = id.filter(|_| !is_stopping()) else { return };
+    let Ok(Some(session)) = driver::session(supervisor, &id) else { return };
+    let _busy = supervisor.busy();
+    session.vacated().await;
+    if session.summary().turn_seq > 0 && !session.read(State::is_active) && !is_stopping() {
+        let ending = driver::ending(&session);
+        driver::put_away(supervisor, &session).await;
+        announce(supervisor, entry, session, ending);
+    }
 }
 
 async fn step(supervisor: &Arc<Supervisor>, entry: &Entry) -> Result<Wait, Problem> {
@@ -176,16 +199,20 @@ async fn follow(supervisor: &Arc<Supervisor>, entry: &Entry, id: &str) -> Result
     let ending = driver::ending(&session);
     driver::put_away(supervisor, &session).await;
     entry.update(|record| record.state.ended(ending.clone()))?;
+    announce(supervisor, entry, session, ending);
+    Ok(Wait::Nothing)
+}
 
+fn announce(supervisor: &Arc<Supervisor>, entry: &Entry, session: Arc<Session>, ending: Ending) {
     let Ending { state, report: detail, branches, .. } = ending;
     let how = match state {
         SessionState::Completed => "has completed a run",
         SessionState::Cancelled => "had a run cancelled",
         _ => "has failed a run",
     };
-    let commands = inbox::to_review(id, &branches);
+    let id = session.id.to_string();
+    let commands = inbox::to_review(&id, &branches);
     let (notice, state) = (entry.notice(Occasion::RunEnded, how), name_of(state));
-    let notice = Notice { session: id.to_owned(), state, detail, branches, commands, ..notice };
+    let notice = Notice { session: id, state, detail, branches, commands, ..notice };
     entry.notify(supervisor, notice, Some(session));
-    Ok(Wait::Nothing)
 }

@@ -42,6 +42,8 @@ async fn survey(
         in_head.unwrap_or_default().branches.into_iter().map(|(_, branch)| branch).collect();
 
     let (all, mut rows) = (supervisor.catalog.all()?, Vec::new());
+    // Only one with a name can be a merge, and a schedule leaves thousands that have none.
+    let named = Vec::from_iter(all.iter().filter(|it| !it.name.is_empty()).cloned());
     for summary in &all {
         let has_folder = super::folder(supervisor, &summary.id.parse()?).exists();
         let branches = branches.remove(&summary.id).unwrap_or_default();
@@ -53,7 +55,7 @@ async fn survey(
         if branches.is_empty() && session.checkout().root != site.workspace {
             continue;
         }
-        let Standing { outcome, verdict, steps, .. } = Standing::of(supervisor, &session, &all)?;
+        let Standing { outcome, verdict, steps, .. } = Standing::of(supervisor, &session, &named)?;
         let is_merged = |branch: &String| {
             in_head.contains(branch) || (steps.is_empty() && worktree::holds_files(branch))
         };

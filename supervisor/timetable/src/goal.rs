@@ -44,6 +44,9 @@ pub struct Goal {
     /// The project's commit and the goal's files, as of its last check.
     pub head: String,
     pub tree: String,
+    /// Its files as they were when its check began to fail. Empty while that passes.
+    #[serde(default)]
+    pub failing_since: String,
     pub evidence: String,
     /// By its earlier sessions, and by this one.
     spent: [Tally; 2],
@@ -253,6 +256,11 @@ impl Goal {
     fn see(&mut self, tree: String, evidence: String, is_reached: bool) {
         if (&tree, is_reached) != (&self.tree, self.is_reached) {
             self.wait_s = 0;
+        }
+        if is_reached {
+            self.failing_since.clear();
+        } else if self.failing_since.is_empty() {
+            self.failing_since.clone_from(&tree);
         }
         (self.tree, self.evidence, self.is_reached) = (tree, evidence, is_reached);
     }

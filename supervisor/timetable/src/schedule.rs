@@ -118,6 +118,14 @@ impl Schedule {
         Ok(())
     }
 
+    /// That of a run which is starting or running.
+    pub fn session(&self) -> Option<&str> {
+        match &self.stage {
+            Stage::Idle => None,
+            Stage::Starting { session, .. } | Stage::Running { session } => Some(session.as_str()),
+        }
+    }
+
     fn begin(&mut self, session: String, due: Option<Timestamp>, now: Timestamp) {
         self.runs.begin(String::new(), now);
         self.stage = Stage::Starting { session, due };

@@ -158,3 +158,24 @@ fn a_patrol_asks_no_model_until_a_commit_breaks_its_check() {
     let waiting = goal.wait_until("a skip", |it| text(&it["reason"]).contains("waits for you"));
     assert_eq!(waiting["rounds"][0]["number"], 1);
 }
+
+#[test]
+fn a_check_that_any_round_has_weakened_is_pointed_out() {
+    for (flags, weakens) in [(&["--in-place"][..], true), (&[][..], true), (&[][..], false)] {
+        let world = world();
+        world.write("check.sh", "ls mended-*\n");
+        world.sh("git add . && git commit -qm 'Add a check'");
+        world.model.improvise(LEADER, move |request| match (round_of(request), request.step()) {
+            (1, 0) if weakens => shell("echo true >check.sh"),
+            (1, 0) => shell("touch mended-1"),
+            (2, 0) => shell("touch made-2"),
+            _ => say("Done."),
+        });
+
+        let done = add(&world, "sh check.sh && ls made-*", flags).wait_for_state("done");
+
+        assert_eq!(text(&done["evidence"]).ends_with("were changed: check.sh."), weakens, "{done}");
+        let said = world.stell(["inbox"]).run().success().stderr;
+        assert_eq!(said.contains("its check is made of"), weakens && flags.is_empty(), "{said}");
+    }
+}

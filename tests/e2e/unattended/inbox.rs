@@ -58,6 +58,8 @@ fn what_could_never_run_is_refused_and_a_newer_file_is_left_as_it_is() {
     let outlook = &world.stell(line.split(' ')).run().success().json()["outlook"];
     assert_eq!([&outlook["restarts"], &outlook["keeps_key"]], [true; 2]);
 
-    assert_contains(world.stell(["goal", "list"]).run().success().stderr, "a newer stell");
+    let listed = world.stell(["goal", "list"]).run().success();
+    assert_contains(&listed.stderr, "a newer stell");
+    assert_lacks(&listed.stderr, "There are no");
     assert_eq!(world.read(&newer), r#"{"v":2}"#);
 }

@@ -178,3 +178,26 @@ fn a_question_is_announced_keeps_its_deadline_through_a_restart_and_is_then_deni
     assert_contains(world.model.told("hasty", 1), "Nobody is there to answer");
     assert!(!world.exists("denied") && in_inbox(&world, "question").is_empty());
 }
+
+#[test]
+fn a_run_leaves_no_job_or_worktree_and_is_announced_though_its_schedule_is_removed() {
+    let (world, gate) = (World::new(), Gate::new());
+    world.set("notify.command", "cat >>~/notices");
+    let job = call("bg_start", json!({ "command": "sleep 600" }));
+    world.model.script("serve", [job, say("Served.").held(&gate)]);
+    let schedule = Added::new(&world, "schedule", &["--cron", "@yearly", "serve"]);
+    let left = || {
+        let jobs = world.stell(["jobs", "--json"]).run().success().rows().len();
+        (jobs, !files_under(world.stell_home.join("worktrees")).is_empty())
+    };
+    schedule.run(["run"]).success();
+    gate.wait_for(1);
+    assert_eq!(left(), (1, true));
+
+    schedule.run(["remove"]).success();
+    gate.open();
+
+    let notices = || std::fs::read_to_string(world.home.join("notices")).unwrap_or_default();
+    wait_until("a notification", || notices().contains(r#""detail":"Served.""#));
+    assert_eq!(left(), (0, false));
+}

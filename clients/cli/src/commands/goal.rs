@@ -13,7 +13,7 @@ use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::flags::{Settings, amount};
 use crate::terminal::output;
-use crate::unattended::{Terms, print_added, seconds, shell};
+use crate::unattended::{Terms, print_added, print_listed, seconds, shell};
 
 /// Work at something, round after round and with nobody there, until a command succeeds
 ///
@@ -114,8 +114,7 @@ impl Client for Goal {
             Action::List => {
                 let request = ListGoalsRequest { caller: shell()? };
                 let listed = service.list_goals(request).await?.into_inner();
-                listed.warnings.iter().for_each(|warning| output::warn(warning));
-                return if json { output::json(&listed.goals) } else { print::list(listed.goals) };
+                return print_listed(listed.goals, &listed.warnings, json, print::list);
             }
             Action::Show(Named { id }) => {
                 service.get_goal(GetGoalRequest { id, caller: shell()? }).await?.into_inner().goal

@@ -13,7 +13,7 @@ use super::{Client, connect};
 use crate::failure::Outcome;
 use crate::flags::Settings;
 use crate::terminal::output;
-use crate::unattended::{Terms, print_added, seconds, shell};
+use crate::unattended::{Terms, print_added, print_listed, seconds, shell};
 
 /// Run a prompt or a workflow at set times, with nobody there
 ///
@@ -124,12 +124,7 @@ impl Client for Schedule {
             Action::List => {
                 let request = ListSchedulesRequest { caller: shell()? };
                 let listed = service.list_schedules(request).await?.into_inner();
-                listed.warnings.iter().for_each(|warning| output::warn(warning));
-                return if json {
-                    output::json(&listed.schedules)
-                } else {
-                    print::list(listed.schedules)
-                };
+                return print_listed(listed.schedules, &listed.warnings, json, print::list);
             }
             Action::Run(Named { id }) => {
                 let request = RunScheduleRequest { id, caller: shell()? };

@@ -52,9 +52,10 @@ impl App {
                 (rows, it.warnings, "There are no goals. `stell goal add` makes one.")
             }
         };
-        if rows.is_empty() {
-            warnings.into_iter().for_each(|warning| self.note(Entry::warning(warning)));
+        if rows.is_empty() && warnings.is_empty() {
             return self.note(Entry::quiet(none));
+        } else if rows.is_empty() {
+            return warnings.into_iter().for_each(|warning| self.note(Entry::warning(warning)));
         }
         self.menu = Some(Menu { rows, body: warnings, waiting: None, ..menu });
     }

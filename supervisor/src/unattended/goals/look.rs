@@ -10,6 +10,7 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{SessionRenamed, Verdict, WorkJudged};
 use stell_proto::{Problem, name_of};
 use stell_timetable::{Finding, Goal, Milestone, Record};
+use stell_workspace::TreeId;
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
@@ -32,7 +33,7 @@ use crate::walls::worker::is_loss;
 use crate::words::{shorten, some_of, title_of};
 use crate::worktrees::{self, Repository, worktree};
 
-const UNCHANGED: &str = "its check has passed, and the project has not changed since";
+const UNCHANGED: &str = "the project has not changed since it last looked";
 const UNMERGED: &str = "its check passes on its branch, which waits for you to merge it";
 
 struct Look<'a> {
@@ -126,7 +127,9 @@ impl Look<'_> {
         }
         let session = session.map_or_else(|| self.new_session(), Ok)?;
         let finding = self.check(&session).await?;
-        if matches!(finding, Some(Finding::Passes { .. } | Finding::Skipped(_))) {
+        // In place, a job of its own may be what keeps its check passing.
+        let is_over = matches!(finding, Some(Finding::Passes { .. } | Finding::Skipped(_)));
+        if is_over && !self.record.charter.in_place {
             driver::put_away(supervisor, &session).await;
         }
         Ok(finding)
@@ -167,19 +170,37 @@ impl Look<'_> {
             Some(known) => known,
             None => check::run_for_user(shift, command, tree).await?,
         };
-        let mut evidence = check::evidence(&check);
+        let evidence = check::evidence(&check);
         let tree = session.read(|state| state.last_tree.clone()).unwrap_or_default();
         match (check.verdict(), check.exit_status) {
-            (Verdict::Pass, _) => session.append_with(|state| acquittal(state, &evidence))?,
+            (Verdict::Pass, _) => {}
             (Verdict::Blocked, None) => return Err(Problem::failed(evidence)),
             _ => return Ok(Finding::Fails { tree, evidence, seq: session.seq() }),
-        };
-        let deltas = work.filter(|_| !goal.is_reached).map(|work| work.deltas).unwrap_or_default();
-        if let own @ [_, ..] = &check::own_files(std::slice::from_ref(command), &deltas)[..] {
-            let paths = some_of(own.iter().map(|path| path.display()), 10);
-            evidence += &format!(" Files that the check is made of were changed: {paths}.");
         }
-        Ok(Finding::Passes { tree, evidence })
+        let note = match work.filter(|_| !goal.is_reached) {
+            Some(work) => self.caveat(shift, work).await,
+            None => String::new(),
+        };
+        session.append_with(|state| acquittal(state, &evidence, &note))?;
+        Ok(Finding::Passes { tree, evidence: format!("{evidence} {note}").trim_end().to_owned() })
+    }
+
+    /// Names the files that the check is made of and that any round has changed. Empty with none.
+    async fn caveat(&self, shift: &Shift, work: Work) -> String {
+        let (Record { state: goal, charter, .. }, Work { last, mut deltas, .. }) =
+            (&self.record, work);
+        // In place, the work is only that of the last turn.
+        if charter.in_place
+            && let Ok(first) = goal.failing_since.parse::<TreeId>()
+        {
+            deltas = shift.files().await.trees(|trees| trees.deltas(first, last)).unwrap_or(deltas);
+        }
+        let own = check::own_files(std::slice::from_ref(&charter.overrides.verify), &deltas);
+        if own.is_empty() {
+            return String::new();
+        }
+        let paths = some_of(own.iter().map(|path| path.display()), 10);
+        format!("Files that the check is made of were changed: {paths}.")
     }
 }
 
@@ -201,10 +222,11 @@ async fn files(shift: &Shift) -> Result<Option<Work>, Problem> {
 }
 
 /// A round that was cut short leaves the verdict of an older check, which `stell merge` would refuse.
-fn acquittal(state: &State, evidence: &str) -> Vec<Data> {
+fn acquittal(state: &State, evidence: &str, note: &str) -> Vec<Data> {
     let judged = WorkJudged {
         verdict: Verdict::Pass.into(),
         evidence: evidence.to_owned(),
+        note: note.to_owned(),
         ..WorkJudged::default()
     };
     Vec::from_iter(state.work.failed_check.is_some().then_some(Data::WorkJudged(judged)))

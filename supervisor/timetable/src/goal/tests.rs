@@ -143,3 +143,16 @@ fn a_clock_that_is_set_back_ends_a_wait() {
     assert_eq!(trial.goal.chore(trial.now), Chore::Sleep(Duration::from_secs(30)));
     assert_eq!(trial.goal.chore(at("2026-12-25T07:00Z")), Chore::Check { follows_round: false });
 }
+
+#[test]
+fn a_goal_remembers_its_files_from_before_all_the_rounds_since_its_check_last_passed() {
+    let mut trial = Trial::new(Tally::default());
+    trial.goal.patrols = true;
+    for (broken, worked_on, mended) in [("a", "b", "c"), ("d", "e", "f")] {
+        trial.check(fails(broken));
+        trial.end_round(SessionState::Completed, tokens(1));
+        trial.check(fails(worked_on));
+        assert_eq!(trial.goal.failing_since, broken);
+        trial.round(tokens(1), passes(mended));
+    }
+}
