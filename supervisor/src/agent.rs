@@ -229,6 +229,7 @@ impl Agent {
             }
         }
         foreman::wind_up(self).await?;
+        worktree::remote::salvage(self).await?;
         for call in self.session.read(|state| state.turn.calls.clone()) {
             self.log_result(&call, Vec::new(), tasks::abandoned(self, &call))?;
         }

@@ -92,7 +92,10 @@ impl Shift {
         if agent.site.kind == Kind::Worktree {
             let checked = agent.session.read(|state| state.work.checking.clone());
             if let Some(tree) = checked.and_then(|tree| tree.parse().ok()) {
-                self.files().await.return_to(tree).await?;
+                let mut files = self.files().await;
+                files.return_to(tree).await?;
+                // The last checkpoint may be of what the check was run on, which lacks the work.
+                files.sync(Vec::new()).await?;
             }
             rebase::catch_up(self).await?;
         }

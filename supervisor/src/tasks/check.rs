@@ -66,7 +66,6 @@ pub(super) async fn passes_without(
     work: &Work,
 ) -> Result<bool, Problem> {
     let check = run_on(shift, command, Some(work.base), Some(work.last)).await?;
-    shift.files().await.sync(Vec::new()).await?;
     Ok(check.verdict() == Verdict::Pass)
 }
 
@@ -125,7 +124,10 @@ async fn perform(
             let result = execute(shift, &command, own).await?;
             // Also after a command that could not be started.
             if let Some((own, _)) = swap {
-                shift.files().await.return_to(own).await?;
+                let mut files = shift.files().await;
+                files.return_to(own).await?;
+                // Once the check has ended, a new pod is given the last checkpoint and no more.
+                files.sync(Vec::new()).await?;
             }
             result
         }

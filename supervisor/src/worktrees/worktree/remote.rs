@@ -5,19 +5,28 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use stell_proto::Problem;
-use stell_proto::worker::v1::{BundleRequest, CheckoutRequest};
+use stell_proto::worker::v1::{BundleRequest, CheckoutRequest, ExecuteRequest};
 use stell_sandbox::Level;
+use stell_workspace::Delta;
 use tokio::io::AsyncWriteExt;
 
 use super::{checkout_request, empty_folders, is_filled, judge_set_up, prepare, set_up_request};
 use crate::agent::Agent;
+use crate::session::State;
 use crate::shift::Shift;
-use crate::tasks::rebase;
+use crate::tasks::rebase::{self, Work};
+use crate::words::shorten;
 use crate::worktrees;
 
 const MAX_SIDE_WORK_GIB: usize = 1;
+/// Puts the files as they are on a side branch, and leaves the agent's own index and HEAD alone.
+const COMMIT_ALL: &str = r#"export GIT_INDEX_FILE="$(git rev-parse --absolute-git-dir)/pod-files" &&
+    git read-tree HEAD && git add --all && tree=$(git write-tree) &&
+    git branch --force pod-files "$(git commit-tree -p HEAD -m "All of the pod's files" "$tree")""#;
+const COMMIT_ALL_TIMEOUT_MS: u64 = 120_000;
 
 /// Makes the files of a new pod, which are those from which the agent began, the agent's.
 pub(crate) async fn furnish(shift: &Shift) -> Result<(), Problem> {
@@ -76,23 +85,40 @@ pub(crate) async fn make_copy(shift: &Shift) -> Result<(), Problem> {
 
 /// Whether there is no reason to make a copy.
 pub(super) fn has_nothing_to_keep(agent: &Agent, files_are_safe: bool) -> bool {
-    let is_unchanged = || {
-        agent
-            .session
-            .read(|state| state.work.conflict.is_none() && state.work.base == state.last_tree)
+    // A check that was cut off may have been run on the base, and so have left that as the last tree.
+    let is_unchanged = |State { work, last_tree, .. }: &State| {
+        work.conflict.is_none() && work.checking.is_none() && work.base == *last_tree
     };
-    !has_copy(agent) && (files_are_safe || is_unchanged())
+    !has_copy(agent) && (files_are_safe || agent.session.read(is_unchanged))
 }
 
 fn side_bundle(agent: &Agent) -> PathBuf {
     agent.supervisor().store.folder(&agent.session.id).join("side.bundle")
 }
 
-/// Saves the branches and stashes that are about to go with the pod. No checkpoint holds them.
+/// As `fetch_side_work`, for a turn that fails or is cancelled while it has a pod.
+pub(crate) async fn salvage(agent: &Arc<Agent>) -> Result<(), Problem> {
+    if agent.supervisor().pods.of(&agent.session.id).is_none() {
+        return Ok(());
+    }
+    let fetched = Shift::errand(agent, async |shift: Arc<Shift>| fetch_side_work(&shift).await);
+    fetched.await.or_else(|problem| warn_of_side_work(agent, &problem))
+}
+
+/// Saves what is about to go with the pod, and is in no checkpoint: its branches and stashes, and
+/// files that are too large or too many.
 pub(crate) async fn fetch_side_work(shift: &Shift) -> Result<(), Problem> {
     let agent = &shift.agent;
     if agent.level() == Level::ReadOnly {
         return Ok(());
+    }
+    let is_covered = |work: Work| work.deltas.iter().all(Delta::is_covered);
+    if !agent.role.scratch
+        && !Work::of(shift).await.is_ok_and(is_covered)
+        && let Err(problem) = commit_all(shift).await
+    {
+        let why = problem.message;
+        agent.session.warn(format!("files that no checkpoint holds are not kept: {why}"))?;
     }
     let (whole, part) = (side_bundle(agent), side_bundle(agent).with_added_extension("part"));
     let fetched = match download(shift, &part).await {
@@ -102,6 +128,16 @@ pub(crate) async fn fetch_side_work(shift: &Shift) -> Result<(), Problem> {
     };
     let _ = fs::remove_file(part);
     fetched.or_else(|problem| warn_of_side_work(agent, &problem))
+}
+
+async fn commit_all(shift: &Shift) -> Result<(), Problem> {
+    let (line, timeout_ms) = (COMMIT_ALL.to_owned(), COMMIT_ALL_TIMEOUT_MS);
+    let request = ExecuteRequest { line, timeout_ms, ..Default::default() };
+    match shift.worker.client().execute(request).await?.into_inner() {
+        execution if execution.exit_status == Some(0) => Ok(()),
+        execution if execution.timed_out => Err(Problem::failed("git has taken too long")),
+        execution => Err(Problem::failed(shorten(execution.output.trim(), 500))),
+    }
 }
 
 async fn download(shift: &Shift, path: &Path) -> Result<usize, Problem> {
@@ -126,8 +162,19 @@ pub(super) async fn keep_side_work(agent: &Agent) -> Vec<String> {
         return Vec::new();
     }
     let kept = agent.run.repository.lock().await.keep(agent, &bundle).await;
-    let _ = fs::remove_file(bundle);
-    kept.inspect_err(|problem| drop(warn_of_side_work(agent, problem))).unwrap_or_default()
+    match kept {
+        Ok(branches) => {
+            let _ = fs::remove_file(bundle);
+            branches
+        }
+        // It is the only copy.
+        Err(Problem { message, .. }) => {
+            let file = bundle.display();
+            let warning = format!("the pod's branches and stashes are only in {file}: {message}");
+            let _ = agent.session.warn(warning);
+            Vec::new()
+        }
+    }
 }
 
 fn warn_of_side_work(agent: &Agent, problem: &Problem) -> Result<(), Problem> {
