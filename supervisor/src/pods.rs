@@ -17,12 +17,14 @@ mod pen;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use stell_proto::v1::ModelWaiting;
 use stell_proto::v1::event::Data;
 use stell_proto::worker::v1::outpost_client::OutpostClient;
 use stell_proto::{Problem, SessionId, tunnel};
 use tokio::sync::Semaphore;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tonic::transport::Channel;
 use tonic::{Code, Response, Status};
@@ -129,13 +131,23 @@ impl Pod {
         match self.gone.run_until_cancelled(call).await.map(|it| it.map_err(Problem::from)) {
             Some(Ok(response)) => Ok(response.into_inner()),
             Some(Err(problem)) if !is_loss(&problem) => Err(problem),
-            _ => Err(self.lost()),
+            _ => Err(self.give_up("was lost")),
         }
     }
 
-    fn lost(&self) -> Problem {
+    /// As `ask`, for a call over which no heartbeat watches.
+    async fn ask_within<T>(
+        &self,
+        limit: Duration,
+        call: impl Future<Output = Result<Response<T>, Status>>,
+    ) -> Result<T, Problem> {
+        let is_late = |_| self.give_up(&format!("has not answered in {} s", limit.as_secs()));
+        timeout(limit, self.ask(call)).await.map_err(is_late)?
+    }
+
+    fn give_up(&self, fate: &str) -> Problem {
         self.cut_off();
-        Problem::new(Code::Unavailable, format!("the pod of the Job {} was lost", self.job.name))
+        Problem::new(Code::Unavailable, format!("the pod of the Job {} {fate}", self.job.name))
     }
 }
 

@@ -3,6 +3,7 @@
 //! The top agent's prompt is `<top>` throughout, and that of an only subagent `<child>`.
 
 mod losses;
+mod salvage;
 mod starting;
 mod walls;
 mod work;

@@ -5,6 +5,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use stell_permissions::{Place, Places};
 use stell_proto::Problem;
@@ -21,6 +22,8 @@ use crate::paths::text;
 use crate::walls::site::{Kind, Site};
 
 const BATCH_BYTES: usize = 2 << 20;
+/// For each call. A pod whose volume hangs still answers pings, and holds one of the deliveries.
+const FILES_TIME: Duration = Duration::from_secs(10 * 60);
 /// For each of the user's folders of scripts.
 const MAX_SCRIPTS: usize = 5_000;
 const MAX_SCRIPT_MIB: u64 = 32;
@@ -56,7 +59,8 @@ impl Pod {
     async fn send(&self, agent: &Agent, trees: Trees, parcels: Vec<Parcel>) -> Result<(), Problem> {
         let roots: Vec<_> = parcels.iter().map(|(tree, _)| *tree).collect();
         let names = block_in_place(|| trees.inventory(&roots))?;
-        let lacking = self.ask(self.client().offer(Inventory { names: names.clone() })).await?;
+        let inventory = Inventory { names: names.clone() };
+        let lacking = self.ask_within(FILES_TIME, self.client().offer(inventory)).await?;
         // It can have only what it was offered, and each of those once.
         let places = BTreeSet::from_iter(lacking.places);
         let mut wanted: Vec<_> =
@@ -64,7 +68,7 @@ impl Pod {
         while !wanted.is_empty() {
             let _place = agent.supervisor().pods.deliveries.acquire().await;
             let batch = block_in_place(|| next_batch(&trees, &mut wanted))?;
-            self.ask(self.client().deliver(batch)).await?;
+            self.ask_within(FILES_TIME, self.client().deliver(batch)).await?;
         }
         let mut placements = Vec::new();
         for (tree, folder) in parcels {
@@ -76,7 +80,7 @@ impl Pod {
                 as_repository,
             });
         }
-        self.ask(self.client().unpack(Placements { placements })).await.map(drop)
+        self.ask_within(FILES_TIME, self.client().unpack(Placements { placements })).await.map(drop)
     }
 }
 

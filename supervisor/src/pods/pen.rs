@@ -33,7 +33,7 @@ use crate::walls::runner::{Runner, Running};
 use crate::walls::site::Site;
 use crate::walls::worker::MAX_LAST_WORDS;
 
-/// A pod that takes longer is given up. No heartbeat watches over these calls.
+/// A pod that takes longer is given up.
 const START_TIME: Duration = Duration::from_secs(60);
 const KILL_TIME: Duration = Duration::from_secs(10);
 /// Less than a heartbeat, after which a worker that has ended would pass for one that hangs.
@@ -60,9 +60,8 @@ impl RemotePen {
         let site = &agent.site;
         let options = serde_json::to_string(&pen::options(site, level)).map_err(Problem::failed)?;
         let request = OpenRequest { options, hidden: site.hidden().patterns() };
-        let opened = timeout(START_TIME, pod.ask(pod.client().open(request))).await;
         let Opened { tier, proxy_port, environment: mut variables } =
-            opened.map_err(|_| pod.lost())??;
+            pod.ask_within(START_TIME, pod.client().open(request)).await?;
         let tier: Tier = serde_json::from_str(&tier).map_err(Problem::failed)?;
         if tier == Tier::None && level != Level::Unrestricted {
             return Err(Problem::failed("the pod has not confined its commands"));
@@ -84,8 +83,8 @@ impl RemotePen {
         let Launch { policy, directory, environment, stdio: [stdin, stdout, stderr], .. } = launch;
         let (pod, policy) = (&self.pod, serde_json::to_string(&policy).map_err(Problem::failed)?);
         let request = LaunchRequest { policy, directory: text(&directory), environment };
-        let launched = timeout(START_TIME, pod.ask(pod.client().launch(request))).await;
-        let Launched { input, output } = launched.map_err(|_| pod.lost())??;
+        let Launched { input, output } =
+            pod.ask_within(START_TIME, pod.client().launch(request)).await?;
         let relay = |number, end: OwnedFd| {
             let socket = Box::new(channel::adopt(end).map_err(Problem::failed)?);
             Ok::<_, Problem>(AbortOnDropHandle::new(tokio::spawn(tap(
