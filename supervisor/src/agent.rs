@@ -247,14 +247,13 @@ impl Agent {
         // One at a time, so that each counts those before it against the step's limit.
         let _logging = crate::lock(&self.logging);
         let result = self.spill(result, self.session.read(|state| state.turn.result_chars))?;
-        let logged = self.session.append_with(|state| match state.turn.call(id) {
+        self.session.note_with(|state| match state.turn.call(id) {
             Some(_) => {
                 let news = Vec::from_iter(state.jobs.news(Some(&result)));
                 [before, state.turn.withdrawals(Some(id)), vec![result], news].concat()
             }
             None => before,
-        });
-        logged.map(drop)
+        })
     }
 
     /// Logs the end of the turn, unless a message has come after `seen`. Says whether it did.

@@ -8,6 +8,7 @@ pub(crate) mod catalog;
 mod intake;
 mod registry;
 mod state;
+mod sync;
 pub(crate) mod tail;
 mod turn;
 mod work;
@@ -18,7 +19,7 @@ use std::sync::{Arc, Mutex};
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{self, Event, SessionCreated, SessionWarning};
 use stell_proto::{Problem, SessionId};
-use stell_store::Log;
+use stell_store::{Error, Log};
 use stell_workspace::Location;
 use tokio::sync::{broadcast, watch};
 use tokio::task::block_in_place;
@@ -30,6 +31,7 @@ use self::catalog::Catalog;
 pub(crate) use self::intake::Prompt;
 pub(crate) use self::registry::Sessions;
 pub(crate) use self::state::{State, Writing};
+use self::sync::LateSync;
 pub(crate) use self::turn::Spent;
 pub(crate) use self::work::Work;
 use crate::lock;
@@ -40,7 +42,8 @@ pub(crate) struct Session {
     pub(crate) id: SessionId,
     pub(crate) parent: Option<Arc<Session>>,
     journal: Mutex<(Log, State)>,
-    /// How much of the log is on disk for good.
+    late_sync: LateSync,
+    /// How much of the log has been written.
     length: watch::Sender<u64>,
     /// Shared by a top session and all under it.
     feed: broadcast::Sender<News>,
@@ -122,6 +125,26 @@ impl Session {
         &self,
         decide: impl FnOnce(&State) -> Vec<Data>,
     ) -> Result<bool, Problem> {
+        self.write(decide, Log::append)
+    }
+
+    /// As `append_with`, but does not wait for the disk. That is for a step's record of what has
+    /// happened: whatever acts on it appends first, which syncs this too.
+    pub(crate) fn note_with(
+        &self,
+        decide: impl FnOnce(&State) -> Vec<Data>,
+    ) -> Result<(), Problem> {
+        let write = |log: &mut Log, batch| {
+            log.append_unsynced(batch).inspect(|_| self.late_sync.arrange(log))
+        };
+        self.write(decide, write).map(drop)
+    }
+
+    fn write(
+        &self,
+        decide: impl FnOnce(&State) -> Vec<Data>,
+        write: impl FnOnce(&mut Log, Vec<Data>) -> Result<Vec<Event>, Error>,
+    ) -> Result<bool, Problem> {
         block_in_place(|| {
             let (log, state) = &mut *lock(&self.journal);
             if state.is_deleted {
@@ -131,7 +154,7 @@ impl Session {
             if batch.is_empty() {
                 return Ok(false);
             }
-            log.append(batch)?.iter().for_each(|event| state.apply(event));
+            write(log, batch)?.iter().for_each(|event| state.apply(event));
             self.catalog.note(&self.id, &state.summary, log.length());
             self.length.send_replace(log.length());
             self.tell(News::Grew { session: self.id.clone(), length: log.length() });

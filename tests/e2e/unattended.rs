@@ -4,7 +4,6 @@ mod goals;
 mod inbox;
 mod schedules;
 
-
 use crate::harness::*;
 
 /// A schedule or a goal, as its user handles it.

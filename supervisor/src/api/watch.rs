@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::stream::{BoxStream, StreamExt};
 use stell_proto::v1::event::Data;
@@ -13,12 +14,16 @@ use stell_proto::{Problem, SessionId};
 use stell_store::{Line, Reader};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc};
+use tokio::time::{Instant, sleep_until};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
 use crate::session::{News, tail};
 use crate::supervisor::Supervisor;
 use crate::turns;
+
+/// News that comes faster is sent in bursts. Waking a client for each would slow the run.
+const BURST_INTERVAL: Duration = Duration::from_millis(8);
 
 type Item = Result<WatchResponse, Status>;
 
@@ -78,8 +83,15 @@ impl Watcher {
     async fn run(&mut self, news: Option<broadcast::Receiver<News>>) -> Result<(), Problem> {
         self.catch_up().await?;
         let Some(mut news) = news else { return Ok(()) };
+        let mut next_burst = Instant::now();
         loop {
-            match news.recv().await {
+            let was_idle = news.is_empty();
+            let received = news.recv().await;
+            if was_idle {
+                sleep_until(next_burst).await;
+                next_burst = Instant::now() + BURST_INTERVAL;
+            }
+            match received {
                 Ok(News::Grew { session, length }) => self.read(&session, length).await?,
                 Ok(News::Delta { session, after_seq, event }) => {
                     if self.readers.get(&session).is_some_and(|reader| reader.seq() == after_seq) {

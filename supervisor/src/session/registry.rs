@@ -72,6 +72,7 @@ impl Sessions {
                 id: id.clone(),
                 length: watch::Sender::new(log.length()),
                 journal: Mutex::new((log, state)),
+                late_sync: Default::default(),
                 feed: feed.unwrap_or_else(|| broadcast::Sender::new(FEED_LENGTH)),
                 occupant: watch::Sender::new(None),
                 catalog: self.catalog.clone(),

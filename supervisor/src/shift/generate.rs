@@ -47,10 +47,8 @@ impl Shift {
         }
 
         let model = session.read(|state| state.turn.started.model.clone());
-        session.append([
-            Data::ContextBuilt(context),
-            Data::ModelRequested(ModelRequested { model }),
-        ])?;
+        let requested = Data::ModelRequested(ModelRequested { model });
+        session.note_with(|_| vec![Data::ContextBuilt(context), requested])?;
         let (began, streaming) = (Instant::now(), Streaming::new(session));
         self.scan_ahead();
         let reply = match &self.agent.run.setup.playback {

@@ -28,6 +28,8 @@ use crate::session::tail;
 use crate::words::{message, shorten};
 
 const MAX_DELTA_BYTES: usize = 16 << 10;
+/// A worker runs 32 calls at once, and each may show its output meanwhile.
+const MAX_OPEN_CALLS: u32 = 128;
 
 type Reply<T> = Result<Response<T>, Status>;
 /// Takes many at a time, so that a long log costs few wake-ups.
@@ -38,7 +40,8 @@ struct Kernel(Weak<Shift>);
 /// Serves one of the shift's workers, until its socket closes or the result is dropped.
 pub(super) fn serve(shift: Weak<Shift>, socket: UnixStream) -> AbortOnDropHandle<()> {
     let service = KernelServer::new(Kernel(shift)).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    let serving = Server::builder().serve_with_incoming(service, channel::only(socket));
+    let server = Server::builder().max_concurrent_streams(MAX_OPEN_CALLS);
+    let serving = server.serve_with_incoming(service, channel::only(socket));
     AbortOnDropHandle::new(tokio::spawn(serving.map(drop)))
 }
 

@@ -1,4 +1,4 @@
-//! Writing a log. An event that `append` has returned is on disk.
+//! Writing a log. No kill takes back an event that has been written, and no power cut one that is synced.
 
 use std::fs::{File, OpenOptions};
 use std::io;
@@ -39,14 +39,36 @@ impl Log {
         Ok((Self { session, path, file, length: reader.offset(), seq: reader.seq() }, damage))
     }
 
-    /// How many bytes are on disk for good. Readers go no further.
+    /// How many bytes are whole events. Readers go no further.
     pub fn length(&self) -> u64 {
         self.length
     }
 
-    /// Numbers the events and writes them with one sync. A crash may keep only the first few; an
-    /// error keeps none.
+    /// Numbers the events, writes them, and syncs the whole log. A crash may keep only the first few;
+    /// an error keeps none.
     pub fn append(&mut self, batch: Vec<Data>) -> Result<Vec<Event>, Error> {
+        self.write(batch, File::sync_data)
+    }
+
+    /// As `append`, but the sync is left to the next one, or to [`Log::syncer`].
+    pub fn append_unsynced(&mut self, batch: Vec<Data>) -> Result<Vec<Event>, Error> {
+        self.write(batch, |_| Ok(()))
+    }
+
+    /// Syncs the log beside its writer. It opens the file anew, so that the writer's own next sync
+    /// still learns of a failure.
+    pub fn syncer(&self) -> impl FnOnce() -> Result<(), Error> + Send + use<> {
+        let path = self.path.clone();
+        move || {
+            File::open(&path).and_then(|file| file.sync_data()).map_err(Error::io("sync", &path))
+        }
+    }
+
+    fn write(
+        &mut self,
+        batch: Vec<Data>,
+        finish: fn(&File) -> io::Result<()>,
+    ) -> Result<Vec<Event>, Error> {
         let numbered = (self.seq + 1..).zip(batch);
         let events: Vec<_> =
             numbered.map(|(seq, data)| Event::new(&self.session, seq, data)).collect();
@@ -58,7 +80,7 @@ impl Log {
             self.crash_if_due(&text);
         }
         let written = self.file.write_all_at(text.as_bytes(), self.length);
-        if let Err(error) = written.and_then(|()| self.file.sync_data()) {
+        if let Err(error) = written.and_then(|()| finish(&self.file)) {
             // Should this fail too, the next append starts at the same place.
             let _ = self.file.set_len(self.length);
             return Err(Error::io("write", &self.path)(error));

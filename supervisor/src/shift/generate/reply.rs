@@ -95,7 +95,7 @@ impl<'a> Streaming<'a> {
             duration_ms,
             cost,
         }));
-        self.session.append(events)
+        self.session.note_with(|_| events)
     }
 }
 
