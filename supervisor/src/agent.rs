@@ -166,6 +166,10 @@ impl Agent {
             if self.parent.is_none() {
                 crate::memory::after_turn(&self);
             }
+            // A supervisor that is stopping leaves before a late sync.
+            if let Err(problem) = self.session.sync() {
+                tracing::error!(session = %self.session.id, %problem, "a log is not synced");
+            }
             drop(occupation);
             if self.session.parent.is_none() {
                 self.supervisor().catalog.flush();

@@ -129,7 +129,7 @@ impl Session {
     }
 
     /// As `append_with`, but does not wait for the disk. That is for a step's record of what has
-    /// happened: whatever acts on it appends first, which syncs this too.
+    /// happened. Whatever acts on that must first append, which syncs this too, or call `sync`.
     pub(crate) fn note_with(
         &self,
         decide: impl FnOnce(&State) -> Vec<Data>,
@@ -138,6 +138,10 @@ impl Session {
             log.append_unsynced(batch).inspect(|_| self.late_sync.arrange(log))
         };
         self.write(decide, write).map(drop)
+    }
+
+    pub(crate) fn sync(&self) -> Result<(), Problem> {
+        Ok(block_in_place(|| lock(&self.journal).0.sync())?)
     }
 
     fn write(

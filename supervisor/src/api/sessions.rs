@@ -84,7 +84,8 @@ impl SessionService for Api {
     type WatchStream = BoxStream<'static, Result<WatchResponse, Status>>;
 
     async fn watch(&self, request: Request<WatchRequest>) -> Reply<Self::WatchStream> {
-        Ok(Response::new(watch::start(&self.0, request.into_inner())?))
+        let is_remote = !Sender::of(&request).token.is_empty();
+        Ok(Response::new(watch::start(&self.0, request.into_inner(), is_remote)?))
     }
 
     async fn answer(&self, request: Request<AnswerRequest>) -> Reply<AnswerResponse> {

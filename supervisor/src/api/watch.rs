@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use futures::stream::{BoxStream, StreamExt};
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{Event, WatchRequest, WatchResponse};
@@ -14,7 +15,8 @@ use stell_proto::{Problem, SessionId};
 use stell_store::{Line, Reader};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc};
-use tokio::time::{Instant, sleep_until};
+use tokio::task::block_in_place;
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
@@ -39,11 +41,14 @@ struct Watcher {
     /// What the client already has of each session.
     has: BTreeMap<String, u64>,
     descendants: bool,
+    /// Such a client outlives a power cut here, and so must see no event that one could take back.
+    is_remote: bool,
 }
 
 pub(super) fn start(
     supervisor: &Arc<Supervisor>,
     request: WatchRequest,
+    is_remote: bool,
 ) -> Result<BoxStream<'static, Item>, Problem> {
     let session = supervisor.sessions.find(&request.session)?;
     let news = request.follow.then(|| session.news());
@@ -62,12 +67,14 @@ pub(super) fn start(
         ends: HashMap::new(),
         has,
         descendants: request.descendants,
+        is_remote,
     };
     let (busy, stopping) = (supervisor.busy(), supervisor.stopping.clone());
     tokio::spawn(async move {
         let ended = tokio::select! {
             ended = watcher.run(news) => ended,
-            () = stopping.cancelled() => Err(super::stopped(&session.top().id)),
+            // The last burst may hold the end of the turn.
+            () = stopping.cancelled().then(|()| sleep(2 * BURST_INTERVAL)) => Err(super::stopped(&session.top().id)),
             () = out.closed() => Ok(()),
         };
         // The session is held until here, because its feed ends with it.
@@ -124,6 +131,8 @@ impl Watcher {
             let lines = tail::read(reader, length)?;
             if lines.is_empty() {
                 break;
+            } else if self.is_remote {
+                block_in_place(|| reader.sync())?;
             }
             for line in lines {
                 match line {

@@ -31,6 +31,7 @@ pub(super) async fn run(
     if hooks.is_empty() {
         return Ok(None);
     }
+    agent.session.sync()?;
     let payloads = payloads(agent, &occasion);
     let pairs =
         || payloads.iter().flat_map(|payload| hooks.iter().map(move |hook| (*hook, payload)));

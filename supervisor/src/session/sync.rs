@@ -22,12 +22,14 @@ impl LateSync {
         if self.is_due.swap(true, SeqCst) {
             return;
         }
-        let (is_due, sync) = (self.is_due.clone(), log.syncer());
+        let (is_due, log) = (self.is_due.clone(), log.reader());
         tokio::spawn(async move {
             sleep(DELAY).await;
             is_due.store(false, SeqCst);
             // The session may have been deleted. A failing disk stops the turn at its next append.
-            spawn_blocking(|| sync().inspect_err(|error| tracing::debug!(%error, "no late sync")));
+            spawn_blocking(move || {
+                log.sync().inspect_err(|error| tracing::debug!(%error, "no late sync"))
+            });
         });
     }
 }

@@ -184,6 +184,7 @@ async fn output(shift: &Shift, call: &Call) -> Result<String, Problem> {
     }
     // Output counts as read only once it is in the log, so a crash can repeat some but lose none.
     agent.log_result(call, Vec::new(), call.completed(page.text.clone(), Vec::new()))?;
+    agent.session.sync()?;
     reader.mark_read(&page).map_err(Problem::failed)?;
     Ok(page.text)
 }

@@ -33,6 +33,7 @@ pub(crate) fn fork(
     let fork = supervisor.sessions.open(&id, None)?;
     let (forked_from, forked_seq, version) =
         (origin.id.to_string(), origin.seq(), VERSION.to_owned());
+    origin.sync()?;
     fork.append([Data::SessionCreated(SessionCreated {
         forked_from,
         forked_seq,

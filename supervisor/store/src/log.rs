@@ -18,6 +18,8 @@ pub struct Log {
     path: PathBuf,
     file: File,
     length: u64,
+    /// How much of it this writer has synced.
+    synced: u64,
     seq: u64,
 }
 
@@ -36,7 +38,8 @@ impl Log {
         if mend_tail(&file, reader.offset()).map_err(Error::io("repair", &path))? {
             damage.extend(reader.fold(u64::MAX, &mut visit)?);
         }
-        Ok((Self { session, path, file, length: reader.offset(), seq: reader.seq() }, damage))
+        let (length, seq) = (reader.offset(), reader.seq());
+        Ok((Self { session, path, file, length, synced: length, seq }, damage))
     }
 
     /// How many bytes are whole events. Readers go no further.
@@ -47,28 +50,36 @@ impl Log {
     /// Numbers the events, writes them, and syncs the whole log. A crash may keep only the first few;
     /// an error keeps none.
     pub fn append(&mut self, batch: Vec<Data>) -> Result<Vec<Event>, Error> {
-        self.write(batch, File::sync_data)
+        let (length, seq) = (self.length, self.seq);
+        let events = self.append_unsynced(batch)?;
+        self.sync().map(|()| events).inspect_err(|_| {
+            (self.length, self.seq) = (length, seq);
+            let _ = self.file.set_len(length);
+        })
     }
 
-    /// As `append`, but the sync is left to the next one, or to [`Log::syncer`].
-    pub fn append_unsynced(&mut self, batch: Vec<Data>) -> Result<Vec<Event>, Error> {
-        self.write(batch, |_| Ok(()))
-    }
-
-    /// Syncs the log beside its writer. It opens the file anew, so that the writer's own next sync
-    /// still learns of a failure.
-    pub fn syncer(&self) -> impl FnOnce() -> Result<(), Error> + Send + use<> {
-        let path = self.path.clone();
-        move || {
-            File::open(&path).and_then(|file| file.sync_data()).map_err(Error::io("sync", &path))
+    /// Does nothing if all is synced.
+    pub fn sync(&mut self) -> Result<(), Error> {
+        if self.synced < self.length
+            && let Err(error) = self.file.sync_data()
+        {
+            // Linux gives up on pages that it could not write, unless they are changed again.
+            let mut tail = vec![0; (self.length - self.synced) as usize];
+            let read = self.file.read_exact_at(&mut tail, self.synced);
+            let _ = read.and_then(|()| self.file.write_all_at(&tail, self.synced));
+            return Err(Error::io("write", &self.path)(error));
         }
+        self.synced = self.length;
+        Ok(())
     }
 
-    fn write(
-        &mut self,
-        batch: Vec<Data>,
-        finish: fn(&File) -> io::Result<()>,
-    ) -> Result<Vec<Event>, Error> {
+    /// One that starts at the first event.
+    pub fn reader(&self) -> Reader {
+        Reader::new(self.path.clone())
+    }
+
+    /// As `append`, but the sync is left for later.
+    pub fn append_unsynced(&mut self, batch: Vec<Data>) -> Result<Vec<Event>, Error> {
         let numbered = (self.seq + 1..).zip(batch);
         let events: Vec<_> =
             numbered.map(|(seq, data)| Event::new(&self.session, seq, data)).collect();
@@ -79,8 +90,7 @@ impl Log {
             #[cfg(debug_assertions)]
             self.crash_if_due(&text);
         }
-        let written = self.file.write_all_at(text.as_bytes(), self.length);
-        if let Err(error) = written.and_then(|()| finish(&self.file)) {
+        if let Err(error) = self.file.write_all_at(text.as_bytes(), self.length) {
             // Should this fail too, the next append starts at the same place.
             let _ = self.file.set_len(self.length);
             return Err(Error::io("write", &self.path)(error));
@@ -173,6 +183,17 @@ mod tests {
                 prop_assert_eq!((found, damage), (expected, vec![]));
             }
         }
+    }
+
+    #[test]
+    fn an_unsynced_event_is_read_at_once_and_synced_with_the_next() {
+        let (path, mut events) = written(&["one"]);
+        let mut log = open(&path).unwrap().0;
+        events.extend(log.append_unsynced(vec![message("two")]).unwrap());
+        assert!(log.synced < log.length());
+        assert_eq!(open(&path).unwrap().1, events);
+        assert_eq!(log.append(vec![message("three")]).unwrap()[0].seq, 3);
+        assert_eq!(log.synced, fs::metadata(&path).unwrap().len());
     }
 
     #[test]

@@ -60,6 +60,13 @@ impl Reader {
         self.seq
     }
 
+    /// Syncs all that has been written, without holding up the writer, whose own next sync still
+    /// learns of a failure.
+    pub fn sync(&self) -> Result<(), Error> {
+        let synced = File::open(&self.path).and_then(|file| file.sync_data());
+        synced.map_err(Error::io("sync", &self.path))
+    }
+
     /// The next few lines that end within the first `length` bytes. Empty when there are none.
     pub fn read(&mut self, length: u64) -> Result<Vec<Line>, Error> {
         let (start, mut lines) = (self.offset, Vec::new());

@@ -85,6 +85,7 @@ impl<'a> Streaming<'a> {
             _ => None,
         });
         let mut events: Vec<_> = calls.collect();
+        let is_answer = events.is_empty();
         events.drain(..if is_void { 0 } else { announced.min(events.len()) });
         let (stop, usage) = (stop.into(), Some(usage));
         events.push(Data::ModelCompleted(ModelCompleted {
@@ -95,7 +96,8 @@ impl<'a> Streaming<'a> {
             duration_ms,
             cost,
         }));
-        self.session.note_with(|_| events)
+        // A call is logged before it runs, but a merge or a hook may follow an answer at once.
+        if is_answer { self.session.append(events) } else { self.session.note_with(|_| events) }
     }
 }
 
