@@ -189,7 +189,12 @@ mod tests {
         metrics.record(&span);
         let points = metrics.iter().filter(|(it, _)| it.name == TOKEN_USAGE).flat_map(|it| it.1);
         let sums: Vec<_> = points.map(|(series, point)| (series, point.sum)).collect();
-        let series = |direction: &str| Series::Of(vec![("gen_ai.token.type", direction.into())]);
+        let series = |direction: &str| {
+            Series::Of(vec![
+                (key::OPERATION, "chat".into()),
+                ("gen_ai.token.type", direction.into()),
+            ])
+        };
         assert_eq!(sums, [(&series("input"), 700.0), (&series("output"), 20.0)]);
     }
 

@@ -72,6 +72,20 @@ impl Running {
         let code = wait_for(&what, || self.child.try_wait().unwrap()).code();
         Finished { line: self.line.clone(), code, stdout: self.stdout(), stderr: self.stderr() }
     }
+
+    /// For a long job, which is waited for as long as it keeps printing.
+    #[track_caller]
+    pub(crate) fn wait_while_it_prints(mut self) -> Finished {
+        let what = format!("more output of {}", self.line);
+        let printed = |running: &Self| running.stdout().len() + running.stderr().len();
+        while self.child.try_wait().unwrap().is_none() {
+            let so_far = printed(&self);
+            wait_for(&what, || {
+                (self.child.try_wait().unwrap().is_some() || printed(&self) > so_far).then_some(())
+            });
+        }
+        self.wait()
+    }
 }
 
 impl Drop for Running {

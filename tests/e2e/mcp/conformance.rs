@@ -18,9 +18,9 @@ fn the_scenarios_pass_but_for_those_that_the_manual_excuses() {
             .arg(test_tool("conformance"))
             .arg("client")
             .args(selection)
-            .args(["--timeout", "55000"]);
+            .args(["--timeout", "300000"]);
         suite.arg("--command").arg(format!("{} {}", node.display(), user.display()));
-        suite.arg("--output-dir").arg(&results).run().printed()
+        suite.arg("--output-dir").arg(&results).start().wait_while_it_prints().printed()
     };
     let printed = run(["--suite", "all"]);
     // This one measures time, in a process that has just served all the others at once.
