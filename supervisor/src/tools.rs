@@ -21,7 +21,7 @@ use stell_permissions::{Effect, Target};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{AgentRole, ToolFailure, ToolSpec};
-use stell_toolbox::{Error, Risk, Work};
+use stell_toolbox::{Error, Risk, Spec, Work};
 
 pub(crate) use self::deferred::unwrap;
 use crate::agent::Agent;
@@ -80,12 +80,12 @@ pub(crate) fn nature(name: &str) -> Nature {
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     let own = OWN.iter().copied().flatten().map(|tool| tool.name);
-    stell_toolbox::specs().iter().map(|tool| tool.name).chain(own)
+    stell_toolbox::specs().map(|tool| tool.name).chain(own)
 }
 
 /// `None` unless the tool is the toolbox's.
 fn work(name: &str) -> Option<Work> {
-    stell_toolbox::specs().iter().find(|tool| tool.name == name).map(|tool| tool.work)
+    stell_toolbox::specs().find(|tool| tool.name == name).map(|tool| tool.work)
 }
 
 /// The tools that change the files which a call names.
@@ -138,31 +138,42 @@ fn is_usable(agent: &Agent, name: &str) -> bool {
     is_permitted(agent, name) && own(name).map_or_else(is_known, |tool| (tool.is_offered)(agent))
 }
 
+/// A tool of either kind, with its schema still to be made.
+struct Outline {
+    name: &'static str,
+    description: &'static str,
+    schema: fn() -> String,
+}
+
+fn outlines(listed: bool) -> impl Iterator<Item = Outline> {
+    let toolbox = stell_toolbox::specs().filter(move |tool| tool.listed == listed);
+    let own = OWN.iter().copied().flatten().filter(move |tool| tool.listed == listed);
+    toolbox
+        .map(|Spec { name, description, schema, .. }| Outline { name, description, schema })
+        .chain(own.map(|&Tool { name, description, schema, .. }| Outline {
+            name,
+            description,
+            schema,
+        }))
+}
+
+fn usable_names(agent: &Agent, listed: bool) -> Vec<&'static str> {
+    outlines(listed).map(|tool| tool.name).filter(|name| is_usable(agent, name)).collect()
+}
+
 fn specs(agent: &Agent, listed: bool) -> Vec<ToolSpec> {
-    let spec = |name: &str, description: &str, schema: String| ToolSpec {
-        name: name.to_owned(),
-        description: description.trim().to_owned(),
-        schema,
+    let usable = outlines(listed).filter(|tool| is_usable(agent, tool.name));
+    let spec = |tool: Outline| ToolSpec {
+        name: tool.name.to_owned(),
+        description: tool.description.trim().to_owned(),
+        schema: (tool.schema)(),
     };
-    let toolbox = stell_toolbox::specs().iter().filter(|tool| tool.listed == listed);
-    let toolbox = toolbox.map(|tool| spec(tool.name, tool.description, tool.schema.clone()));
-    let own = OWN.iter().copied().flatten().filter(|tool| tool.listed == listed);
-    let own = own.map(|tool| spec(tool.name, tool.description, (tool.schema)()));
-    toolbox.chain(own).filter(|tool| is_usable(agent, &tool.name)).collect()
+    usable.map(spec).collect()
 }
 
-/// Generates the schemas, which the first request would otherwise wait for.
+/// Generates the schemas that the first request would otherwise wait for.
 pub(crate) fn warm_up() {
-    stell_toolbox::specs();
-    OWN.iter().copied().flatten().for_each(|tool| drop((tool.schema)()));
-}
-
-fn unlisted(agent: &Agent) -> Vec<ToolSpec> {
-    specs(agent, false)
-}
-
-fn name_list(tools: &[ToolSpec]) -> String {
-    tools.iter().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ")
+    outlines(true).for_each(|tool| drop((tool.schema)()));
 }
 
 /// The list that the model is sent. It depends on the settings alone, so each request extends the last.
@@ -175,7 +186,7 @@ pub(crate) fn offered(agent: &Agent) -> Result<Vec<ToolSpec>, Problem> {
     }
     let mut tools = specs(agent, true);
     if let Some(search) = tools.iter_mut().find(|tool| tool.name == deferred::SEARCH) {
-        search.description += &format!(" {}.", name_list(&unlisted(agent)));
+        search.description += &format!(" {}.", deferred::in_brief(&usable_names(agent, false)));
     }
     task::offer_runners(agent, &mut tools);
     tools.extend(mcp::listed(agent)?);
@@ -219,7 +230,7 @@ async fn effect_for_anyone(
 ) -> Result<Effect, (ToolFailure, String)> {
     let (name, arguments) = (&call.request.tool, &call.request.arguments);
     if !is_usable(agent, name) {
-        let (name, tools) = (shorten(name, 80), name_list(&specs(agent, true)));
+        let (name, tools) = (shorten(name, 80), usable_names(agent, true).join(", "));
         let why = match name.as_str() {
             task::NAME if !(task::TOOL.is_offered)(agent) => {
                 ", at this depth of subagents (agents.max_depth)"

@@ -8,12 +8,12 @@ use crate::text;
 use crate::workbench::Call;
 
 /// A tool as the model is told of it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy)]
 pub struct Spec {
     pub name: &'static str,
     pub description: &'static str,
-    /// The JSON Schema of the arguments, in the form of [`schema_of`](crate::schema_of).
-    pub schema: String,
+    /// Makes the JSON Schema of the arguments, in the form of [`schema_of`](crate::schema_of).
+    pub schema: fn() -> String,
     pub work: Work,
     /// The tool is in every request. The others are found by searching.
     pub listed: bool,

@@ -153,7 +153,7 @@ pub(crate) fn is_call_markup(text: &str) -> bool {
     let bare = text.trim().trim_start_matches("```json").trim_matches('`');
     let is_bare_call = serde_json::from_str::<serde_json::Value>(bare).is_ok_and(|json| {
         let call = json.get(0).unwrap_or(&json);
-        let is_tool = |name: &str| stell_toolbox::specs().iter().any(|tool| tool.name == name);
+        let is_tool = |name: &str| stell_toolbox::specs().any(|tool| tool.name == name);
         call["name"].as_str().is_some_and(is_tool)
             && (call.get("arguments").or(call.get("parameters"))).is_some()
     });

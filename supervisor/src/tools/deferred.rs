@@ -12,7 +12,7 @@ use stell_proto::v1::{ToolCall, ToolFailure, ToolSpec};
 use stell_toolbox::Error;
 
 use super::{Nature, Tool};
-use crate::mcp::Searchable;
+use crate::mcp::{self, Searchable};
 use crate::session::Call;
 use crate::shift::Shift;
 use crate::words::{some_of, title_of};
@@ -21,6 +21,8 @@ pub(super) const SEARCH: &str = "tool_search";
 const CALL: &str = "call_tool";
 const MAX_MATCHES: usize = 6;
 const MAX_NAMES: usize = 80;
+/// So many tools whose names begin with one word are named together, as in `git_*`.
+const SMALLEST_FAMILY: usize = 3;
 
 pub(super) const TOOLS: &[Tool] = &[
     Tool {
@@ -70,9 +72,29 @@ pub(crate) fn unwrap(call: &ToolCall) -> Option<(String, String)> {
     Some((json["name"].as_str()?.to_owned(), arguments))
 }
 
+fn family(name: &str) -> &str {
+    name.split_once('_').map_or(name, |(family, _)| family)
+}
+
+/// Names the tools in few bytes, which every request pays for.
+pub(super) fn in_brief(names: &[&str]) -> String {
+    let size = |of: &str| names.iter().filter(|name| family(name) == of).count();
+    let mut brief = Vec::new();
+    for &name in names {
+        let word = match size(family(name)) >= SMALLEST_FAMILY {
+            true => format!("{}_*", family(name)),
+            false => name.to_owned(),
+        };
+        if !brief.contains(&word) {
+            brief.push(word);
+        }
+    }
+    brief.join(", ")
+}
+
 async fn search(shift: &Shift, call: &Call) -> Result<Data, Problem> {
     let Search { query } = call.arguments()?;
-    let (own, servers) = (super::unlisted(&shift.agent), Searchable::gather(&shift.agent).await);
+    let (own, servers) = (super::specs(&shift.agent, false), Searchable::gather(&shift.agent).await);
     let tools = own.iter().chain(&servers.tools);
     let show = |tool: &ToolSpec| format!("## {}\n{}\n{}", tool.name, tool.description, tool.schema);
     let found = matches(tools.clone(), &query);
@@ -88,7 +110,8 @@ async fn search(shift: &Shift, call: &Call) -> Result<Data, Problem> {
     Ok(call.completed(output, Vec::new()))
 }
 
-/// The best first. A word counts for more in a name than in a description.
+/// The best first. A word counts for more in a name than in a description, and one that names a
+/// family of stell's own tools finds all of it.
 fn matches<'a>(tools: impl Iterator<Item = &'a ToolSpec>, query: &str) -> Vec<&'a ToolSpec> {
     let query = query.to_lowercase();
     let words: Vec<_> = query
@@ -109,5 +132,32 @@ fn matches<'a>(tools: impl Iterator<Item = &'a ToolSpec>, query: &str) -> Vec<&'
     let mut scored: Vec<_> =
         tools.map(|tool| (score(tool), tool)).filter(|(score, _)| *score > 0).collect();
     scored.sort_by_key(|(score, _)| Reverse(*score));
-    scored.into_iter().take(MAX_MATCHES).map(|(_, tool)| tool).collect()
+    let is_called_for = |tool: &ToolSpec| {
+        let is_its_family = |word: &&str| word.trim_end_matches('_') == family(&tool.name);
+        !mcp::is_tool(&tool.name) && words.iter().any(is_its_family)
+    };
+    let ranked = scored.into_iter().map(|(_, tool)| tool).enumerate();
+    let shown = ranked.filter(|&(rank, tool)| rank < MAX_MATCHES || is_called_for(tool));
+    shown.map(|(_, tool)| tool).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_family_of_tools_is_named_once() {
+        let names = ["git_add", "web_fetch", "git_log", "web_search", "remember", "git_diff"];
+        assert_eq!(in_brief(&names), "git_*, web_fetch, web_search, remember");
+    }
+
+    #[test]
+    fn the_name_of_a_family_finds_all_of_it_unless_it_is_a_servers() {
+        let tool = |name| ToolSpec { name, ..ToolSpec::default() };
+        let tools: Vec<_> = (0..9)
+            .flat_map(|n| [format!("browser_{n}"), format!("mcp__big__{n}")].map(tool))
+            .collect();
+        let found = |query| matches(tools.iter(), query).len();
+        assert_eq!(["browser", "browser_*", "browser_3", "mcp"].map(found), [9, 9, 1, MAX_MATCHES]);
+    }
 }

@@ -56,19 +56,20 @@ fn a_schema_is_inline_and_plain() {
 
 #[test]
 fn the_listed_tools_are_brief() {
-    let listed = specs().iter().filter(|spec| spec.listed);
+    let listed = specs().filter(|spec| spec.listed);
     let bytes: usize =
-        listed.map(|it| it.name.len() + it.description.len() + it.schema.len()).sum();
+        listed.map(|it| it.name.len() + it.description.len() + (it.schema)().len()).sum();
     assert!(bytes < 4_500, "{bytes} bytes");
     for spec in specs() {
-        assert!(!spec.schema.contains("null") && !spec.schema.contains('$'), "{}", spec.schema);
+        let schema = (spec.schema)();
+        assert!(!schema.contains("null") && !schema.contains('$'), "{schema}");
     }
 }
 
 #[test]
 fn only_tools_that_read_are_read_only() {
     let names: Vec<_> =
-        specs().iter().filter(|it| it.work == Work::Reads).map(|it| it.name).collect();
+        specs().filter(|it| it.work == Work::Reads).map(|it| it.name).collect();
     assert_eq!(
         names.join(" "),
         "read_file list_dir glob grep read_notebook git_status git_diff git_log"

@@ -18,7 +18,7 @@ mod run_shell;
 mod write_file;
 
 use std::pin::Pin;
-use std::sync::LazyLock;
+
 
 pub use self::run_shell::tells_of_failure;
 use crate::error::Failure;
@@ -46,10 +46,8 @@ const TOOLS: &[Entry] = &[
 ];
 
 /// Every tool, in a fixed order.
-pub fn specs() -> &'static [Spec] {
-    static SPECS: LazyLock<Vec<Spec>> =
-        LazyLock::new(|| TOOLS.iter().map(|entry| (entry.spec)()).collect());
-    &SPECS
+pub fn specs() -> impl Iterator<Item = Spec> {
+    TOOLS.iter().map(|entry| entry.spec)
 }
 
 /// Checks a call's arguments and says what it would do, without any I/O.
@@ -58,24 +56,22 @@ pub fn inspect(tool: &str, arguments: &str) -> Result<Inspection, Error> {
 }
 
 pub(crate) fn parse(tool: &str, arguments: &str) -> Result<Box<dyn AnyTool>, Error> {
-    let entry = TOOLS.iter().find(|entry| entry.name == tool);
+    let entry = TOOLS.iter().find(|entry| entry.spec.name == tool);
     (entry.ok_or_else(|| Error::UnknownTool(text::headline(tool)))?.parse)(arguments)
 }
 
 struct Entry {
-    name: &'static str,
-    spec: fn() -> Spec,
+    spec: Spec,
     parse: fn(&str) -> Result<Box<dyn AnyTool>, Error>,
 }
 
 impl Entry {
     const fn of<T: Tool>() -> Self {
         Self {
-            name: T::NAME,
-            spec: || Spec {
+            spec: Spec {
                 name: T::NAME,
                 description: T::DESCRIPTION,
-                schema: schema_of::<T>(),
+                schema: schema_of::<T>,
                 work: T::WORK,
                 listed: T::LISTED,
             },
