@@ -1,11 +1,6 @@
 //! Which calls may be made again when their answer is lost.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use prost::Message;
-use prost_types::FileDescriptorSet;
-use stell_proto::v1::DESCRIPTORS;
+use stell_proto::rpcs::RPCS;
 
 /// How the names start of the calls that change nothing.
 const READS: [&str; 6] = ["Get", "List", "Read", "Review", "Show", "Status"];
@@ -13,12 +8,6 @@ const READS: [&str; 6] = ["Get", "List", "Read", "Review", "Show", "Status"];
 const LOGGED: [&str; 4] = ["CreateSession", "Fork", "Prompt", "Resume"];
 /// With an id, hanging up would not end the first two. Keys that come late are worse than lost ones.
 const ONCE: [&str; 5] = ["RunShell", "RunScenario", "WriteTerminal", "ResizeTerminal", "Stop"];
-
-static STREAMS: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    let files = FileDescriptorSet::decode(DESCRIPTORS).expect("the build has checked them").file;
-    let rpcs = files.into_iter().flat_map(|file| file.service).flat_map(|service| service.method);
-    rpcs.filter(|rpc| rpc.server_streaming()).filter_map(|rpc| rpc.name).collect()
-});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Repeat {
@@ -37,7 +26,7 @@ impl Repeat {
         match path.rsplit('/').next().unwrap_or_default() {
             name if READS.iter().any(|start| name.starts_with(start)) => Self::Freely,
             name if LOGGED.contains(&name) => Self::WithId,
-            name if ONCE.contains(&name) || STREAMS.contains(name) => Self::Never,
+            name if ONCE.contains(&name) || is_stream(path) => Self::Never,
             _ => Self::WhileRemembered,
         }
     }
@@ -45,6 +34,10 @@ impl Repeat {
     pub(crate) fn needs_id(self) -> bool {
         matches!(self, Self::WithId | Self::WhileRemembered)
     }
+}
+
+fn is_stream(path: &str) -> bool {
+    RPCS.get(path).is_some_and(|rpc| rpc.is_server_streaming())
 }
 
 #[cfg(test)]
@@ -61,7 +54,9 @@ mod tests {
         ] {
             assert_eq!(Repeat::of(&format!("/stell.v1.Some/{name}")), expected, "{name}");
         }
-        assert!(STREAMS.contains("Watch"));
-        assert!(STREAMS.iter().all(|name| Repeat::of(name) == Repeat::Never), "{STREAMS:?}");
+        assert!(is_stream("/stell.v1.SessionService/Watch"));
+        for path in RPCS.keys().filter(|path| is_stream(path)) {
+            assert_eq!(Repeat::of(path), Repeat::Never, "{path}");
+        }
     }
 }

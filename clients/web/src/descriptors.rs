@@ -3,15 +3,12 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use prost_reflect::{DescriptorPool, FileDescriptor, MethodDescriptor};
-use stell_proto::v1::DESCRIPTORS;
+use prost_reflect::{FileDescriptor, MethodDescriptor};
+pub(crate) use stell_proto::rpcs::POOL;
 
 pub(crate) const PACKAGE: &str = "stell.v1";
 /// The field that the adapter fills in itself.
 pub(crate) const CALLER: &str = "caller";
-
-pub(crate) static POOL: LazyLock<DescriptorPool> =
-    LazyLock::new(|| DescriptorPool::decode(DESCRIPTORS).expect("the build has checked them"));
 
 /// By name, which no two services share.
 pub(crate) static RPCS: LazyLock<HashMap<String, MethodDescriptor>> = LazyLock::new(|| {

@@ -4,7 +4,6 @@
 mod caller;
 mod relay;
 mod retries;
-mod rpcs;
 mod scopes;
 
 use std::future;
@@ -15,7 +14,7 @@ use http_body_util::{BodyExt, Full};
 use hyper::body::Bytes;
 use hyper::header::AUTHORIZATION;
 use sha2::{Digest, Sha256};
-use stell_proto::{Problem, REQUEST_ID};
+use stell_proto::{Problem, REQUEST_ID, rpcs};
 use subtle::ConstantTimeEq;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tonic::body::Body;

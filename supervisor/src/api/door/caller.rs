@@ -6,10 +6,10 @@
 use prost::Message;
 use prost_reflect::{DynamicMessage, FieldDescriptor, MessageDescriptor};
 use stell_proto::Problem;
+use stell_proto::rpcs::RPCS;
 use stell_proto::v1::Caller;
 use tonic::Code;
 
-use super::rpcs::RPCS;
 use super::{Request, body_of, read};
 use crate::supervisor::Supervisor;
 

@@ -13,6 +13,7 @@ use hyper::body::{Bytes, Frame};
 use prost::Message;
 use prost_reflect::{DynamicMessage, Value};
 use sha2::{Digest, Sha256};
+use stell_proto::rpcs::RPCS;
 use stell_proto::{Problem, REQUEST_ID};
 use tokio::sync::watch;
 use tonic::body::Body;
@@ -20,7 +21,6 @@ use tonic::{Code, Status};
 
 use super::Response;
 use super::caller::FRAME_BYTES;
-use super::rpcs::RPCS;
 use crate::lock;
 
 const MAX_ATTEMPTS: usize = 4096;
