@@ -10,8 +10,10 @@ mod json;
 mod mount;
 mod overrides;
 mod problem;
+pub mod rpcs;
 pub mod tls;
 pub mod tunnel;
+pub mod versioned;
 
 pub use address::{Address, Pin};
 pub use event::{LOG_VERSION, millis, name_of, now};

@@ -83,7 +83,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (home, file) = (Home::at(folder.path().into()), folder.path().join(Remotes::FILE));
         for (text, why) in [
-            (r#"{"v":2,"remotes":["hush"]}"#, "newer version"),
+            (r#"{"v":2,"remotes":["hush"]}"#, "newer stell"),
             (r#"{"v":1,"remotes":"hush"}"#, "damaged"),
             ("[]", "damaged"),
         ] {

@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use stell_proto::versioned::Format;
 
 use self::bundle::Bundle;
 use crate::library::Loader;
@@ -15,7 +16,7 @@ use crate::{Cache, Level, Privilege, Skipped};
 
 /// Lies in the plugin's folder, so that one rename installs both.
 const RECORD: &str = ".stell-plugin.json";
-const RECORD_VERSION: u64 = 1;
+const FORMAT: Format = Format::new(1);
 
 /// What a folder holds, to be shown before it is installed.
 #[derive(Clone, Debug)]
@@ -117,8 +118,7 @@ pub fn install(
     if Bundle::list(&inspected.folder)?.copy_to(&new)? != inspected.digest {
         return Err(Error::Changed(inspected.folder.clone()));
     }
-    let mut record = serde_json::json!(plugin);
-    record["v"] = RECORD_VERSION.into();
+    let record = serde_json::json!(FORMAT.stamp(&plugin));
     fs::write(new.join(RECORD), format!("{record:#}\n")).map_err(at(&new))?;
 
     let replaces = fs::rename(&plugin.folder, &old).is_ok();
@@ -176,11 +176,7 @@ fn read_record(name: &str, folder: &Path) -> io::Result<Plugin> {
         ErrorKind::NotFound => io::Error::other("it was not installed by `stell plugin add`"),
         _ => error,
     })?;
-    let record: serde_json::Value = serde_json::from_slice(&bytes)?;
-    if record["v"] != RECORD_VERSION {
-        return Err(io::Error::other("it was installed by another version of stell"));
-    }
-    Ok(Plugin { name: name.to_owned(), folder: folder.to_owned(), ..Plugin::deserialize(record)? })
+    Ok(Plugin { name: name.to_owned(), folder: folder.to_owned(), ..FORMAT.decode(&bytes)? })
 }
 
 fn checked(name: &str) -> Result<&str, Error> {

@@ -3,35 +3,22 @@
 use std::path::Path;
 use std::{fs, io};
 
-use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
+use stell_proto::versioned::Format;
 
 use crate::{Error, folder};
 
-const VERSION: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    v: u32,
-    #[serde(flatten)]
-    content: T,
-}
+const FORMAT: Format = Format::new(1);
 
 pub(crate) fn save(path: &Path, content: &impl Serialize) -> Result<(), Error> {
-    let json = serde_json::to_vec_pretty(&Versioned { v: VERSION, content });
+    let json = serde_json::to_vec_pretty(&FORMAT.stamp(content));
     folder::replace(path, &json.map_err(io::Error::from).map_err(Error::io("write", path))?)
 }
 
 pub(crate) fn load<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    let read = || {
-        let json = fs::read(path)?;
-        match serde_json::from_slice::<Versioned<IgnoredAny>>(&json)?.v {
-            ..=VERSION => Ok(serde_json::from_slice::<Versioned<T>>(&json)?.content),
-            v => Err(io::Error::other(format!("it has format version {v}, from a newer stell"))),
-        }
-    };
-    read().map_err(Error::io("read", path))
+    fs::read(path).and_then(|json| Ok(FORMAT.decode(&json)?)).map_err(Error::io("read", path))
 }
 
 /// The names of a folder's records, without `.json`, in order.

@@ -8,11 +8,12 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use stell_gateway::Route;
+use stell_proto::versioned::{Format, Unreadable};
 use stell_proto::{Home, Problem};
 
 use crate::lock;
 
-const VERSION: u32 = 1;
+const FORMAT: Format = Format::under("version", 1);
 
 /// Held from reading the file to replacing it.
 static CHANGING: Mutex<()> = Mutex::new(());
@@ -22,14 +23,7 @@ type Keys = BTreeMap<String, String>;
 
 #[derive(Serialize, Deserialize)]
 struct File {
-    version: u32,
     keys: Keys,
-}
-
-/// What every version of the file has.
-#[derive(Deserialize)]
-struct Header {
-    version: u32,
 }
 
 /// The route, with its provider's stored key if there is one.
@@ -82,21 +76,19 @@ fn read(home: &Home) -> Result<Keys, Problem> {
     let unreadable = |why: String| {
         Problem::invalid(format!("cannot read the keys in {}: {why}", path.display()))
     };
-    let damaged = |error: serde_json::Error| {
-        unreadable(format!("line {} is damaged", error.line()))
-            .hint("remove the file, and run `stell login` again")
-    };
     let bytes = match fs::read(&path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Keys::new()),
         bytes => bytes.map_err(|error| unreadable(error.to_string()))?,
     };
-    match serde_json::from_slice::<Header>(&bytes).map_err(damaged)?.version {
-        VERSION => Ok(serde_json::from_slice::<File>(&bytes).map_err(damaged)?.keys),
-        other => Err(unreadable(format!("its format is version {other}")).hint("upgrade stell")),
-    }
+    FORMAT.decode(&bytes).map(|File { keys }| keys).map_err(|why| {
+        unreadable(why.to_string()).hint(match why {
+            Unreadable::Damaged { .. } => "remove the file, and run `stell login` again",
+            Unreadable::Newer { .. } => "upgrade stell",
+        })
+    })
 }
 
 fn write(home: &Home, keys: Keys) -> Result<(), Problem> {
-    let json = serde_json::to_vec_pretty(&File { version: VERSION, keys });
+    let json = serde_json::to_vec_pretty(&FORMAT.stamp(File { keys }));
     Ok(stell_store::replace_file(&path(home), &json.map_err(Problem::failed)?)?)
 }

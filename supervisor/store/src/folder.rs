@@ -9,11 +9,12 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use stell_proto::v1::Event;
+use stell_proto::versioned::{Format, Unreadable};
 use stell_proto::{Home, SessionId};
 
 use crate::{Damage, Error, Log, Reader};
 
-const ENVIRONMENT_VERSION: u32 = 1;
+const ENVIRONMENT: Format = Format::new(1);
 
 /// The sessions of one `STELL_HOME`.
 #[derive(Clone, Debug)]
@@ -28,13 +29,6 @@ pub struct Environment {
     pub variables: BTreeMap<String, String>,
     /// The names of the secrets that the client had as well.
     pub withheld: Vec<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    v: u32,
-    #[serde(flatten)]
-    content: T,
 }
 
 impl Store {
@@ -93,8 +87,7 @@ impl Store {
     }
 
     pub fn save_environment(&self, id: &SessionId, content: &Environment) -> Result<(), Error> {
-        let json = serde_json::to_vec(&Versioned { v: ENVIRONMENT_VERSION, content });
-        let json = json.expect("the keys are strings");
+        let json = serde_json::to_vec(&ENVIRONMENT.stamp(content)).expect("the keys are strings");
         let path = self.folder(id).join("environment.json");
         if fs::read(&path).is_ok_and(|stored| stored == json) {
             return Ok(());
@@ -104,11 +97,11 @@ impl Store {
 
     pub fn environment(&self, id: &SessionId) -> Result<Environment, Error> {
         let path = self.folder(id).join("environment.json");
-        let stored = fs::read(&path).and_then(|json| Ok(serde_json::from_slice(&json)?));
-        match stored.map_err(Error::io("read", &path))? {
-            Versioned { v: ..=ENVIRONMENT_VERSION, content } => Ok(content),
-            Versioned { v: version, .. } => Err(Error::Newer { path, version }),
-        }
+        let json = fs::read(&path).map_err(Error::io("read", &path))?;
+        ENVIRONMENT.decode(&json).map_err(|why| match why {
+            Unreadable::Damaged { .. } => Error::Io { action: "read", path, source: why.into() },
+            Unreadable::Newer { version } => Error::Newer { path, version },
+        })
     }
 
     /// Keeps a large body once, and returns the name by which events refer to it.

@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use stell_proto::Problem;
 use stell_proto::v1::Overrides;
+use stell_proto::versioned::Format;
 
-const VERSION: u32 = 1;
+const FORMAT: Format = Format::new(1);
 const ID_DIGITS: usize = 8;
 
 /// Names a schedule or a goal, and its file.
@@ -27,7 +28,6 @@ pub trait Kind: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync +
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record<T> {
-    v: u32,
     pub created: Timestamp,
     pub charter: Charter,
     /// What keeps it from going on, such as the lack of a key.
@@ -48,12 +48,6 @@ pub struct Charter {
     pub overrides: Overrides,
     pub in_place: bool,
     pub question_timeout_s: u32,
-}
-
-/// What every version of the format has.
-#[derive(Deserialize)]
-struct Header {
-    v: u32,
 }
 
 impl Id {
@@ -84,20 +78,15 @@ impl fmt::Display for Id {
 
 impl<T: Kind> Record<T> {
     pub fn new(charter: Charter, state: T, now: Timestamp) -> Self {
-        Self { v: VERSION, created: now, charter, hold: None, state }
+        Self { created: now, charter, hold: None, state }
     }
 
     pub fn encode(&self) -> Result<Vec<u8>, Problem> {
-        serde_json::to_vec_pretty(self).map_err(Problem::failed)
+        serde_json::to_vec_pretty(&FORMAT.stamp(self)).map_err(Problem::failed)
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Problem> {
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let damaged = |error| Problem::failed(format!("it is damaged: {error}"));
-        match serde_json::from_slice::<Header>(json).map_err(damaged)?.v {
-            ..=VERSION => serde_json::from_slice(json).map_err(damaged),
-            v => Err(Problem::failed(format!("it has format version {v}, from a newer stell"))),
-        }
+        FORMAT.decode(bytes).map_err(Problem::failed)
     }
 }
 

@@ -108,5 +108,5 @@ fn a_plugin_from_a_newer_version_is_left_alone() {
     let world = staged();
     plugins::install(&world.stell_home, &inspect(&world).unwrap(), "", None).unwrap();
     world.write("~/.stell/plugins/kit/.stell-plugin.json", r#"{"v": 2}"#);
-    assert!(world.skipped().contains("another version") && world.trusted().hooks().is_empty());
+    assert!(world.skipped().contains("a newer stell") && world.trusted().hooks().is_empty());
 }

@@ -10,29 +10,23 @@ use rmcp::transport::auth::{
 };
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use stell_proto::versioned::{Format, Unreadable};
 use tempfile::NamedTempFile;
 
 use crate::Error;
 
-const VERSION: u32 = 1;
+const FORMAT: Format = Format::under("version", 1);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Tokens(PathBuf);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
-    version: u32,
     /// What led to the authorization server.
     pub(super) challenge: Option<String>,
     /// Of a client that has registered itself.
     pub(super) client_secret: Option<String>,
     pub(super) credentials: StoredCredentials,
-}
-
-/// What every version of the file has.
-#[derive(Deserialize)]
-struct Header {
-    version: u32,
 }
 
 impl Tokens {
@@ -52,22 +46,21 @@ impl Tokens {
         let unreadable = |why: &dyn std::fmt::Display| {
             Error::Failed(format!("its tokens in {} cannot be read: {why}", self.0.display()))
         };
-        let damaged = |_| unreadable(&"the file is damaged; log out, and in again");
         let json = match fs::read(&self.0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             json => json.map_err(|error| unreadable(&error))?,
         };
-        match serde_json::from_slice::<Header>(&json).map_err(damaged)?.version {
-            VERSION => serde_json::from_slice(&json).map_err(damaged),
-            other => Err(unreadable(&format!("the format is version {other}; upgrade stell"))),
-        }
+        FORMAT.decode(&json).map(Some).map_err(|why| match why {
+            Unreadable::Damaged { .. } => unreadable(&format!("{why}; log out, and in again")),
+            Unreadable::Newer { .. } => unreadable(&format!("{why}; upgrade stell")),
+        })
     }
 
     fn write(&self, record: &Record) -> io::Result<()> {
         let folder = self.0.parent().ok_or(io::ErrorKind::InvalidInput)?;
         fs::create_dir_all(folder)?;
         let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec_pretty(record)?)?;
+        file.write_all(&serde_json::to_vec_pretty(&FORMAT.stamp(record))?)?;
         file.as_file().sync_data()?;
         Ok(file.persist(&self.0).map(drop)?)
     }
@@ -92,7 +85,7 @@ impl CredentialStore for Store {
 
     async fn save(&self, credentials: StoredCredentials) -> Result<(), AuthError> {
         let (challenge, client_secret) = (self.challenge.clone(), self.client_secret.clone());
-        let record = Record { version: VERSION, challenge, client_secret, credentials };
+        let record = Record { challenge, client_secret, credentials };
         self.tokens.write(&record).map_err(unusable)
     }
 

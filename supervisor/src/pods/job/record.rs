@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use stell_kubernetes::{Access, Cluster};
 use stell_proto::Problem;
+use stell_proto::versioned::Format;
 use tokio::task::block_in_place;
 use tokio::time::sleep;
 
@@ -17,7 +18,7 @@ use crate::supervisor::Supervisor;
 use crate::turns::stored_setup;
 use crate::walls::worker::is_loss;
 
-const VERSION: u64 = 1;
+const FORMAT: Format = Format::new(1);
 /// Between tries to delete a Job from a cluster that does not answer.
 const PAUSES: [u64; 3] = [1, 4, 16];
 /// A cluster that has been out of reach for so long is taken to be gone.
@@ -25,7 +26,6 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Record {
-    v: u64,
     job: String,
     /// The top session, whose stored environment serves the kubeconfig's login program.
     session: String,
@@ -35,16 +35,7 @@ pub(super) struct Record {
 impl Record {
     pub(super) fn new(agent: &Agent, job: &str, access: &Access) -> Self {
         let session = agent.session.top().id.to_string();
-        Self { v: VERSION, job: job.to_owned(), session, access: access.clone() }
-    }
-
-    fn read(file: &Path) -> Result<Self, Problem> {
-        let bytes = fs::read(file).map_err(Problem::failed)?;
-        let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(Problem::failed)?;
-        match json["v"].as_u64() {
-            Some(VERSION) => serde_json::from_value(json).map_err(Problem::failed),
-            _ => Err(Problem::failed("it is from a newer version of stell")),
-        }
+        Self { job: job.to_owned(), session, access: access.clone() }
     }
 
     fn file(&self, supervisor: &Supervisor) -> PathBuf {
@@ -52,7 +43,7 @@ impl Record {
     }
 
     pub(super) fn save(&self, supervisor: &Supervisor) -> Result<(), Problem> {
-        let json = serde_json::to_vec(self).map_err(Problem::failed)?;
+        let json = serde_json::to_vec(&FORMAT.stamp(self)).map_err(Problem::failed)?;
         Ok(block_in_place(|| stell_store::replace_file(&self.file(supervisor), &json))?)
     }
 
@@ -113,11 +104,10 @@ fn folder(supervisor: &Supervisor) -> PathBuf {
 pub(crate) fn remove_leftovers(supervisor: &Arc<Supervisor>) {
     let files = fs::read_dir(folder(supervisor)).into_iter().flatten().flatten();
     for file in files.map(|it| it.path()).filter(|it| it.extension() == Some("json".as_ref())) {
-        match Record::read(&file) {
-            Ok(record) => drop(tokio::spawn(record.clear_away(supervisor.clone()))),
-            Err(problem) => {
-                tracing::warn!(file = %file.display(), %problem, "cannot read a record")
-            }
+        match FORMAT.read::<Record>(&file) {
+            Ok(Some(record)) => drop(tokio::spawn(record.clear_away(supervisor.clone()))),
+            Ok(None) => {}
+            Err(problem) => tracing::warn!(%problem, "a Job's record is passed over"),
         }
     }
 }
