@@ -40,17 +40,20 @@ struct Report<'a> {
 #[serde(untagged)]
 enum Supervisor<'a> {
     Running(&'a StatusResponse),
-    /// A script finds the same keys either way, and here they are null.
-    Absent {
-        version: (),
-        pid: (),
-        started: (),
-        turns: (),
-        listening: (),
-        directory: (),
-        user_home: (),
-        stell_home: (),
-    },
+    Absent(Nulls),
+}
+
+/// The keys of a `StatusResponse`, so that a script finds the same ones either way.
+#[derive(Default, Serialize)]
+struct Nulls {
+    version: (),
+    pid: (),
+    started: (),
+    turns: (),
+    listening: (),
+    directory: (),
+    user_home: (),
+    stell_home: (),
 }
 
 impl Client for Status {
@@ -58,20 +61,10 @@ impl Client for Status {
         let connector = target::connector()?;
         let connection = connector.find().await?;
         let status = connection.as_ref().map(Connection::status);
-        let absent = Supervisor::Absent {
-            version: (),
-            pid: (),
-            started: (),
-            turns: (),
-            listening: (),
-            directory: (),
-            user_home: (),
-            stell_home: (),
-        };
         let home = Some(connector.home()).filter(|_| connector.remote().is_none());
         let report = Report {
             running: status.is_some(),
-            supervisor: status.map_or(absent, Supervisor::Running),
+            supervisor: status.map_or(Supervisor::Absent(Nulls::default()), Supervisor::Running),
             remote: connector.remote().map(ToString::to_string),
             socket: home.map(Home::socket),
             token_file: home.map(Home::token_file),
@@ -103,5 +96,21 @@ impl Report<'_> {
         rows.iter().filter(|(_, value)| !value.is_empty()).try_for_each(|(name, value)| {
             output::line(format_args!("  {name:12} {}", clean(value, Shape::Exact)))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_absent_supervisor_has_the_keys_of_a_running_one_and_all_are_null() {
+        let json = |supervisor| serde_json::to_value(supervisor).unwrap();
+        let status = StatusResponse::default();
+        let running = json(Supervisor::Running(&status));
+        let keys = running.as_object().unwrap().keys().cloned();
+
+        let nulls = serde_json::Value::from_iter(keys.map(|key| (key, ())));
+        assert_eq!(json(Supervisor::Absent(Nulls::default())).to_string(), nulls.to_string());
     }
 }
