@@ -1,5 +1,7 @@
 //! Running a check, and saying what it showed.
 
+pub(crate) mod own;
+
 use std::path::{Component, Path};
 use std::time::Instant;
 
@@ -10,6 +12,7 @@ use stell_proto::v1::{Verdict, VerifyCompleted, VerifyStarted, WorkJudged};
 use stell_proto::worker::v1::{ExecuteRequest, Execution};
 use stell_workspace::{Delta, TreeId};
 
+use self::own::OwnCheck;
 use super::rebase::Work;
 use crate::shift::{Shift, Traces};
 use crate::walls::site::Kind;
@@ -34,6 +37,10 @@ const HARNESSES: [&str; 9] = [
 ];
 
 pub(crate) fn announcement(command: &str) -> String {
+    let command = OwnCheck::parse(command).map_or_else(
+        || command.to_owned(),
+        |own| format!("{} It is no command, so you cannot run it.", own.description()),
+    );
     format!(
         "When you finish, stell runs this check on your files, and your work counts only if it passes:\n\
          {command}\nIf you cannot go on, begin your last message with BLOCKED and say why."
@@ -121,7 +128,10 @@ async fn perform(
             if let Some((own, tree)) = swap {
                 shift.files().await.write(own, tree).await?;
             }
-            let result = execute(shift, &command, own).await?;
+            let result = match OwnCheck::parse(&command) {
+                Some(check) => execute_own(shift, &check, tree).await?,
+                None => execute(shift, &command, own).await?,
+            };
             // Also after a command that could not be started.
             if let Some((own, _)) = swap {
                 let mut files = shift.files().await;
@@ -145,6 +155,9 @@ async fn permit(shift: &Shift, command: &str) -> Result<Result<(), String>, Prob
     let (agent, run) = (&shift.agent, &shift.agent.run);
     if command.trim().is_empty() {
         return Ok(Err("The check is blank, and so would prove nothing.".to_owned()));
+    } else if OwnCheck::parse(command).is_some() {
+        // It asks for whatever it runs.
+        return Ok(Ok(()));
     } else if command == run.flags.verify
         || run.setup.settings.agents.verify.as_deref() == Some(command)
     {
@@ -158,6 +171,21 @@ async fn permit(shift: &Shift, command: &str) -> Result<Result<(), String>, Prob
     match hooks::before_check(shift, command).await? {
         Some(reason) => Ok(Err(reason)),
         None => shift.permit(command, Source::Model).await,
+    }
+}
+
+async fn execute_own(
+    shift: &Shift,
+    check: &OwnCheck,
+    tree: Option<TreeId>,
+) -> Result<(Verdict, String, Option<i32>), Problem> {
+    let Some(tree) = tree else {
+        return Ok((Verdict::Blocked, "There is no checkpoint of the files.".to_owned(), None));
+    };
+    // Boxed, so that no agent's future is the larger for it.
+    match Box::pin(check.run(shift, tree)).await {
+        Err(problem) if !is_loss(&problem) => Ok((Verdict::Blocked, problem.message, None)),
+        outcome => outcome.map(|(verdict, output)| (verdict, output, None)),
     }
 }
 
@@ -206,6 +234,7 @@ pub(crate) fn evidence(check: &VerifyCompleted) -> String {
         (Verdict::Pass, _) => return format!("`{command}` passed."),
         (Verdict::Blocked, _) => "could not run".to_owned(),
         (_, Some(status)) => format!("failed with exit status {status}"),
+        (_, None) if OwnCheck::parse(command).is_some() => "failed".to_owned(),
         (_, None) => "was killed".to_owned(),
     };
     // The cause is mostly at the end.
@@ -218,6 +247,10 @@ pub(crate) fn evidence(check: &VerifyCompleted) -> String {
 /// The changed files that the checks may be made of: those that they name, tests that were there
 /// before, and the files that set up a test run.
 pub(crate) fn own_files<'a>(commands: &[String], deltas: &'a [Delta]) -> Vec<&'a Path> {
+    let commands: Vec<_> = commands.iter().filter(|it| OwnCheck::parse(it).is_none()).collect();
+    if commands.is_empty() {
+        return Vec::new();
+    }
     let words = commands
         .iter()
         .flat_map(|it| it.split(|c: char| c.is_whitespace() || "'\";&|()<>=:".contains(c)));

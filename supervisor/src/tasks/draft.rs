@@ -8,6 +8,7 @@ use serde::Deserialize;
 use stell_proto::Problem;
 use stell_proto::v1::{AgentRole, Overrides, TaskCreated, TaskKind};
 
+use super::check::own::{self, OwnCheck};
 use super::roles;
 use crate::pods::choice;
 use crate::session::{Board, State};
@@ -42,6 +43,9 @@ pub(crate) struct Draft {
     /// Loaded at its start, for a workflow.
     #[schemars(skip)]
     pub(crate) skills: Option<Vec<String>>,
+    /// In place of `verify`. No text sets it.
+    #[serde(skip)]
+    pub(crate) own_check: Option<OwnCheck>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -106,6 +110,10 @@ pub(crate) fn enter(
             TaskKind::Unspecified if draft.background == Some(true) => TaskKind::Background,
             kind => kind,
         };
+        let verify = match &draft.own_check {
+            Some(check) => check.to_string(),
+            None => own::command(given(&draft.verify).unwrap_or_default())?,
+        };
         numbers.insert(id.clone(), task);
         entered.push(TaskCreated {
             task,
@@ -115,7 +123,7 @@ pub(crate) fn enter(
             index: index as u32,
             prompt: draft.prompt.clone(),
             depends_on,
-            verify: given(&draft.verify).unwrap_or_default().to_owned(),
+            verify,
             role: Some(role),
             model: model.or(roles_model).unwrap_or_default(),
             fork_seq: if draft.fork == Some(true) { state.summary.session.seq } else { 0 },

@@ -14,6 +14,7 @@ use super::{Nature, Tool, team};
 use crate::agent::Agent;
 use crate::session::{Board, Call, Stage, State, Task};
 use crate::shift::Shift;
+use crate::tasks::check::own;
 use crate::tasks::draft::{self, given};
 use crate::tasks::{self, report};
 use crate::worktrees::worktree;
@@ -139,7 +140,7 @@ fn revise(agent: &Agent, board: &Board, update: &Update) -> Result<TaskCreated, 
         prompt.clone_into(&mut terms.prompt);
     }
     if let Some(verify) = given(&update.verify) {
-        verify.clone_into(&mut terms.verify);
+        terms.verify = own::command(verify)?;
     }
     if let Some(model) = given(&update.model) {
         terms.model = draft::model(&agent.run.setup, &agent.run.flags, model)?;
