@@ -11,6 +11,7 @@
 
 mod arguments;
 mod binary;
+mod converter;
 mod disk;
 mod edit;
 mod error;

@@ -119,6 +119,7 @@ impl Workbench {
 }
 
 /// What a tool is given to run with.
+#[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
     pub(crate) bench: &'a Workbench,
     pub(crate) live: &'a (dyn Fn(&str) + Send + Sync),
@@ -127,10 +128,10 @@ pub(crate) struct Call<'a> {
 
 impl Call<'_> {
     /// Does blocking file work on a thread of its own, so that the runtime stays responsive.
-    pub(crate) async fn with_files(
+    pub(crate) async fn with_files<T: Send + 'static>(
         self,
-        work: impl FnOnce(&Files) -> Result<Output, Failure> + Send + 'static,
-    ) -> Result<Output, Failure> {
+        work: impl FnOnce(&Files) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
         let waiting = Arc::new(());
         let files = Files::new(self.bench.clone(), self.targets.clone(), Arc::downgrade(&waiting));
         match tokio::task::spawn_blocking(move || work(&files)).await {
