@@ -1,42 +1,72 @@
 //! The files of the built page.
 
-use std::borrow::Cow;
-use std::path::Path;
+use std::io::Read;
+use std::path::PathBuf;
 use std::{env, fs};
 
-use axum::http::header::CONTENT_TYPE;
-use axum::http::{StatusCode, Uri};
+use axum::http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
-use rust_embed::Embed;
+use flate2::bufread::GzDecoder;
 
 const INDEX: &str = "index.html";
 /// Holds the scripts and styles, and no view.
 const ASSETS: &str = "static/";
 
-/// A release build holds these. A debug build reads them from the source tree as they are asked for.
-#[derive(Embed)]
-#[folder = "page/dist"]
-#[allow_missing = true]
-struct Dist;
+/// Each file's name, and its content in gzip. `build.rs` writes it.
+static PACKED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
 
 /// A path that names no file is one of the page's own views.
-pub(crate) async fn serve(uri: Uri) -> Response {
+pub(crate) async fn serve(uri: Uri, headers: HeaderMap) -> Response {
     let path = uri.path().trim_start_matches('/');
     let names = [Some(path), (!path.starts_with(ASSETS)).then_some(INDEX)];
-    let Some((name, bytes)) = names.into_iter().flatten().find_map(|it| Some((it, read(it)?)))
-    else {
-        return (StatusCode::NOT_FOUND, "the page has no such file").into_response();
-    };
-    let media_type = mime_guess::from_path(name).first_raw().unwrap_or("application/octet-stream");
-    ([(CONTENT_TYPE, media_type)], bytes).into_response()
+    let found = names.into_iter().flatten().find_map(|name| {
+        let body = if cfg!(debug_assertions) { on_disk(name) } else { packed(name, &headers) }?;
+        let media_type = mime_guess::from_path(name).first_raw();
+        Some(([(CONTENT_TYPE, media_type.unwrap_or("application/octet-stream"))], body))
+    });
+    found.ok_or((StatusCode::NOT_FOUND, "the page has no such file")).into_response()
 }
 
-fn read(name: &str) -> Option<Cow<'static, [u8]>> {
+fn packed(name: &str, headers: &HeaderMap) -> Option<Response> {
+    let &(_, gzip) = PACKED.iter().find(|(known, _)| *known == name)?;
+    let accepted = headers.get(ACCEPT_ENCODING).and_then(|it| it.to_str().ok());
+    if accepted.is_some_and(|list| list.split(',').any(|coding| coding.trim() == "gzip")) {
+        return Some(([(CONTENT_ENCODING, "gzip")], gzip).into_response());
+    }
+    let mut bytes = Vec::new();
+    GzDecoder::new(gzip).read_to_end(&mut bytes).ok()?;
+    Some(bytes.into_response())
+}
+
+/// So that a change to the page shows without a new executable.
+fn on_disk(name: &str) -> Option<Response> {
     if name.split(['/', '\\']).any(|part| matches!(part, "" | "..")) {
         return None;
     }
-    match env::var_os("STELL_WEB_PAGE").filter(|_| cfg!(debug_assertions)) {
-        Some(folder) => fs::read(Path::new(&folder).join(name)).ok().map(Cow::Owned),
-        None => Dist::get(name).map(|file| file.data),
+    let in_source = || concat!(env!("CARGO_MANIFEST_DIR"), "/page/dist").into();
+    let folder = env::var_os("STELL_WEB_PAGE").map_or_else(in_source, PathBuf::from);
+    fs::read(folder.join(name)).ok().map(IntoResponse::into_response)
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::body::to_bytes;
+    use axum::http::HeaderValue;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_packed_file_is_unpacked_for_a_client_that_takes_no_gzip() {
+        let ask = |accepted| {
+            let headers = [(ACCEPT_ENCODING, HeaderValue::from_static(accepted))];
+            packed("static/index.js", &HeaderMap::from_iter(headers)).unwrap()
+        };
+        assert_eq!(ask("br, gzip").headers()[CONTENT_ENCODING], "gzip");
+
+        let plain = ask("identity");
+        assert!(!plain.headers().contains_key(CONTENT_ENCODING));
+        let bytes = to_bytes(plain.into_body(), usize::MAX).await.unwrap();
+        assert!(*bytes == *include_bytes!("../page/dist/static/index.js"));
     }
 }
