@@ -51,6 +51,10 @@ impl Schemas {
             required.extend((side == Side::Output && !may_be_absent(&field)).then(|| name.clone()));
             properties.insert(name, schema);
         }
+        // Generators take an object without properties for one that may have none.
+        if properties.is_empty() && !variants.is_empty() {
+            return json!({"oneOf": variants});
+        }
         let mut object = json!({"type": "object", "properties": properties});
         if !required.is_empty() {
             object["required"] = required.into();
