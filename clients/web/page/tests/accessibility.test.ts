@@ -15,7 +15,7 @@ test.for([
   ["light on a desktop", { ...DESKTOP, colorScheme: "light" }],
   ["dark on a phone", { ...PHONE, colorScheme: "dark" }],
 ] as const)("axe finds no serious fault in any view, %s", async ([, options]) => {
-  expect(views.size).toBe(16);
+  expect(views.size).toBe(18);
   const page = await world.open("/", options);
   for (const [name, address] of views) {
     // As a link does it, which is quicker than loading the page again.

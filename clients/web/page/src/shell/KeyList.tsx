@@ -7,7 +7,7 @@ const KEYS: Record<keyof typeof t.shortcuts, string[]> = {
   palette: [PALETTE_KEY],
   new: ["n"],
   next: ["j", "k"],
-  views: ["1 – 6"],
+  views: ["1 – 7"],
   approvals: ["a"],
   compose: ["/"],
   send: ["Enter"],

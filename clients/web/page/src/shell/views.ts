@@ -1,5 +1,7 @@
 import {
+  AppWindow,
   Blocks,
+  BookOpen,
   Brain,
   CalendarClock,
   ChartColumn,
@@ -19,6 +21,7 @@ import { type ComponentType, lazy } from "react";
 import type { Session } from "../api/schema";
 import { strings } from "../text/language";
 import AgentsView from "../views/agents/AgentsView";
+import BrowserView from "../views/browser/BrowserView";
 import ChangesView from "../views/changes/ChangesView";
 import InspectorView from "../views/inspector/InspectorView";
 import MemoryView from "../views/memory/MemoryView";
@@ -31,6 +34,7 @@ import TranscriptView from "../views/transcript/TranscriptView";
 import GoalsView from "../views/unattended/GoalsView";
 import InboxView from "../views/unattended/InboxView";
 import SchedulesView from "../views/unattended/SchedulesView";
+import WikiView from "../views/wiki/WikiView";
 
 export interface SessionProps {
   session: Session;
@@ -59,6 +63,7 @@ export const SESSION_VIEWS: View<SessionProps>[] = [
   { id: "inspector", icon: ListTree, title: strings<string>("Inspector", "检查器"), View: InspectorView },
   { id: "terminal", icon: SquareTerminal, title: strings<string>("Terminal", "终端"), View: TerminalView },
   { id: "replay", icon: History, title: strings<string>("Replay", "回放"), View: ReplayView },
+  { id: "browser", icon: AppWindow, title: strings<string>("Browser", "浏览器"), View: BrowserView },
 ];
 
 export const INBOX = { id: "inbox", icon: Inbox, title: strings<string>("Inbox", "收件箱"), View: InboxView };
@@ -72,6 +77,7 @@ export const GLOBAL_VIEWS: View<object>[] = [
     View: SchedulesView,
   },
   { id: "goals", icon: Target, title: strings<string>("Goals", "目标"), View: GoalsView },
+  { id: "wiki", icon: BookOpen, title: "Wiki", View: WikiView },
   { id: "memory", icon: Brain, title: strings<string>("Memory", "记忆"), View: MemoryView },
   { id: "setup", icon: Blocks, title: strings<string>("Set-up", "扩展"), View: SetupView },
   { id: "scenarios", icon: FlaskConical, title: strings<string>("Scenarios", "场景"), View: ScenariosView },

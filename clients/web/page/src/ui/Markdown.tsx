@@ -18,8 +18,11 @@ const ENTITIES: Record<string, string> = {
 const decoded = (text: string) =>
   text.replace(/&(amp|lt|gt|quot|#39|nbsp);/g, (all, name: string) => ENTITIES[name] ?? all);
 
-const all = (tokens: Token[]): ReactNode =>
-  tokens.map((token, index) => <Fragment key={index}>{one(token as MarkedToken)}</Fragment>);
+/** Draws the tokens that a kind of document has its own way with, and gives `undefined` for the others. */
+export type Dialect = (token: MarkedToken, inner: (tokens: Token[]) => ReactNode) => ReactNode;
+
+const all = (tokens: Token[], dialect?: Dialect): ReactNode =>
+  tokens.map((token, index) => <Fragment key={index}>{one(token as MarkedToken, dialect)}</Fragment>);
 
 function link(href: string, children: ReactNode): ReactNode {
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span title={href}>{children}</span>;
@@ -30,11 +33,11 @@ function link(href: string, children: ReactNode): ReactNode {
   );
 }
 
-function table({ header, rows }: Tokens.Table): ReactNode {
+function table({ header, rows }: Tokens.Table, dialect?: Dialect): ReactNode {
   const cells = (Cell: "th" | "td", row: Tokens.TableCell[]) =>
     row.map((cell, index) => (
       <Cell key={index} style={{ textAlign: cell.align ?? undefined }}>
-        {all(cell.tokens)}
+        {all(cell.tokens, dialect)}
       </Cell>
     ));
   return (
@@ -53,10 +56,10 @@ function table({ header, rows }: Tokens.Table): ReactNode {
   );
 }
 
-function list({ ordered, start, items }: Tokens.List): ReactNode {
+function list({ ordered, start, items }: Tokens.List, dialect?: Dialect): ReactNode {
   const children = items.map((item, index) => (
     <li key={index} className={`*:[p+*]:mt-2 ${item.task ? "-ml-5 list-none" : ""}`}>
-      {all(item.tokens)}
+      {all(item.tokens, dialect)}
     </li>
   ));
   const look = "space-y-1 pl-6 marker:text-muted";
@@ -69,10 +72,12 @@ function list({ ordered, start, items }: Tokens.List): ReactNode {
   );
 }
 
-function one(token: MarkedToken): ReactNode {
+function one(token: MarkedToken, dialect?: Dialect): ReactNode {
+  const own = dialect?.(token, (tokens) => all(tokens, dialect));
+  if (own !== undefined) return own;
   switch (token.type) {
     case "paragraph":
-      return <p>{all(token.tokens)}</p>;
+      return <p>{all(token.tokens, dialect)}</p>;
     case "heading":
       return (
         <p
@@ -80,7 +85,7 @@ function one(token: MarkedToken): ReactNode {
           aria-level={2}
           className={`pt-1 font-semibold ${token.depth < 3 ? "text-[1.1em]" : ""}`}
         >
-          {all(token.tokens)}
+          {all(token.tokens, dialect)}
         </p>
       );
     case "code":
@@ -88,11 +93,11 @@ function one(token: MarkedToken): ReactNode {
     case "blockquote":
       return (
         <blockquote className="space-y-2 border-l-2 border-edge pl-3 text-muted">
-          {all(token.tokens)}
+          {all(token.tokens, dialect)}
         </blockquote>
       );
     case "list":
-      return list(token);
+      return list(token, dialect);
     case "checkbox": {
       const Box = token.checked ? SquareCheck : Square;
       return (
@@ -104,21 +109,21 @@ function one(token: MarkedToken): ReactNode {
       );
     }
     case "table":
-      return table(token);
+      return table(token, dialect);
     case "hr":
       return <hr />;
     case "br":
       return <br />;
     case "strong":
-      return <strong className="font-semibold">{all(token.tokens)}</strong>;
+      return <strong className="font-semibold">{all(token.tokens, dialect)}</strong>;
     case "em":
-      return <em>{all(token.tokens)}</em>;
+      return <em>{all(token.tokens, dialect)}</em>;
     case "del":
-      return <del>{all(token.tokens)}</del>;
+      return <del>{all(token.tokens, dialect)}</del>;
     case "codespan":
       return <code className="rounded bg-hover px-1 py-px text-[0.86em]">{token.text}</code>;
     case "link":
-      return link(token.href, all(token.tokens));
+      return link(token.href, all(token.tokens, dialect));
     // Fetching a picture would tell its host whatever the model has put into the address.
     case "image":
       return link(
@@ -129,7 +134,7 @@ function one(token: MarkedToken): ReactNode {
         </>,
       );
     case "text":
-      return token.tokens ? all(token.tokens) : decoded(token.text);
+      return token.tokens ? all(token.tokens, dialect) : decoded(token.text);
     case "escape":
       return token.text;
     case "html":
@@ -139,10 +144,12 @@ function one(token: MarkedToken): ReactNode {
   }
 }
 
-function rendered(text: string): ReactNode {
+function rendered(text: string, dialect?: Dialect): ReactNode {
   const plain = <p className="whitespace-pre-wrap">{text}</p>;
   try {
-    return text.length > LONGEST ? plain : all(new Lexer({ gfm: true, breaks: true }).lex(text));
+    // A message's lines end where they should, and a document's are wrapped.
+    const lexer = new Lexer({ gfm: true, breaks: !dialect });
+    return text.length > LONGEST ? plain : all(lexer.lex(text), dialect);
   } catch {
     // It is nested too deeply for the stack.
     return plain;
@@ -152,10 +159,12 @@ function rendered(text: string): ReactNode {
 /** Markdown as elements. HTML in it stays text, and nothing in it is fetched. */
 export const Markdown = memo(function Markdown({
   text,
+  dialect,
   className = "",
 }: {
   text: string;
+  dialect?: Dialect;
   className?: string;
 }) {
-  return <div className={`min-w-0 space-y-2.5 wrap-anywhere ${className}`}>{rendered(text)}</div>;
+  return <div className={`min-w-0 space-y-2.5 wrap-anywhere ${className}`}>{rendered(text, dialect)}</div>;
 });

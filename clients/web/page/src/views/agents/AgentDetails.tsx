@@ -11,6 +11,7 @@ import { Topic } from "../parts/Details";
 import { Facts, Paths } from "../parts/Facts";
 import { Fold } from "../parts/Fold";
 import { VerdictBadge } from "../parts/Verdicts";
+import { Pictures } from "../transcript/Pictures";
 import { standingOf } from "./Standing";
 import { t } from "./strings";
 import { elapsed, type Member } from "./team";
@@ -72,6 +73,11 @@ export function AgentDetails({ member, team, root, now }: Props) {
             <Link className="link" href={sessionPath(session, "terminal")}>
               {t.terminal}
             </Link>
+            {activity?.hasBrowsed && (
+              <Link className="link" href={sessionPath(session, "browser")}>
+                {t.browser}
+              </Link>
+            )}
             <Act
               small
               look="danger"
@@ -104,6 +110,11 @@ export function AgentDetails({ member, team, root, now }: Props) {
       {end?.evidence && (
         <Topic title={t.evidence}>
           <Code wrap text={printed(end.evidence)} className="max-h-72" />
+        </Topic>
+      )}
+      {activity && activity.screenshots.length > 0 && (
+        <Topic title={t.screenshots}>
+          <Pictures images={activity.screenshots} alt={t.screenshot} />
         </Topic>
       )}
       {end?.note && <Note>{end.note}</Note>}

@@ -1,4 +1,12 @@
-import type { Event, TaskCreated, TaskEnded, TaskOffered, Usage, VerifyCompleted } from "../../api/schema";
+import type {
+  Event,
+  Image,
+  TaskCreated,
+  TaskEnded,
+  TaskOffered,
+  Usage,
+  VerifyCompleted,
+} from "../../api/schema";
 
 /** `turn` lies under the others, and is all that shows while an agent waits for its subagents. */
 export type SpanKind = "turn" | "model" | "tool" | "check" | "user";
@@ -31,6 +39,8 @@ export interface Activity {
   spans: Span[];
   tasks: Task[];
   checks: VerifyCompleted[];
+  hasBrowsed: boolean;
+  screenshots: Image[];
   tokens: number;
   /** Null once a request has no price. */
   cost: number | null;
@@ -58,6 +68,8 @@ function fold(events: readonly Event[]): Activity {
     spans: [],
     tasks: [],
     checks: [],
+    hasBrowsed: false,
+    screenshots: [],
     tokens: 0,
     cost: 0,
     calls: 0,
@@ -124,6 +136,10 @@ function fold(events: readonly Event[]): Activity {
       case "tool.completed":
       case "tool.failed":
         it.calls++;
+        if (type === "tool.completed" && data.tool.startsWith("browser_")) {
+          it.hasBrowsed = true;
+          it.screenshots.push(...data.images);
+        }
         close(`call ${data.call_id}`);
         close(`question ${data.call_id}`);
         break;

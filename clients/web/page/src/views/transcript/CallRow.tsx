@@ -1,4 +1,6 @@
 import {
+  AppWindow,
+  BookOpen,
   Brain,
   FilePen,
   FilePlus,
@@ -43,6 +45,8 @@ const ICONS: [string, LucideIcon][] = [
   ["git_", GitBranch],
   ["web_", Globe],
   ["http_", Globe],
+  ["browser_", AppWindow],
+  ["wiki_", BookOpen],
   ["mcp__", Plug],
   ["ask_", MessageCircleQuestion],
   ["remember", Brain],
@@ -86,6 +90,22 @@ function LiveOutput({ call }: { call: Call }) {
   );
 }
 
+/** A screenshot shows without a click, and a page that was opened leads to the browser. */
+function Browsing({ call: { tool, progress, images, session }, live }: { call: Call; live: boolean }) {
+  const isOpened = live && tool === "browser_open" && progress === "done";
+  if (images.length === 0 && !isOpened) return null;
+  return (
+    <div className="mt-1 mb-2 flex flex-col items-start gap-1.5 md:ml-5.5">
+      <Pictures large images={images} alt={t.screenshot} />
+      {isOpened && (
+        <Link href={sessionPath(session, "browser")} className="text-xs font-medium text-accent">
+          {t.watch}
+        </Link>
+      )}
+    </div>
+  );
+}
+
 function Request({ call, edit }: { call: Call; edit?: Line[] }) {
   const given = argumentsOf(call.arguments);
   const { command, plan, path } = given;
@@ -105,11 +125,12 @@ export function CallRow({ call, live }: { call: Call; live: boolean }) {
   const { tool, progress, output } = call;
   const edit = useMemo(() => editOf(tool, call.arguments), [tool, call.arguments]);
   const isSettled = progress === "done" || progress === "failed";
+  const isBrowsing = tool.startsWith("browser_");
   return (
     <>
       <Disclosure
         icon={ICONS.find(([start]) => tool.startsWith(start))?.[1] ?? Wrench}
-        label={LABELS.get(tool) ?? tool.replace(/^git_/, "git ").replace(/^mcp__(.+?)__/, "$1: ")}
+        label={LABELS.get(tool) ?? tool.replace(/^(git|browser)_/, "$1 ").replace(/^mcp__(.+?)__/, "$1: ")}
         detail={(tool === "exit_plan_mode" ? call.summary.replace(/^#+ /, "") : call.summary) || " "}
         code={!IN_WORDS.includes(tool)}
         marks={<Marks call={call} edit={edit} />}
@@ -125,7 +146,7 @@ export function CallRow({ call, live }: { call: Call; live: boolean }) {
             {output && !(edit && progress === "done") && (
               <Code wrap text={printed(output).trimEnd()} className="max-h-80" />
             )}
-            <Pictures images={call.images} />
+            {!isBrowsing && <Pictures images={call.images} />}
             <Link
               href={sessionPath(call.session, "inspector", { seq: call.seq })}
               className="self-end py-0.5 text-xs text-muted hover:text-accent"
@@ -135,6 +156,7 @@ export function CallRow({ call, live }: { call: Call; live: boolean }) {
           </>
         )}
       </Disclosure>
+      {isBrowsing && <Browsing call={call} live={live} />}
       {live && progress === "running" && <LiveOutput call={call} />}
       {call.answer && (
         <p className="my-2 ml-auto w-fit max-w-[85%] rounded-2xl bg-hover px-3.5 py-2 text-base whitespace-pre-wrap wrap-anywhere">

@@ -1,7 +1,13 @@
 import type { Image } from "../../api/schema";
 import { t } from "./strings";
 
-export function Pictures({ images }: { images: Image[] }) {
+interface Props {
+  images: Image[];
+  alt?: string;
+  large?: boolean;
+}
+
+export function Pictures({ images, alt = t.image, large }: Props) {
   if (images.length === 0) return null;
   return (
     <div className="flex flex-wrap gap-2">
@@ -11,8 +17,8 @@ export function Pictures({ images }: { images: Image[] }) {
           <a key={index} href={address} target="_blank" rel="noreferrer">
             <img
               src={address}
-              alt={t.image}
-              className="h-32 max-w-full min-w-8 rounded-lg border object-contain"
+              alt={alt}
+              className={`max-w-full min-w-8 rounded-lg border object-contain ${large ? "h-48" : "h-32"}`}
             />
           </a>
         );
