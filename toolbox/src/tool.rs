@@ -43,6 +43,8 @@ pub struct Inspection {
 pub enum Risk {
     Read(Vec<String>),
     Write(Vec<String>),
+    /// Reads the first, to write the second.
+    Convert([String; 2]),
     Command {
         line: String,
         /// The model's reason for asking to run outside the sandbox.
@@ -95,6 +97,7 @@ impl Risk {
     pub fn paths(&self) -> &[String] {
         match self {
             Self::Read(paths) | Self::Write(paths) => paths,
+            Self::Convert(paths) => paths,
             Self::Command { .. } => &[],
         }
     }

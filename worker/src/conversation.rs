@@ -56,6 +56,7 @@ impl Touch {
     pub(crate) fn of(call: &ToolCall) -> Self {
         match stell_toolbox::inspect(&call.tool, &call.arguments).map(|call| call.risk) {
             Ok(Risk::Write(paths)) => Self::Wrote(paths),
+            Ok(Risk::Convert([_, product])) => Self::Wrote(vec![product]),
             Ok(Risk::Read(mut paths)) if call.tool == "read_file" => {
                 paths.pop().map_or(Self::Nothing, Self::Read)
             }

@@ -54,6 +54,10 @@ pub(crate) fn acts<'a>(call: &'a Call<'a>, script: &'a Script) -> Vec<Act<'a>> {
     match &call.effect {
         Effect::Read(targets) => acts.extend(files(targets).map(Act::Read)),
         Effect::Write(targets) => acts.extend(files(targets).map(Act::Write)),
+        Effect::Convert { source, product } => {
+            acts.extend(files(std::slice::from_ref(source)).map(Act::Read));
+            acts.extend(files(std::slice::from_ref(product)).map(Act::Write));
+        }
         Effect::Command { line, escalate } => {
             let line = line.trim_matches([' ', '\t', '\n']);
             acts.push(Act::Line(line));

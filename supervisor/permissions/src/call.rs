@@ -25,6 +25,11 @@ pub enum Source {
 pub enum Effect {
     Read(Vec<Target>),
     Write(Vec<Target>),
+    /// Reads one file to write another.
+    Convert {
+        source: Target,
+        product: Target,
+    },
     /// Runs a command line; outside the sandbox if `escalate` gives a reason to.
     Command {
         line: String,

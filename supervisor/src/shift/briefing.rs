@@ -41,7 +41,11 @@ pub(crate) fn system_text(agent: &Agent) -> Result<String, Problem> {
 /// The instructions that are news to an agent which makes this call. They are read from the user's
 /// checkout, since the supervisor opens nothing in a worktree.
 pub(crate) fn deeper_instructions(agent: &Agent, effect: &Effect) -> Vec<InstructionsLoaded> {
-    let (Effect::Read(targets) | Effect::Write(targets)) = effect else { return Vec::new() };
+    let targets = match effect {
+        Effect::Read(targets) | Effect::Write(targets) => &targets[..],
+        Effect::Convert { product, .. } => std::slice::from_ref(product),
+        _ => return Vec::new(),
+    };
     let touched = targets.iter().filter_map(|it| it.real.strip_prefix(&agent.site.workspace).ok());
     let seen = agent.session.read(|state| state.intake.instructions.clone());
     let found = agent.run.setup.instructions_for(&Vec::from_iter(touched), &seen);

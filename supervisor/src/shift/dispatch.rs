@@ -172,7 +172,11 @@ impl Shift {
         effect: &Effect,
         reach: &Reach,
     ) -> Result<(), Problem> {
-        let targets = if let Effect::Write(targets) = effect { &targets[..] } else { &[] };
+        let targets = match effect {
+            Effect::Write(targets) => &targets[..],
+            Effect::Convert { product, .. } => std::slice::from_ref(product),
+            _ => &[],
+        };
         let inside = targets
             .iter()
             .filter_map(|target| target.real.strip_prefix(&self.agent.site.workspace).ok());

@@ -81,6 +81,9 @@ pub(super) fn subject(tool: &str, effect: &Effect) -> String {
         Effect::Read(targets) | Effect::Write(targets) => {
             some_of(targets.iter().map(|target| target.real.display()), usize::MAX)
         }
+        Effect::Convert { source, product } => {
+            format!("{} from {}", product.real.display(), source.real.display())
+        }
         Effect::Command { line, .. } => line.clone(),
         Effect::Connect { host, port } => format!("{host}:{port}"),
         Effect::Submit { method, host, port } => format!("{method} to {host}:{port}"),
