@@ -67,7 +67,8 @@ impl Bench {
         let workspace = PathBuf::from(assignment.workspace);
         let directory = PathBuf::from(assignment.directory);
         let tools =
-            Workbench::new(workspace.clone(), directory.clone(), assignment.environment, walls);
+            Workbench::new(workspace.clone(), directory.clone(), assignment.environment, walls)
+                .with_browser(assignment.browser.map(PathBuf::from));
         Ok(Self { workspace, directory, hidden, tools, kernel })
     }
 

@@ -50,6 +50,7 @@ impl Worker {
             || io::Result::Ok((net::UnixStream::pair()?, net::UnixStream::pair()?, io::pipe()?));
         let ((requests, stdin), (kernel, stdout), (errors, stderr)) =
             pipes().map_err(Problem::failed)?;
+        let browser = site.setup.settings.browser.executable(&site.setup.user_home);
         let assignment = Assignment {
             workspace: text(&site.workspace),
             directory: text(&site.directory),
@@ -57,6 +58,7 @@ impl Worker {
             unsearchable: site.unsearchable()?.patterns(),
             policy: serde_json::to_string(&(runner.tier(), &policy)).map_err(Problem::failed)?,
             environment: environment.clone(),
+            browser: browser.map(|program| program.to_string_lossy().into_owned()),
         };
         let (directory, stdio) =
             (site.workspace.clone(), [stdin.into(), stdout.into(), stderr.into()]);

@@ -1,0 +1,96 @@
+//! Markdown as the HTML that `print.css` and `tidy.lua` expect.
+
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
+use regex::Regex;
+
+/// What front matter may give, in the order in which it is shown.
+const FIELDS: [&str; 4] = ["title", "subtitle", "author", "date"];
+
+static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\A---[ \t]*\r?\n([A-Za-z_-]+:(?s:.*?))\n---[ \t]*(?:\r?\n|\z)")
+        .expect("the pattern is valid")
+});
+
+static LONE_IMAGE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"<p>(<img src="[^"]*" alt="([^"]*)"[^>]*>)</p>"#).expect("the pattern is valid")
+});
+
+pub(crate) fn from_markdown(markdown: &str) -> String {
+    let mut page = String::new();
+    let mut body = markdown;
+    // The parser's own front matter may stand anywhere, and would swallow a slide between two rules.
+    if let Some(found) = FRONT_MATTER.captures(markdown) {
+        body = &markdown[found[0].len()..];
+        for field in FIELDS {
+            let Some(value) = value_of(field, &found[1]) else { continue };
+            page.push_str(&format!(r#"<div data-field="{field}">"#));
+            html::push_html(&mut page, [Event::Text(value.into())].into_iter());
+            page.push_str("</div>\n");
+        }
+    }
+
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_FOOTNOTES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_TASKLISTS;
+    let mut notes = Vec::new();
+    let events = Parser::new_ext(body, options).map(|event| match event {
+        Event::TaskListMarker(is_done) => Event::Text(if is_done { "☑ " } else { "☐ " }.into()),
+        Event::FootnoteReference(name) => {
+            let n = number(&mut notes, &name);
+            Event::Html(format!(r##"<sup><a href="#note-{n}">{n}</a></sup>"##).into())
+        }
+        Event::Start(Tag::FootnoteDefinition(name)) => {
+            let n = number(&mut notes, &name);
+            Event::Html(format!(r#"<div class="footnote" id="note-{n}" data-number="{n}">"#).into())
+        }
+        Event::End(TagEnd::FootnoteDefinition) => Event::Html("</div>\n".into()),
+        other => other,
+    });
+    html::push_html(&mut page, events);
+    LONE_IMAGE.replace_all(&page, "<figure>${1}<figcaption>${2}</figcaption></figure>").into_owned()
+}
+
+fn value_of<'a>(field: &str, front_matter: &'a str) -> Option<&'a str> {
+    let mut lines = front_matter.lines();
+    let value = lines.find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))?.trim();
+    let within = |quote: char| value.strip_prefix(quote)?.strip_suffix(quote);
+    Some(within('"').or_else(|| within('\'')).unwrap_or(value)).filter(|value| !value.is_empty())
+}
+
+/// Footnotes are numbered as they first appear.
+fn number(notes: &mut Vec<String>, name: &str) -> usize {
+    let name = name.to_lowercase();
+    let known = notes.iter().position(|note| *note == name);
+    1 + known.unwrap_or_else(|| {
+        notes.push(name);
+        notes.len() - 1
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn front_matter_is_text_and_counts_only_at_the_start() {
+        let page = from_markdown("---\r\nlang: en\r\ntitle: \"A <b>: c\"\r\n---\r\nOne\r\n");
+        assert_eq!(page, "<div data-field=\"title\">A &lt;b&gt;: c</div>\n<p>One</p>\n");
+        assert!(from_markdown("One\n\n---\nNote: kept\n\n---\n").contains("Note: kept"));
+    }
+
+    #[test]
+    fn an_image_on_its_own_is_a_figure_and_one_in_a_sentence_is_not() {
+        assert!(from_markdown("![Sales](a.png)").contains("<figcaption>Sales</figcaption>"));
+        assert!(!from_markdown("See ![Sales](a.png)").contains("<figure>"));
+    }
+
+    #[test]
+    fn a_footnote_keeps_its_number() {
+        let page = from_markdown("a[^y] b[^x]\n\n[^x]: X\n\n[^y]: Y\n");
+        assert!(page.contains(r##"b<sup><a href="#note-2">2</a></sup>"##), "{page}");
+        assert!(page.contains("data-number=\"2\">\n<p>X</p>"), "{page}");
+    }
+}

@@ -1,0 +1,139 @@
+//! A picture of one page, by Poppler, after LibreOffice has made a PDF of an Office file.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use bstr::ByteSlice;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::{Format, Press, Problem, Program};
+use crate::text;
+
+const POPPLER: &str = "install Poppler, with `apt install poppler-utils` or `brew install poppler`";
+const PDFINFO: Program = Program { name: "pdfinfo", install: POPPLER };
+const PDFTOPPM: Program = Program { name: "pdftoppm", install: POPPLER };
+const LIBREOFFICE: Program = Program {
+    name: "LibreOffice (soffice)",
+    install: "install it, with `apt install libreoffice-writer libreoffice-calc \
+        libreoffice-impress python3` or `brew install --cask libreoffice`",
+};
+const MAC_APP: &str = "/Applications/LibreOffice.app/Contents/MacOS/soffice";
+
+const PDF: &str = "document.pdf";
+/// Even noise of this size is small enough for a model, as a JPEG.
+const PIXELS: &str = "1400";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
+
+#[derive(Debug)]
+pub(crate) struct Rendered {
+    pub(crate) picture: Vec<u8>,
+    pub(crate) media_type: &'static str,
+    pub(crate) pages: usize,
+}
+
+impl Press<'_> {
+    /// `page` counts from 1.
+    pub(crate) async fn render(
+        &self,
+        document: &[u8],
+        format: Format,
+        page: usize,
+    ) -> Result<Rendered, Problem> {
+        let (pdftoppm, pdfinfo) = (self.require(&PDFTOPPM)?, self.require(&PDFINFO)?);
+        match format {
+            Format::Pdf => self.put(PDF, document).await?,
+            _ => self.export(document, format).await?,
+        }
+        let mut command = self.command(&pdfinfo);
+        command.arg(PDF);
+        let about = self.run(PDFINFO.name, command).await?;
+        let count = |line: &str| line.strip_prefix("Pages:")?.trim().parse::<usize>().ok();
+        let pages = about.lines().rev().find_map(count).unwrap_or(0);
+        if page > pages {
+            let all = text::count(pages, format.unit());
+            return Err(Problem::content(format!("it has only {all}")));
+        }
+
+        let draw = |kind: &str| {
+            let (mut command, page) = (self.command(&pdftoppm), page.to_string());
+            command.args([kind, "-singlefile", "-f", page.as_str(), "-l", page.as_str()]);
+            match format {
+                // A sheet is one page of any size, which could not be read if it were shrunk.
+                Format::Xlsx => command.args(["-r", "110", "-W", PIXELS, "-H", PIXELS]),
+                _ => command.args(["-scale-to", PIXELS]),
+            };
+            command.args([PDF, "page"]);
+            self.run(PDFTOPPM.name, command)
+        };
+        draw("-png").await?;
+        let picture = self.take("page.png").await?;
+        if crate::image_type(&picture).is_ok() {
+            return Ok(Rendered { picture, media_type: "image/png", pages });
+        }
+        draw("-jpeg").await?;
+        Ok(Rendered { picture: self.take("page.jpg").await?, media_type: "image/jpeg", pages })
+    }
+
+    async fn export(&self, document: &[u8], format: Format) -> Result<(), Problem> {
+        let kind = format.extension();
+        // LibreOffice would show any other bytes as text, or as whatever else they are.
+        if !document.starts_with(b"PK\x03\x04") || document.find(b"[Content_Types].xml").is_none() {
+            return Err(Problem::content(format!("it is encrypted, damaged or no .{kind} file")));
+        }
+        let app = || Some(PathBuf::from(MAC_APP)).filter(|app| app.exists());
+        let soffice = self.find("soffice").or_else(|| self.find("libreoffice")).or_else(app);
+        let soffice = soffice.ok_or_else(|| LIBREOFFICE.missing())?;
+
+        let source = format!("document.{kind}");
+        self.put(&source, document).await?;
+        self.put("kit.py", include_str!("kit.py")).await?;
+        tokio::fs::create_dir_all(self.path("profile/user")).await?;
+        self.put("profile/user/registrymodifications.xcu", include_str!("office.xcu")).await?;
+        let mut command = self.exporter(&soffice, &source, format);
+        // It leaves its own temporary files behind.
+        command.env("TMPDIR", self.folder.path());
+        let printed = match self.run("LibreOffice", command).await {
+            Ok(_) if self.path(PDF).exists() => return Ok(()),
+            Ok(printed) | Err(Problem::Failed { printed, .. }) => printed,
+            Err(other) => return Err(other),
+        };
+        Err(Problem::content(format!(
+            "LibreOffice could not open it. It may be damaged; if not, ask the user to {}\n{}",
+            LIBREOFFICE.install,
+            super::abridged(&printed)
+        )))
+    }
+
+    /// `soffice` stops unless it can make a Unix socket in `/tmp`, which most sandboxes refuse. Its
+    /// library needs none, but has to be called from somewhere.
+    fn exporter(&self, soffice: &Path, source: &str, format: Format) -> Command {
+        let (filter, options) = match format {
+            Format::Xlsx => ("calc", r#"{"SinglePageSheets":{"type":"boolean","value":"true"}}"#),
+            Format::Pptx => {
+                ("impress", r#"{"ExportHiddenSlides":{"type":"boolean","value":"true"}}"#)
+            }
+            Format::Docx | Format::Pdf => ("writer", "{}"),
+        };
+        let url = |name: &str| {
+            let path = self.path(name);
+            format!("file://{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED))
+        };
+        if let Some((library, python)) = library_beside(soffice).zip(self.find("python3")) {
+            let mut command = self.command(&python);
+            command.args(["-I", "kit.py"]).arg(library);
+            command.args([url("profile"), url(source), url(PDF)]).arg(options);
+            return command;
+        }
+        let mut command = self.command(soffice);
+        command.arg(format!("-env:UserInstallation={}", url("profile")));
+        command.args(["--headless", "--norestore", "--convert-to"]);
+        command.arg(format!("pdf:{filter}_pdf_Export:{options}")).arg(source);
+        command
+    }
+}
+
+fn library_beside(soffice: &Path) -> Option<PathBuf> {
+    let real = soffice.canonicalize().ok()?;
+    let libraries = ["libsofficeapp.so", "libmergedlo.so"].map(|name| real.with_file_name(name));
+    libraries.into_iter().find(|library| library.exists())
+}

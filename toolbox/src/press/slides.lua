@@ -1,0 +1,214 @@
+-- Deals blocks onto slides so that none overflows, which pandoc leaves to the author. Lengths are
+-- in points, and follow the sizes in the reference document.
+
+local stringify = pandoc.utils.stringify
+local HEIGHT, WIDTH, LINE, GAP = 258, 630, 21.6, 7
+local CODE_LINE, CELL_LINE = 14.4, 16.5
+
+local function lines(text, size, width)
+  local ems = 0
+  for _, code in utf8.codes(text) do ems = ems + (code >= 0x1100 and 1 or 0.52) end
+  return math.max(1, math.ceil(ems * size / width))
+end
+
+local function is_list(block) return block.t == "BulletList" or block.t == "OrderedList" end
+
+local function is_picture(block)
+  local only = (block.t == "Para" or block.t == "Plain") and #block.content == 1 and block.content[1]
+  return block.t == "Figure" or only and only.t == "Image"
+end
+
+local function height(blocks, width)
+  local sum = 0
+  for _, block in ipairs(blocks) do
+    if is_list(block) then
+      for _, item in ipairs(block.content) do sum = sum + height(item, width - 27) end
+    else
+      sum = sum + lines(stringify(block), 18, width) * LINE + GAP
+    end
+  end
+  return sum
+end
+
+-- Pandoc sets code as large as prose, where few lines of it fit.
+local function code(rows)
+  local runs = {}
+  for index, row in ipairs(rows) do
+    local text = row:gsub("[&<>]", { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;" })
+    runs[index] = '<a:r><a:rPr sz="1200"><a:solidFill><a:schemeClr val="tx2"/></a:solidFill>'
+      .. '<a:latin typeface="Courier New"/></a:rPr><a:t>' .. text:gsub("%c", "") .. "</a:t></a:r>"
+  end
+  local xml = table.concat(runs, '<a:br><a:rPr sz="1200"/></a:br>')
+  return pandoc.Para { pandoc.RawInline("openxml", xml) }
+end
+
+local function row_height(row, columns)
+  local most = 1
+  for index, cell in ipairs(row.cells) do
+    -- Pandoc 2 makes all columns equal.
+    local share = PANDOC_VERSION[1] > 2 and columns[index] and columns[index][2] or 1 / #row.cells
+    most = math.max(most, lines(stringify(cell.contents), 13.5, WIDTH * share - 15))
+  end
+  return most * CELL_LINE + 8
+end
+
+local deck, title = pandoc.List(), {}
+-- The slide being filled, if there is one: its blocks, its speaker's notes and the height in use.
+local slide
+
+local function finish()
+  if not slide then return end
+  deck:insert(#title > 0 and pandoc.Header(2, title) or pandoc.HorizontalRule())
+  deck:extend(slide.blocks)
+  deck:extend(slide.notes)
+  slide = nil
+end
+
+local function open()
+  slide = slide or { blocks = pandoc.List(), notes = pandoc.List(), used = 0 }
+end
+
+-- Goes on to another slide with the same title, unless this one is empty or has that much room.
+local function make_room(needed)
+  if slide and slide.used > 0 and slide.used + needed > HEIGHT then finish() end
+  open()
+end
+
+local function put(block, needed)
+  slide.blocks:insert(block)
+  slide.used = slide.used + needed
+end
+
+-- Puts `items` in as few blocks as fit. `make` gets those of one block, and how many came before.
+local function deal(items, measure, extra, make)
+  local taken, needed, before = {}, extra, 0
+  for index, item in ipairs(items) do
+    local own = measure(item)
+    if index == 1 then make_room(needed + own) end
+    if #taken > 0 and slide.used + needed + own > HEIGHT then
+      put(make(taken, before), needed)
+      finish()
+      open()
+      taken, needed, before = {}, extra, index - 1
+    end
+    taken[#taken + 1], needed = item, needed + own
+  end
+  make_room(#taken == 0 and needed or 0)
+  put(make(taken, before), needed)
+end
+
+-- The layout for a table or a picture has room for two lines above it.
+local function clear_for_exhibit()
+  if slide and slide.used > 2 * (LINE + GAP) then finish() end
+  open()
+  if slide.used > 0 then slide.used = 2 * (LINE + GAP) end
+end
+
+local function place_table(grid)
+  local rows, head = pandoc.List(), 0
+  for _, body in ipairs(grid.bodies) do rows:extend(body.head .. body.body) end
+  rows:extend(grid.foot.rows)
+  local function measure(row) return row_height(row, grid.colspecs) end
+  for _, row in ipairs(grid.head.rows) do head = head + measure(row) end
+  clear_for_exhibit()
+  deal(rows, measure, head, function(taken)
+    local body = { attr = pandoc.Attr(), body = taken, head = {}, row_head_columns = 0 }
+    return pandoc.Table(grid.caption, grid.colspecs, grid.head, { body }, pandoc.TableFoot())
+  end)
+  slide.used = HEIGHT
+end
+
+local function place_picture(picture)
+  local has_prose = slide and slide.used > 2 * (LINE + GAP) and slide.used < HEIGHT / 1.5
+  if has_prose and height(slide.blocks, WIDTH / 2 - 15) <= HEIGHT then
+    local column = function(blocks) return pandoc.Div(blocks, { class = "column" }) end
+    local columns = { column(slide.blocks), column { picture } }
+    slide.blocks = pandoc.List { pandoc.Div(columns, { class = "columns" }) }
+  else
+    clear_for_exhibit()
+    slide.blocks:insert(picture)
+  end
+  slide.used = HEIGHT
+end
+
+-- A slide cannot have a picture within a line, so those of a paragraph go after its words.
+local function part_pictures(block)
+  if block.t ~= "Para" and block.t ~= "Plain" then return { block } end
+  local parts = pandoc.List()
+  local words = block:walk { Image = function(image)
+    parts:insert(pandoc.Para { image })
+    return {}
+  end }
+  if stringify(words):match("%S") then parts:insert(1, words) end
+  return parts
+end
+
+local function place(block, level)
+  if block.t == "Header" and block.level <= level then
+    finish()
+    title = block.content
+    if block.level == level then open() else deck:insert(pandoc.Header(1, title)) end
+  elseif block.t == "Header" then
+    make_room(2 * (LINE + GAP))
+    put(pandoc.Para { pandoc.Strong(block.content) }, LINE + GAP)
+  elseif block.t == "HorizontalRule" then
+    finish()
+    title = {}
+  elseif block.t == "Div" and block.classes:includes("notes") then
+    open()
+    slide.notes:insert(block)
+  elseif block.t == "Div" and block.classes:includes("columns") then
+    make_room(HEIGHT)
+    put(block, HEIGHT)
+  elseif block.t == "Table" then
+    place_table(block)
+  elseif is_picture(block) then
+    place_picture(block)
+  elseif block.t == "CodeBlock" then
+    local rows = {}
+    for row in (block.text .. "\n"):gmatch("(.-)\n") do rows[#rows + 1] = row end
+    deal(rows, function(row) return lines(row, 14, WIDTH) * CODE_LINE end, GAP, code)
+  elseif is_list(block) then
+    deal(block.content, function(item) return height(item, WIDTH - 27) end, 0, function(items, before)
+      if block.t == "BulletList" then return pandoc.BulletList(items) end
+      return pandoc.OrderedList(items, pandoc.ListAttributes(block.start + before, "Decimal", "Period"))
+    end)
+  else
+    local needed = height({ block }, WIDTH)
+    make_room(needed)
+    put(block, needed)
+  end
+end
+
+local function unwrap(div)
+  local kept = div.classes:find_if(function(class)
+    return class == "notes" or class == "columns" or class == "column"
+  end)
+  return kept and div or div.content
+end
+
+-- Pandoc would set it larger than the rest, and far to the right.
+local function quotation(quote)
+  return quote.content:walk { Para = function(words) return pandoc.Para { pandoc.Emph(words.content) } end }
+end
+
+local function lay_out(document)
+  local blocks, meta, counts = document.blocks, document.meta, { 0, 0 }
+  for _, block in ipairs(blocks) do
+    if block.t == "Header" and block.level <= 2 then counts[block.level] = counts[block.level] + 1 end
+  end
+  local level = counts[2] > 0 and 2 or 1
+  if level == 2 and not meta.title and blocks[1].t == "Header" and blocks[1].level == 1 then
+    meta.title = blocks:remove(1).content
+    if blocks[1] and blocks[1].t == "Para" and not is_picture(blocks[1]) and height({ blocks[1] }, WIDTH) < 60 then
+      meta.subtitle = blocks:remove(1).content
+    end
+  end
+  for _, block in ipairs(blocks) do
+    for _, part in ipairs(part_pictures(block)) do place(part, level) end
+  end
+  finish()
+  return pandoc.Pandoc(deck, meta)
+end
+
+return { { Div = unwrap, BlockQuote = quotation }, { Pandoc = lay_out } }
