@@ -78,6 +78,16 @@ impl Outlet {
     }
 }
 
+/// The way into a pen's private loopback, which opens no port on the machine.
+#[derive(Clone, Debug)]
+pub struct Loopback(pub(crate) Arc<Line>);
+
+impl Loopback {
+    pub async fn connect(&self, port: u16) -> io::Result<TcpStream> {
+        connect_inside(self.0.clone(), port).await
+    }
+}
+
 /// Listens on the machine's 127.0.0.1: at `port` if that is free, and otherwise at any.
 pub(crate) fn listen_outside(port: u16) -> io::Result<std::net::TcpListener> {
     let listen = |port| std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port));

@@ -38,6 +38,7 @@ pub use builtin::{git_control_files, protected, secrets};
 pub use error::Error;
 pub use explain::Denial;
 pub use folder::remove_tree;
+pub use forward::Loopback;
 pub use job::{Input, Job, JobLaunch};
 pub use level::{Level, Tier, TierChoice};
 pub use limits::{Enforcer, Limits};

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tokio::process::{Child, Command};
 use tokio::sync::Mutex;
 
-use crate::forward::{Forwards, Outlet};
+use crate::forward::{Forwards, Loopback, Outlet};
 use crate::transport::Line;
 use crate::wire::{Assignment, Opened, Order, Role, Setup};
 use crate::{
@@ -146,6 +146,11 @@ impl Pen {
     /// Whether its processes have a loopback of their own.
     pub fn has_private_network(&self) -> bool {
         self.facts.setup.has_private_network()
+    }
+
+    /// That loopback, if they have one.
+    pub fn loopback(&self) -> Option<Loopback> {
+        self.has_private_network().then(|| Loopback(self.control.clone()))
     }
 
     /// What `TMPDIR` must be for a process under `policy`.
