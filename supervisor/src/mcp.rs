@@ -2,13 +2,16 @@
 //!
 //! A project's agents share each `server`, and its `link`: a confined `process`, or a `remote`.
 //! The `offer` is what a session's model is told of them, and a `call` is how it uses one.
+//! Those that are forged or imported are `packages`, whose HTTP is reached through a `hatch`.
 
 mod call;
 pub(crate) mod declarations;
 mod folder;
+mod hatch;
 mod hosts;
 mod link;
 mod offer;
+pub(crate) mod packages;
 mod process;
 mod prompts;
 pub(crate) mod remote;
@@ -23,6 +26,7 @@ use std::sync::{Arc, Mutex};
 use futures::future::join_all;
 use stell_mcp::ServerSettings;
 use stell_proto::Problem;
+use tokio::task::block_in_place;
 
 pub(crate) use self::call::{effect, run};
 use self::folder::Folder;
@@ -82,6 +86,21 @@ impl Servers {
         let servers: Vec<_> =
             lock(&self.0).values().filter(|it| it.folder.path == path).cloned().collect();
         join_all(servers.iter().map(|server| server.stop())).await;
+    }
+
+    /// Ends a package's servers in every project, and removes its code and what they have kept.
+    pub(crate) async fn uninstall(&self, project: &Project, name: &str, digest: &str) {
+        let is_its =
+            |_: &Folder, it: &mut Arc<Server>| it.settings.package.as_deref() == Some(digest);
+        let servers: Vec<_> = lock(&self.0).extract_if(.., is_its).map(|(_, it)| it).collect();
+        join_all(servers.iter().map(|server| server.stop())).await;
+        block_in_place(|| {
+            let here = Folder::new(project, name, "");
+            for folder in servers.iter().map(|server| &server.folder).chain([&here]) {
+                stell_sandbox::remove_tree(&folder.path);
+            }
+            packages::Shelf::of(&project.home).uninstall(digest);
+        });
     }
 }
 

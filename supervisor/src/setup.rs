@@ -30,7 +30,7 @@ use stell_workspace::Location;
 
 pub(crate) use self::environment::Variables;
 use self::extensions::Finder;
-pub(crate) use self::masking::{masked, masked_text, masked_words};
+pub(crate) use self::masking::{masked, masked_text, masked_words, names_secret};
 pub(crate) use self::project::Project;
 pub(crate) use self::save::{edit_settings, save_setting};
 pub(crate) use self::serve::Serve;

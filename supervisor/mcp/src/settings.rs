@@ -13,6 +13,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(60);
 const CALL_TIMEOUT: Duration = Duration::from_secs(300);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(600);
 const LONGEST_NAME: usize = 100;
+const DIGEST_DIGITS: usize = 64;
 
 /// One server. Text keeps its `${VARIABLE}`s until the server starts, so that no secret is in what
 /// is shown, stored or trusted. The comments on the fields go into docs/reference/settings.md.
@@ -29,6 +30,10 @@ pub struct ServerSettings {
     /// command; for a URL, `http` and then `sse`.
     #[serde(skip_serializing_if = "is_default")]
     pub transport: Option<Transport>,
+    /// The digest of the [package](../mcp-sharing.md#accepted-servers) with its code, as written by
+    /// `stell mcp accept`. Such a server gets none of the `allow_*` of `[sandbox]`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub package: Option<String>,
 
     /// The program of a server on stdio.
     #[serde(skip_serializing_if = "is_default")]
@@ -159,6 +164,11 @@ impl ServerSettings {
         self.enabled_tools.as_deref().is_none_or(has) && !has(&self.disabled_tools)
     }
 
+    /// Whether its command serves HTTP, as only a package's can.
+    pub fn serves_http(&self) -> bool {
+        self.package.is_some() && self.command.is_some() && self.transport == Some(Transport::Http)
+    }
+
     /// Says what is wrong with settings that were not read from a file.
     pub fn check(&self) -> Result<(), String> {
         let name = &self.name;
@@ -172,9 +182,15 @@ impl ServerSettings {
     }
 
     fn check_values(&self) -> Result<(), String> {
+        let is_digest =
+            |it: &str| it.len() == DIGEST_DIGITS && it.bytes().all(|b| b.is_ascii_hexdigit());
+        if self.package.as_deref().is_some_and(|package| !is_digest(package)) {
+            return Err("has a package that is no digest; `stell mcp accept` writes one".into());
+        }
         match (&self.command, &self.url, self.transport) {
             (Some(_), Some(_), _) => return Err("has both a command and a url; keep one".into()),
             (Some(command), None, None | Some(Transport::Stdio)) if !command.is_empty() => {}
+            (Some(_), None, _) if self.serves_http() => {}
             (None, Some(url), None | Some(Transport::Http | Transport::Sse)) => {
                 if !["http://", "https://", "${"].iter().any(|start| url.starts_with(start)) {
                     return Err(format!("has the url {url:?}, which is not http:// or https://"));

@@ -50,7 +50,8 @@ pub fn pack(package: &Package) -> Result<Vec<u8>, Problem> {
 /// It also takes what an ordinary `tar` makes of a package's folder, compressed or not.
 pub fn unpack(archive: &[u8]) -> Result<Unpacked, Problem> {
     if archive.len() > MAX_PACKED_BYTES {
-        return Err(oversized());
+        let limit = MAX_PACKED_BYTES >> 20;
+        return Err(Problem::invalid(format!("the archive has over {limit} MiB")));
     }
     let mut inflated = Vec::new();
     let tar = if archive.starts_with(&GZIP_MAGIC) {
@@ -65,11 +66,6 @@ pub fn unpack(archive: &[u8]) -> Result<Unpacked, Problem> {
     let (mut files, left_out) = read(tar)?;
     while strip_top_folder(&mut files) {}
     Ok(Unpacked { package: Package::new(files)?, left_out })
-}
-
-/// The refusal of an archive of over [`MAX_PACKED_BYTES`].
-pub fn oversized() -> Problem {
-    Problem::invalid(format!("the archive has over {} MiB", MAX_PACKED_BYTES >> 20))
 }
 
 fn read(tar: &[u8]) -> Result<(Vec<File>, BTreeSet<String>), Problem> {

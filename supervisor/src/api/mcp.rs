@@ -69,8 +69,9 @@ impl McpService for Api {
     ) -> Reply<RemoveMcpServerResponse> {
         let RemoveMcpServerRequest { caller, name } = request.into_inner();
         let setup = self.setup_of(caller)?;
+        let package = mcp::packages::namesake(&setup, &name).and_then(|server| server.package);
         let Some(file) = block_in_place(|| declarations::remove(&setup.project, &name))? else {
-            self.0.mcp.named(&setup, &name)?;
+            self.0.mcp.named(&setup, &name).map_err(|it| self.unless_draft(&name, it))?;
             return Err(Problem::invalid(format!(
                 "{name:?} is not declared in stell's own settings"
             ))
@@ -78,6 +79,9 @@ impl McpService for Api {
             .into());
         };
         self.0.mcp.stop(&setup.project, &name).await;
+        if let Some(digest) = package {
+            self.0.mcp.uninstall(&setup.project, &name, &digest).await;
+        }
         Ok(RemoveMcpServerResponse { file: text(&file) }.into())
     }
 

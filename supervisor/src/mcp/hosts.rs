@@ -51,7 +51,8 @@ const REGISTRIES: [Registry; 2] = [
     },
 ];
 
-/// Its own `allow_hosts`, and the registries of the runner that its command line has.
+/// Its own `allow_hosts`, and the registries of the runner that its command line has. A package
+/// cannot name one: that would be a grant outside its list of them.
 pub(super) fn granted(settings: &ServerSettings, setup: &Setup) -> Result<Vec<String>, Problem> {
     for host in &settings.allow_hosts {
         host.parse::<HostPattern>().map_err(Problem::invalid)?;
@@ -65,11 +66,11 @@ pub(super) fn granted(settings: &ServerSettings, setup: &Setup) -> Result<Vec<St
     };
     let mut hosts = settings.allow_hosts.clone();
     for registry in REGISTRIES.iter().filter(is_used) {
-        let variables = setup.variables().iter().chain(&settings.env);
+        let may_name = settings.package.is_none();
+        let variables = setup.variables().iter().chain(settings.env.iter().filter(|_| may_name));
         let mut lines: Vec<_> = variables.map(|(name, value)| format!("{name}={value}")).collect();
-        lines.extend(
-            words.windows(2).filter(|pair| pair[0].starts_with("--")).map(|pair| pair.join("=")),
-        );
+        let flags = words.windows(2).filter(|pair| may_name && pair[0].starts_with("--"));
+        lines.extend(flags.map(|pair| pair.join("=")));
         let files = registry.files.iter().map(|file| absolute(file, "/", &setup.user_home));
         for text in files.filter_map(|file| fs::read_to_string(file).ok()) {
             // In uv's `[[index]]` tables the key is `url`.

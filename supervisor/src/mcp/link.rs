@@ -4,10 +4,13 @@ use std::future;
 use std::sync::Arc;
 
 use stell_mcp::{Connection, Error, Greeting, Inventory, ServerSettings};
+use stell_package::PACKAGE_DIR;
 use tokio::time::{Instant, timeout_at};
 
-use super::process::Confined;
+use super::hatch::Hatch;
+use super::process::{self, Confined};
 use super::{Server, remote};
+use crate::paths::text;
 use crate::setup::Setup;
 use crate::supervisor::Supervisor;
 
@@ -15,6 +18,7 @@ use crate::supervisor::Supervisor;
 pub(crate) struct Link {
     pub(super) connection: Connection,
     pub(super) process: Option<Confined>,
+    _hatch: Option<Hatch>,
 }
 
 impl Link {
@@ -25,14 +29,16 @@ impl Link {
     ) -> Result<(Self, Inventory), Error> {
         let settings = &expanded(&server.settings, setup)?;
         let deadline = Instant::now() + settings.start_timeout();
-        let late = |_| Err(Error::TimedOut(settings.start_timeout()));
-        let with_inventory =
-            async |connection: Connection| Ok((connection.inventory().await?, connection));
+        let late = || Error::TimedOut(settings.start_timeout());
+        let with_inventory = async |connection: Connection| {
+            Ok::<_, Error>((connection.inventory().await?, connection))
+        };
         if settings.url.is_some() {
             let remote = remote::of(&server.settings, setup)?;
             let start = async { with_inventory(remote.connect(server.log.clone()).await?).await };
-            let (inventory, connection) = timeout_at(deadline, start).await.unwrap_or_else(late)?;
-            return Ok((Self { connection, process: None }, inventory));
+            let (inventory, connection) =
+                timeout_at(deadline, start).await.map_err(|_| late())??;
+            return Ok((Self { connection, process: None, _hatch: None }, inventory));
         }
 
         let attempt = async |greeting| {
@@ -40,11 +46,20 @@ impl Link {
                 Confined::spawn(server, settings, supervisor, setup).await?;
             let start = async {
                 let log = server.log.clone();
-                with_inventory(Connection::over_pipes(output, input, greeting, log).await?).await
+                if !settings.serves_http() {
+                    let connection = Connection::over_pipes(output, input, greeting, log).await?;
+                    return Ok((with_inventory(connection).await?, None));
+                }
+                let hatch = Hatch::open(process.loopback()?, output, input, log.clone())?;
+                let connection = tokio::select! {
+                    connection = hatch.connect(settings, &server.folder.path, log) => connection?,
+                    error = process.death() => return Err(error),
+                };
+                Ok((with_inventory(connection).await?, Some(hatch)))
             };
-            match timeout_at(deadline, start).await.unwrap_or_else(late) {
-                Ok((inventory, connection)) => {
-                    Ok((Self { connection, process: Some(process) }, inventory))
+            match timeout_at(deadline, start).await.unwrap_or_else(|_| Err(late())) {
+                Ok(((inventory, connection), hatch)) => {
+                    Ok((Self { connection, process: Some(process), _hatch: hatch }, inventory))
                 }
                 Err(error) => {
                     let error = process.diagnose(error).await;
@@ -60,7 +75,9 @@ impl Link {
         };
         match attempt(first).await {
             // The greeting itself may be what it died of.
-            Err(Error::Broken(_)) if Instant::now() < deadline => attempt(second).await,
+            Err(Error::Broken(_)) if Instant::now() < deadline && !settings.serves_http() => {
+                attempt(second).await
+            }
             outcome => outcome,
         }
     }
@@ -85,6 +102,9 @@ pub(super) fn expanded(settings: &ServerSettings, setup: &Setup) -> Result<Serve
     let root = || setup.project.location.root.to_string_lossy().into_owned();
     let variable = |name: &str| match name {
         "CLAUDE_PROJECT_DIR" | "STELL_PROJECT_DIR" => Some(root()),
+        PACKAGE_DIR if settings.package.is_some() => {
+            process::code(settings, setup).as_deref().map(text)
+        }
         _ => setup.variables().get(name).cloned(),
     };
     settings.expanded(variable).map_err(|unset| Error::Failed(unset.to_string()))

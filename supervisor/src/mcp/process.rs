@@ -1,5 +1,6 @@
 //! A server's process, in a pen of its own. It may do what an agent's commands may, and what its
-//! own grants add. Its package cache is its own too, since agents can poison theirs.
+//! own grants add. Its package cache is its own too, since agents can poison theirs. A server that
+//! is a package has only its own grants, and can read its code.
 
 use std::ffi::OsString;
 use std::io;
@@ -10,12 +11,13 @@ use std::time::Duration;
 use stell_mcp::{Confinement, Error, Log, ServerSettings};
 use stell_proto::Problem;
 use stell_proto::v1::{Caller, Overrides};
-use stell_sandbox::{Launch, Level, Pen, Policy, Process, Program, absolute};
+use stell_sandbox::{Launch, Level, Loopback, Pen, Policy, Process, Program, absolute};
 use tokio::net::unix::pipe;
 use tokio::time::timeout;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
-use super::{Server, hosts};
+use super::packages::{self, Shelf};
+use super::{Server, hatch, hosts};
 use crate::paths::text;
 use crate::setup::{Setup, Variables};
 use crate::supervisor::Supervisor;
@@ -69,6 +71,11 @@ impl Confined {
         let mut policy = site.policy(level.max(Level::Workspace));
         let mut environment = pen::variables(&pen, &policy, &site);
         environment.extend(own_variables(&site, &policy).into_iter().chain(settings.env.clone()));
+        if settings.serves_http() {
+            pen.loopback().ok_or_else(shared_loopback)?;
+            environment.extend(hatch::variables());
+        }
+        policy.read_only.extend(code(settings, setup));
         if level == Level::ReadOnly {
             let own = settings.allow_write.iter().map(|path| absolute(path, &root, home));
             policy.writable = own.chain([site.setup.project.caches()]).collect();
@@ -112,6 +119,10 @@ impl Confined {
         tracker.close();
         let reader = (tracker, reader);
         Ok((Self { pen, process, policy, unguarded, proxy, log, reader }, output, input))
+    }
+
+    pub(super) fn loopback(&self) -> Result<Loopback, Error> {
+        self.pen.loopback().ok_or_else(|| Error::Failed(shared_loopback().message))
     }
 
     /// Waits until it has ended, and says why.
@@ -182,13 +193,39 @@ fn site(server: &Server, settings: &ServerSettings, agents: &Setup) -> Result<Si
     (setup.project.location, setup.project.folder) =
         (project.location.clone(), server.folder.path.clone());
     let mut sandbox = agents.settings.sandbox.clone();
+    let mut granted = settings;
+    if let Some(code) = code(settings, agents) {
+        packages::require_outside_home(settings, agents)?;
+        if !code.is_dir() {
+            let code = code.display();
+            return Err(Problem::failed(format!(
+                "its code is not in {code}; remove it, and import it"
+            )));
+        }
+        (sandbox.allow_read, sandbox.allow_write) = (vec![code], Vec::new());
+        (sandbox.allow_ports, sandbox.allow_env) = (Vec::new(), Vec::new());
+        sandbox.allow_hosts.clear();
+        // As in its review, no variable's value can name a runner.
+        granted = &server.settings;
+    }
     sandbox.allow_read.extend_from_slice(&settings.allow_read);
     sandbox.allow_write.extend_from_slice(&settings.allow_write);
     sandbox.allow_ports.extend_from_slice(&settings.allow_ports);
     sandbox.allow_env.extend_from_slice(&settings.allow_env);
-    sandbox.allow_hosts.extend(hosts::granted(settings, agents)?);
+    sandbox.allow_hosts.extend(hosts::granted(granted, agents)?);
     setup.settings.sandbox = sandbox;
     Site::of_checkout(Arc::new(setup), server.folder.path.join("tmp"))
+}
+
+/// The folder with a package's files.
+pub(super) fn code(settings: &ServerSettings, setup: &Setup) -> Option<PathBuf> {
+    settings.package.as_deref().map(|package| Shelf::of(&setup.project.home).files(package))
+}
+
+fn shared_loopback() -> Problem {
+    Problem::failed(
+        "it serves HTTP, which other users of this machine could reach: only the sandbox's full tier, below full-access, gives it a loopback of its own",
+    )
 }
 
 fn own_variables(site: &Site, policy: &Policy) -> Variables {

@@ -70,10 +70,14 @@ fn masked_under(name: &str, text: &str) -> String {
     if is_secret(name, text) { MASK.to_owned() } else { masked_text(text) }
 }
 
-fn is_secret(name: &str, value: &str) -> bool {
+/// Whether what has this name is a secret, and not the place of one.
+pub(crate) fn names_secret(name: &str) -> bool {
     let name = name.to_lowercase();
-    is_secret_variable(&name)
-        && !POINTERS.iter().any(|ending| name.ends_with(ending))
+    is_secret_variable(&name) && !POINTERS.iter().any(|ending| name.ends_with(ending))
+}
+
+fn is_secret(name: &str, value: &str) -> bool {
+    names_secret(name)
         && !value.contains("${")
         // It leaves alone a value that is short, or names a variable or a file.
         && Secrets::knowing([value.to_owned()]).are_in(value)
