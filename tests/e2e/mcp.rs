@@ -8,6 +8,7 @@ mod lifetime;
 mod official;
 mod remote;
 mod runners;
+mod sharing;
 mod tool_list;
 
 use crate::harness::*;

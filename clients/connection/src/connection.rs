@@ -14,6 +14,7 @@ use stell_proto::v1::goal_service_client::GoalServiceClient;
 use stell_proto::v1::inbox_service_client::InboxServiceClient;
 use stell_proto::v1::insight_service_client::InsightServiceClient;
 use stell_proto::v1::job_service_client::JobServiceClient;
+use stell_proto::v1::mcp_package_service_client::McpPackageServiceClient;
 use stell_proto::v1::mcp_service_client::McpServiceClient;
 use stell_proto::v1::memory_service_client::MemoryServiceClient;
 use stell_proto::v1::plugin_service_client::PluginServiceClient;
@@ -129,6 +130,7 @@ impl Connection {
         insight: InsightServiceClient,
         jobs: JobServiceClient,
         mcp: McpServiceClient,
+        mcp_packages: McpPackageServiceClient,
         memory: MemoryServiceClient,
         plugins: PluginServiceClient,
         providers: ProviderServiceClient,
