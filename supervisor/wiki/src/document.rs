@@ -1,0 +1,205 @@
+//! A page's Markdown, cut into blocks.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
+
+use crate::files::Digest;
+use crate::link::Spot;
+
+/// What GitHub understands.
+const DIALECT: Options = Options::ENABLE_TABLES
+    .union(Options::ENABLE_FOOTNOTES)
+    .union(Options::ENABLE_STRIKETHROUGH)
+    .union(Options::ENABLE_TASKLISTS)
+    .union(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
+
+#[derive(Debug, Default)]
+pub(crate) struct Document {
+    pub(crate) text: String,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) headings: Vec<Heading>,
+}
+
+/// The least that has one author: a paragraph, a heading, a fence, an item of a list, a row of a table.
+#[derive(Debug, Default)]
+pub(crate) struct Block {
+    pub(crate) line: u32,
+    span: Range<usize>,
+    /// What it says, however it is wrapped or marked up, without where its links lead.
+    pub(crate) words: String,
+    /// Each with its line.
+    pub(crate) links: Vec<(u32, String)>,
+    pub(crate) mentions: Vec<(u32, Spot)>,
+    pub(crate) fences: Vec<Fence>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Fence {
+    pub(crate) line: u32,
+    pub(crate) language: String,
+    pub(crate) code: String,
+    pub(crate) is_closed: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Heading {
+    pub(crate) line: u32,
+    pub(crate) span: Range<usize>,
+    pub(crate) is_title: bool,
+    pub(crate) text: String,
+    pub(crate) anchor: String,
+}
+
+impl Document {
+    pub(crate) fn parse(text: String) -> Self {
+        let (mut blocks, mut headings) = (Vec::<Block>::new(), Vec::<Heading>::new());
+        let line_ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+        let (mut depth, mut is_in_heading, mut is_in_fence) = (0, false, false);
+        for (event, span) in Parser::new_ext(&text, DIALECT).into_offset_iter() {
+            let line = line_ends.partition_point(|end| *end < span.start) as u32 + 1;
+            match (&event, depth) {
+                (Event::Start(Tag::List(_) | Tag::Table(_)) | Event::End(_), 0) => continue,
+                (_, 0) => blocks.push(Block { line, span: span.clone(), ..Block::default() }),
+                _ => {}
+            }
+            let Some(block) = blocks.last_mut() else { continue };
+            block.take(&event, line);
+            match event {
+                Event::Start(tag) => {
+                    depth += 1;
+                    if let Tag::Heading { level, .. } = tag {
+                        let is_title = level as usize == 1;
+                        headings.push(Heading { line, span, is_title, ..Heading::default() });
+                        is_in_heading = true;
+                    } else if let Tag::CodeBlock(CodeBlockKind::Fenced(info)) = tag {
+                        block.fences.push(Fence::new(line, &info, &text[span]));
+                        is_in_fence = true;
+                    }
+                }
+                Event::End(tag) => {
+                    depth -= 1;
+                    is_in_heading &= !matches!(tag, TagEnd::Heading(_));
+                    is_in_fence = false;
+                }
+                Event::Text(words) | Event::Code(words) => {
+                    let fence = block.fences.last_mut().filter(|_| is_in_fence);
+                    let heading = headings.last_mut().filter(|_| is_in_heading);
+                    if let Some(open) =
+                        fence.map(|it| &mut it.code).or(heading.map(|it| &mut it.text))
+                    {
+                        open.push_str(&words);
+                    }
+                }
+                _ => {}
+            }
+        }
+        give_anchors(&mut headings);
+        Self { text, blocks, headings }
+    }
+
+    pub(crate) fn title(&self) -> Option<&str> {
+        self.headings.iter().find(|heading| heading.is_title).map(|heading| &*heading.text)
+    }
+
+    /// A block as it is written.
+    pub(crate) fn source(&self, block: &Block) -> &str {
+        self.text[block.span.clone()].trim_end()
+    }
+
+    /// HTML can make anchors too.
+    pub(crate) fn has_anchor(&self, anchor: &str) -> bool {
+        let lower = anchor.to_lowercase();
+        self.headings.iter().any(|heading| heading.anchor == lower)
+            || self.text.contains(&format!("=\"{anchor}\""))
+    }
+}
+
+impl Block {
+    pub(crate) fn digest(&self) -> Digest {
+        let links = self.links.iter().map(|(_, link)| &**link);
+        Digest::of(&links.chain([&*self.words]).collect::<Vec<_>>().join("\n"))
+    }
+
+    fn take(&mut self, event: &Event<'_>, line: u32) {
+        let words = &mut self.words;
+        match event {
+            Event::Start(Tag::Link { link_type: LinkType::Email, .. }) => {}
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                self.links.push((line, dest_url.to_string()));
+            }
+            Event::Start(Tag::Heading { level, .. }) => {
+                words.push_str(&"#".repeat(*level as usize))
+            }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => words.push_str(info),
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => words.push('*'),
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => words.push_str("**"),
+            Event::Start(Tag::Strikethrough) | Event::End(TagEnd::Strikethrough) => words.push('~'),
+            Event::Code(code) => {
+                words.extend(["`", &**code, "`"]);
+                self.mentions.extend(Spot::mentioned_in(code).map(|spot| (line, spot)));
+            }
+            Event::Text(text)
+            | Event::Html(text)
+            | Event::InlineHtml(text)
+            | Event::FootnoteReference(text) => words.push_str(text),
+            Event::TaskListMarker(is_done) => words.push_str(if *is_done { "[x]" } else { "[ ]" }),
+            Event::Rule => words.push_str("---"),
+            // An item of a list has paragraphs or not, by the blank lines around it.
+            _ if words.is_empty() || words.ends_with(' ') => {}
+            _ => words.push(' '),
+        }
+    }
+}
+
+impl Fence {
+    fn new(line: u32, info: &str, source: &str) -> Self {
+        let language = info.split_whitespace().next().unwrap_or_default().to_lowercase();
+        let last = source.trim_end().lines().skip(1).last().unwrap_or_default();
+        let is_closed = last.ends_with("```") || last.ends_with("~~~");
+        Self { line, language, code: String::new(), is_closed }
+    }
+}
+
+fn give_anchors(headings: &mut [Heading]) {
+    let mut seen = HashMap::<String, u32>::new();
+    for heading in headings {
+        let mut anchor = heading.text.to_lowercase().replace(' ', "-");
+        anchor.retain(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
+        let earlier = seen.entry(anchor.clone()).or_default();
+        heading.anchor = if *earlier == 0 { anchor } else { format!("{anchor}-{earlier}") };
+        *earlier += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn digests(text: &str) -> Vec<Digest> {
+        Document::parse(text.into()).blocks.iter().map(Block::digest).collect()
+    }
+
+    #[test]
+    fn a_formatter_changes_no_block_and_an_edit_only_its_own() {
+        let page = "# T\n\nOne *two*\n[three](a).\n\n* x\n* y\n\n|a|b|\n|-|-|\n|1|2|\n";
+        let formatted = "T\n=\n\nOne _two_ [three][r].\n\n- x\n\n- y\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n[r]: a\n";
+        assert_eq!(digests(page).len(), 6);
+        assert_eq!(digests(page), digests(formatted));
+        for (from, to) in [("(a)", "(b)"), ("*two*", "two"), ("* y", "* z"), ("|2|", "|3|")] {
+            let pairs = digests(page).into_iter().zip(digests(&page.replace(from, to)));
+            assert_eq!(pairs.filter(|(old, new)| old != new).count(), 1, "{from}");
+        }
+    }
+
+    #[test]
+    fn code_holds_no_links_or_headings_and_anchors_are_githubs() {
+        let text = "# The `a.b` Part!\n\n```sh\n# no [link](x)\n```\n\n## The a.b part\n\n`[no](y)` [z](z)";
+        let document = Document::parse(text.into());
+        let anchors: Vec<_> = document.headings.iter().map(|it| &*it.anchor).collect();
+        let links: Vec<_> = document.blocks.iter().flat_map(|it| it.links.clone()).collect();
+        assert_eq!(anchors, ["the-ab-part", "the-ab-part-1"]);
+        assert_eq!(links, [(9, "z".to_owned())]);
+    }
+}

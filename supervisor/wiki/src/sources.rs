@@ -1,0 +1,118 @@
+//! What a page is made from, and what has become of that.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use crate::document::Block;
+use crate::files::steps_to;
+use crate::link::{Spot, Target};
+use crate::plan::{Entry, Plan};
+use crate::record::Source;
+use crate::wiki::{Page, Wiki};
+
+/// Files that are read in search of one that is gone.
+const MAX_CANDIDATES: usize = 200;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    Edited,
+    Added,
+    Removed,
+    Moved { to: String },
+}
+
+impl Wiki<'_> {
+    /// The files that the plan gives a page.
+    pub(crate) fn files_of(&self, entry: &Entry) -> BTreeSet<&str> {
+        let files = entry.sources.iter().flat_map(|source| self.files.at(source));
+        files.filter(|path| !self.folder.holds(path)).collect()
+    }
+
+    /// What the blocks of the page at `path` cite outside the wiki.
+    pub(crate) fn cited(&self, path: &str, blocks: &[Block]) -> Vec<Spot> {
+        let links = blocks.iter().flat_map(|block| &block.links);
+        let linked = links.filter_map(|(_, link)| Target::of(link, path).spot());
+        let mentioned = blocks.iter().flat_map(|block| &block.mentions).map(|(_, it)| it.clone());
+        let is_source = |it: &Spot| self.files.is_file(&it.path) && !self.folder.holds(&it.path);
+        linked.chain(mentioned).filter(is_source).collect()
+    }
+
+    /// For the record of a page that has these blocks.
+    pub(crate) fn sources(&self, entry: &Entry, blocks: &[Block]) -> BTreeSet<Source> {
+        let (own, cited) =
+            (self.files_of(entry), self.cited(&self.folder.page(&entry.name), blocks));
+        let others = cited.iter().filter(|spot| !own.contains(spot.path.as_str()));
+        let others = others.filter_map(|spot| Some((spot.path.as_str(), Some(spot.lines()?))));
+        let source = |(path, lines): (&str, _)| Source {
+            path: path.to_owned(),
+            lines,
+            digest: self.files.digest(path, lines),
+        };
+        own.iter().map(|path| (*path, None)).chain(others).map(source).collect()
+    }
+
+    /// Since the page was written, by path.
+    pub(crate) fn changes(&self, page: &Page<'_>) -> BTreeMap<String, Change> {
+        let Some((entry, record)) = page.entry.zip(page.record) else { return BTreeMap::new() };
+        let known = record.sources.iter().filter(|it| it.lines.is_none());
+        let known: BTreeSet<_> = known.map(|source| source.path.as_str()).collect();
+        let added = self.files_of(entry).into_iter().filter(|path| !known.contains(path));
+        let mut changes: BTreeMap<_, _> = added.map(|it| (it.to_owned(), Change::Added)).collect();
+        for source @ Source { path, lines, digest } in &record.sources {
+            let change = match self.files.is_file(path) {
+                true if self.files.digest(path, *lines) == *digest => continue,
+                true => Change::Edited,
+                false => self.new_place(source, &known).map_or(Change::Removed, |to| {
+                    changes.remove(to);
+                    Change::Moved { to: to.to_owned() }
+                }),
+            };
+            changes.insert(path.clone(), change);
+        }
+        changes
+    }
+
+    /// Where a source has gone unchanged: to another folder, or to another name in its own.
+    fn new_place(&self, source: &Source, known: &BTreeSet<&str>) -> Option<&str> {
+        fn split(path: &str) -> (&str, &str) {
+            path.rsplit_once('/').unwrap_or(("", path))
+        }
+        let (folder, name) = split(&source.path);
+        let is_near = |path: &&str| split(path).0 == folder || split(path).1 == name;
+        let candidates = self.files.all().filter(is_near).filter(|path| !known.contains(path));
+        candidates
+            .take(MAX_CANDIDATES)
+            .find(|path| self.files.digest(path, source.lines) == source.digest)
+    }
+
+    /// The files that `plan` gives to no page, with a folder in place of all that it holds.
+    pub(crate) fn left_out_by(&self, plan: &Plan) -> BTreeSet<String> {
+        let planned: BTreeSet<_> = plan.pages.iter().flat_map(|it| self.files_of(it)).collect();
+        let on_the_way: BTreeSet<_> = planned.iter().flat_map(|path| steps_to(path)).collect();
+        let files = self.files.all().filter(|path| !self.folder.holds(path));
+        let outermost = files.filter_map(|path| steps_to(path).find(|it| !on_the_way.contains(it)));
+        outermost.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
+    }
+
+    /// The files that have come since the plan was made, and that no page is made from.
+    pub(crate) fn uncovered(&self) -> Vec<&str> {
+        let Some(record) = &self.plans_record else { return Vec::new() };
+        let planned = self.plan.pages.iter().flat_map(|entry| &entry.sources);
+        let cited = self.records.values().flat_map(|it| &it.sources).map(|source| &source.path);
+        let known: BTreeSet<_> =
+            planned.chain(cited).chain(&record.left_out).map(|it| &**it).collect();
+        let is_new = |path: &&str| !steps_to(path).any(|step| known.contains(step));
+        self.files.all().filter(|path| !self.folder.holds(path)).filter(is_new).collect()
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Edited => f.write_str("has changed"),
+            Self::Added => f.write_str("is new"),
+            Self::Removed => f.write_str("is gone"),
+            Self::Moved { to } => write!(f, "has moved to {to}"),
+        }
+    }
+}

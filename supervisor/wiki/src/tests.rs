@@ -1,0 +1,275 @@
+//! A small project's wiki, taken through what happens to one.
+
+use std::collections::BTreeMap;
+
+use stell_proto::v1::{WikiPage, WikiPageState};
+
+use crate::{Edit, Files, Folder, Submission, Wiki};
+
+const PLAN: &str = r#"version = 1
+[[pages]]
+name = "queue"
+title = "The queue"
+about = "How [jobs] wait."
+sources = ["src/queue/"]
+[[pages]]
+name = "store"
+title = "The store"
+sources = ["src/store.rs"]
+"#;
+const PLAN_FILE: &str = "docs/wiki/plan.toml";
+const QUEUE_FILE: &str = "docs/wiki/queue.md";
+const STORE_FILE: &str = "docs/wiki/store.md";
+const CLAIM: &str =
+    "A worker [claims](../../src/queue/claim.rs#L1-L2) the oldest job that nobody has.";
+const RETRY: &str =
+    "A failed job is tried again later, and is [saved](../../src/store.rs#L1) first.";
+const STORE: &str =
+    "# The store\n\nIt [saves](../../src/store.rs#L1-L3) for [the queue](queue.md).\n";
+
+#[derive(Clone, Default)]
+struct Project(BTreeMap<String, String>);
+
+fn queue() -> String {
+    format!("# The queue\n\n{CLAIM}\n\n## Retries\n\n{RETRY}\n")
+}
+
+impl Project {
+    fn planned() -> Self {
+        let mut project = Self::default();
+        project.write("src/queue/claim.rs", "fn claim() {\n}\n");
+        project.write("src/store.rs", "fn save() {\n    sync();\n}\n");
+        project.write("tests/a.rs", "");
+        project.submit(PLAN_FILE, PLAN).unwrap();
+        project
+    }
+
+    fn built() -> Self {
+        let mut project = Self::planned();
+        project.submit(STORE_FILE, STORE).unwrap();
+        project.submit(QUEUE_FILE, &queue()).unwrap();
+        project.tidy();
+        project
+    }
+
+    fn write(&mut self, path: &str, text: &str) {
+        self.0.insert(path.into(), text.into());
+    }
+
+    fn replace(&mut self, path: &str, from: &str, to: &str) {
+        assert!(self.0[path].contains(from));
+        self.write(path, &self.0[path].replace(from, to));
+    }
+
+    fn apply(&mut self, Edit { path, text }: Edit) {
+        self.0.remove(&path);
+        self.0.extend(text.map(|text| (path, text)));
+    }
+
+    fn files(&self) -> Files<'_> {
+        Files::new(self.0.keys().cloned(), |path| Some(self.0.get(path)?.clone().into_bytes()))
+    }
+
+    fn wiki<T>(&self, ask: impl FnOnce(&Wiki<'_>) -> T) -> T {
+        ask(&Wiki::open(&self.files(), &Folder::default()).unwrap())
+    }
+
+    fn tidy(&mut self) {
+        self.wiki(|wiki| wiki.tidy()).into_iter().for_each(|edit| self.apply(edit));
+    }
+
+    /// As an agent's work, which is merged with its record if it has no faults.
+    fn submit(&mut self, path: &str, text: &str) -> Result<(), String> {
+        self.submit_edit(Edit { path: path.into(), text: Some(text.into()) })
+    }
+
+    fn submit_edit(&mut self, edit: Edit) -> Result<(), String> {
+        let (mut after, path, folder) = (self.clone(), edit.path.clone(), Folder::default());
+        after.apply(edit);
+        let (record, faults) = {
+            let (old, new) = (self.files(), after.files());
+            let submission = Submission::new([&old, &new], &folder, &path).unwrap();
+            (submission.record(), submission.faults(std::slice::from_ref(&path)))
+        };
+        if !faults.is_empty() {
+            return Err(faults.join("\n"));
+        }
+        after.apply(record);
+        *self = after;
+        Ok(())
+    }
+
+    fn due(&self) -> Vec<String> {
+        self.wiki(|wiki| wiki.assignments(false).into_iter().map(|it| it.file).collect())
+    }
+
+    fn page(&self, name: &str) -> WikiPage {
+        self.wiki(|wiki| wiki.list().pages.into_iter().find(|page| page.name == name).unwrap())
+    }
+}
+
+#[test]
+fn a_page_is_due_when_its_sources_or_the_lines_that_it_cites_change() {
+    assert_eq!(Project::planned().due(), ["queue.md", "store.md"]);
+    let mut project = Project::built();
+    project.write("tests/a.rs", "changed");
+    assert!(project.due().is_empty());
+
+    project.replace("src/store.rs", "sync", "flush");
+    assert_eq!(project.due(), ["store.md"]);
+    project.replace("src/store.rs", "save", "keep");
+    assert_eq!(project.due(), ["queue.md", "store.md"]);
+}
+
+#[test]
+fn new_moved_and_deleted_sources_are_named() {
+    let mut project = Project::built();
+    let moved = project.0.remove("src/queue/claim.rs").unwrap();
+    project.write("src/queue/take.rs", &moved);
+    project.0.remove("src/store.rs");
+    for path in ["src/queue/retry.rs", "src/mail.rs", "tests/b.rs"] {
+        project.write(path, "new");
+    }
+
+    let changes = [
+        "src/queue/claim.rs has moved to src/queue/take.rs",
+        "src/queue/retry.rs is new",
+        "src/store.rs is gone",
+    ];
+    assert_eq!(project.page("queue").changes, changes);
+    assert_eq!(project.wiki(|wiki| wiki.list().uncovered), ["src/mail.rs"]);
+    let removal = |path: &str| Edit { path: path.into(), text: None };
+    assert!(project.submit_edit(removal(QUEUE_FILE)).is_err());
+    project.submit_edit(removal(STORE_FILE)).unwrap();
+    assert_eq!(project.page("store").state(), WikiPageState::Deleted);
+}
+
+#[test]
+fn a_checkout_with_crlf_and_boms_is_as_current_and_as_unedited() {
+    let mut project = Project::built();
+    project
+        .0
+        .values_mut()
+        .for_each(|text| *text = format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    assert!(project.due().is_empty() && !project.page("queue").edited);
+    assert!(project.wiki(|wiki| wiki.tidy()).is_empty());
+}
+
+#[test]
+fn each_kind_of_fault_is_sent_back_with_its_line() {
+    for (addition, fault) in [
+        (
+            "[a](../../src/store.rs#L2-L4)",
+            "store.md:5: src/store.rs ends at line 3, and has no L2-L4",
+        ),
+        ("[a](../../src/store.rs#L3-L2)", "no range of lines"),
+        ("[a](../../src/store.rs#save)", "names no lines"),
+        ("[a](src/store.rs#L1)", "(from here, write ../../src/store.rs#L1)"),
+        ("[a](../../../etc/passwd)", "leads out of the project"),
+        ("![a](cache.md)", "there is no docs/wiki/cache.md"),
+        ("[a](#nowhere)", "has no heading #nowhere"),
+        ("See `src/stove.rs:1`.", "there is no src/stove.rs"),
+        ("```mermaid\nA --> B\n```", "does not begin with its kind"),
+        ("```\nflowchart TD\n```", "its fence says `mermaid`"),
+        ("```mermaid\nflowchart TD", "never closed"),
+    ] {
+        let faults = Project::planned().submit(STORE_FILE, &format!("{STORE}\n{addition}\n"));
+        assert!(faults.as_ref().is_err_and(|it| it.contains(fault)), "{addition}: {faults:?}");
+    }
+    let fine = "[a](#the-store) [b](../../src) <a@b.example> `lib/x.c:9`\n\n```mermaid\n%% c\ngraph TD\n```";
+    Project::planned().submit(STORE_FILE, &format!("{STORE}\n{fine}\n")).unwrap();
+    assert!(Project::planned().submit(STORE_FILE, "# Store\n").unwrap_err().contains("cites no"));
+}
+
+#[test]
+fn peoples_edits_and_deletions_outlast_every_rewrite_and_only_their_links_follow_the_code() {
+    let mut project = Project::built();
+    project.replace(QUEUE_FILE, "oldest", "cheapest");
+    project.replace(QUEUE_FILE, RETRY, "");
+    let edited = project.0[QUEUE_FILE].clone();
+    let moved = edited.replace("#L1-L2", "#L2");
+    assert!(project.page("queue").edited && project.due().is_empty());
+    assert!(project.submit(QUEUE_FILE, &moved).unwrap_err().contains("put it back"));
+
+    project.replace("src/queue/claim.rs", "fn", "\nfn");
+    project.submit(QUEUE_FILE, &moved).unwrap();
+
+    assert!(project.submit(QUEUE_FILE, &queue()).unwrap_err().contains("the cheapest job"));
+    assert!(project.submit(QUEUE_FILE, &(moved + RETRY)).unwrap_err().contains("took this out"));
+}
+
+#[test]
+fn a_fault_in_peoples_text_is_shown_and_makes_no_work() {
+    let mut project = Project::built();
+    project.write(STORE_FILE, &format!("{STORE}\nAsk [Ann](../../OWNERS).\n"));
+    assert!(project.page("store").faults[0].manual && project.due().is_empty());
+    project.0.remove(QUEUE_FILE);
+    assert_eq!(project.due(), ["store.md"]);
+}
+
+#[test]
+fn a_new_plan_keeps_peoples_entries_and_drops_no_page_that_they_have_written_in() {
+    let mut project = Project::built();
+    let only_new = "[[pages]]\nname = 'all'\ntitle = 'All'\nsources = ['src']\n";
+    assert!(
+        project.submit(PLAN_FILE, &only_new.replace("src", "lib")).unwrap_err().contains("lib")
+    );
+    let mut edited = project.clone();
+    edited.replace(PLAN_FILE, "The store", "Storage");
+    assert_eq!(edited.due(), ["store.md"]);
+    assert!(edited.submit(PLAN_FILE, only_new).unwrap_err().contains("the entry \"store\""));
+
+    project.replace(QUEUE_FILE, "oldest", "cheapest");
+    project.replace("docs/wiki/README.md", "# Wiki", "# Ours");
+    assert!(
+        project.0["docs/wiki/README.md"].contains(r"- [The queue](queue.md): How \[jobs\] wait.")
+    );
+    project.submit(PLAN_FILE, only_new).unwrap();
+    project.tidy();
+
+    assert_eq!(project.page("queue").state(), WikiPageState::Manual);
+    assert!(!project.0.keys().any(|path| path.contains("store.md")));
+    let index = &project.0["docs/wiki/README.md"];
+    assert!(
+        index.starts_with("# Ours") && index.contains("queue.md") && !index.contains("store.md")
+    );
+}
+
+#[test]
+fn a_record_with_both_sides_of_a_conflict_makes_its_page_stale_and_a_newer_one_is_refused() {
+    const RECORD: &str = "docs/wiki/_records/store.md.txt";
+    let mut project = Project::built();
+    let ours = project.0[RECORD].clone();
+    project.replace("src/store.rs", "sync", "flush");
+    project.submit(STORE_FILE, &STORE.replace("It ", "This ")).unwrap();
+    let both = format!("<<<<<<< HEAD\n{ours}=======\n{}>>>>>>> other\n", project.0[RECORD]);
+    project.write(RECORD, &both);
+    assert_eq!(project.due(), ["store.md"]);
+    project.submit(STORE_FILE, &STORE.replace("It ", "The store ")).unwrap();
+    assert!(project.due().is_empty());
+
+    for (path, text) in [(RECORD, "stell-wiki 2\n"), (PLAN_FILE, "version = 2\npages = 7")] {
+        let mut newer = project.clone();
+        newer.write(path, text);
+        let problem = Wiki::open(&newer.files(), &Folder::default()).unwrap_err();
+        assert!(problem.message.contains("newer stell"), "{problem}");
+    }
+}
+
+#[test]
+fn a_search_puts_the_section_about_the_words_first_and_says_when_it_is_stale() {
+    let mut project = Project::built();
+    project.write("src/queue/retry.rs", "new");
+    let found = project.wiki(|wiki| wiki.search("retry and save", 10)).unwrap();
+    let found: Vec<_> = found.iter().map(|it| (&*it.anchor, it.line, it.stale)).collect();
+    assert_eq!(found, [("retries", 5, true), ("the-store", 1, false)]);
+    assert!(project.wiki(|wiki| wiki.search(" ?", 10)).is_err());
+}
+
+#[test]
+fn the_folder_lies_within_the_project() {
+    assert_eq!(Folder::try_from("./wiki/".to_owned()).unwrap().as_str(), "wiki");
+    for path in ["", ".", "/wiki", "../wiki", "a/.git/b", "~/wiki"] {
+        assert!(Folder::try_from(path.to_owned()).is_err(), "{path}");
+    }
+}
