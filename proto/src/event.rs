@@ -104,6 +104,13 @@ impl AddAssign for Usage {
     }
 }
 
+impl crate::v1::TurnStarted {
+    /// Whether a model leads the turn. One that has none is only its tasks.
+    pub fn has_leader(&self) -> bool {
+        self.tasks == 0 && self.wiki.is_none()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

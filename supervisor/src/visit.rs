@@ -1,12 +1,14 @@
 //! A user's look into an agent's workspace: the same walls, in a pen of its own, while it may work.
 //!
-//! `terminals` and `git_status` are such visits. `confined` has those walls and no session.
+//! `terminals` and `git_status` are such visits. `confined` and `scan` have those walls and no session.
 
 mod booth;
 pub(crate) mod confined;
 pub(crate) mod git_status;
+pub(crate) mod scan;
 pub(crate) mod terminals;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use stell_proto::Problem;
@@ -38,8 +40,7 @@ impl Visit {
         let setup = Arc::new(Setup::of_session(&supervisor.home, &top, caller, &flags)?);
         setup.require_workspace()?;
 
-        // No session's id has a `_` in it.
-        let temp = supervisor.temp_folders().join(format!("_{:016x}", rand::random::<u64>()));
+        let temp = temp_folder(supervisor);
         let mut level = setup.settings.sandbox.level;
         let (mut site, mut owner) =
             (Site::of_top(setup, top.workspace.as_ref(), temp.clone())?, session.top());
@@ -61,6 +62,11 @@ impl Visit {
         }
         Ok(Self { site, level })
     }
+}
+
+/// No session's id has a `_` in it.
+fn temp_folder(supervisor: &Supervisor) -> PathBuf {
+    supervisor.temp_folders().join(format!("_{:016x}", rand::random::<u64>()))
 }
 
 impl Drop for Visit {

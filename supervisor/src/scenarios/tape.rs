@@ -43,7 +43,7 @@ impl Tape {
             (Data::UserMessage(words), Some(started), Some(turn)) => {
                 if words.author() == Author::User {
                     turn.prompt = cast.generalise(&words.text);
-                    let is_workflow = started.tasks > 0 && turn.best_of == 0;
+                    let is_workflow = !started.has_leader() && turn.best_of == 0;
                     turn.workflow = workflow_in(&turn.prompt).filter(|_| is_workflow);
                 }
             }

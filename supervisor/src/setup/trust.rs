@@ -141,6 +141,8 @@ fn tightens(entry: &Entry, old: &Settings, new: &Settings) -> bool {
         "agents.max_depth" => new.agents.max_depth <= old.agents.max_depth,
         "agents.max_count" => new.agents.max_count <= old.agents.max_count,
         "agents.coordinator" => new.agents.coordinator,
+        // It only says where in the project some Markdown is.
+        "wiki.folder" => true,
         "telemetry.content" => entry.value == false.into(),
         "memory.recall" | "memory.extract" | "memory.consolidate" => entry.value == false.into(),
         _ => false,

@@ -21,7 +21,7 @@ use crate::tasks::{self, foreman, rebase, review};
 use crate::tools::{self, Nature};
 use crate::walls::site::Kind;
 use crate::worktrees::worktree;
-use crate::{hooks, lock};
+use crate::{hooks, lock, wiki};
 
 const PULSE: Duration = Duration::from_secs(1);
 
@@ -100,7 +100,7 @@ impl Shift {
             rebase::catch_up(self).await?;
         }
         // Such a turn makes no request of its own, before which the hooks would judge its prompt.
-        if agent.session.read(|state| state.turn.started.tasks > 0) {
+        if agent.session.read(|state| !state.turn.started.has_leader()) {
             self.screen_prompts().await?;
         }
         if tasks::has_pending(agent) {
@@ -120,9 +120,12 @@ impl Shift {
         // A turn with no words of its own may be there to see a teammate through.
         tasks::wait_for_rest(agent, session.summary().turn_seq).await;
         loop {
-            let (completed, seen) = match session.read(|state| state.turn.started.tasks) {
-                0 => self.let_worker_answer().await?,
-                count => (tasks::agenda::run(self, count).await?, u64::MAX),
+            let work = session.read(|it| (it.turn.started.wiki.clone(), it.turn.started.tasks));
+            let (completed, seen) = match work {
+                // Boxed, so that no other agent's future is the larger for it.
+                (Some(work), _) => (Box::pin(wiki::turn::run(self, work)).await?, u64::MAX),
+                (None, 0) => self.let_worker_answer().await?,
+                (None, count) => (tasks::agenda::run(self, count).await?, u64::MAX),
             };
             if !tasks::wait_for_rest(agent, seen).await {
                 continue;

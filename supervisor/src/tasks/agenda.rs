@@ -6,6 +6,7 @@ use tonic::Code;
 
 use super::draft::Draft;
 use super::report;
+use crate::agent::Agent;
 use crate::session::{LEAD, Task};
 use crate::shift::Shift;
 use crate::words::notice;
@@ -32,29 +33,40 @@ impl Agenda {
     }
 }
 
-/// Waits for the turn's `count` tasks, and answers for them. The next turn's model gets the report.
+/// Waits for the turn's `count` tasks, and answers for them.
 pub(crate) async fn run(shift: &Shift, count: u32) -> Result<TurnCompleted, Problem> {
-    let (agent, session) = (&shift.agent, &shift.agent.session);
-    let tasks = || {
-        session.read(|state| {
-            let is_of_turn = |task: &&Task| task.created_seq > state.summary.session.turn_seq;
-            state.board.tasks().iter().filter(is_of_turn).cloned().collect::<Vec<_>>()
-        })
-    };
-    if tasks().len() != count as usize {
+    let agent = &shift.agent;
+    if tasks(agent).len() != count as usize {
         return Err(
             Problem::failed("a crash has cut off the start of the turn").hint("run it again")
         );
     }
     super::wait(agent, |_| false).await;
-    let tasks = tasks();
+    let tasks = tasks(agent);
     let numbers: Vec<_> = tasks.iter().map(Task::number).collect();
-    let answer = session.read(|state| report::of_tasks(&state.board, &numbers));
+    conclude(agent, &tasks, agent.session.read(|state| report::of_tasks(&state.board, &numbers)))
+}
+
+/// Those of the open turn.
+pub(crate) fn tasks(agent: &Agent) -> Vec<Task> {
+    agent.session.read(|state| {
+        let is_of_turn = |task: &&Task| task.created_seq > state.summary.session.turn_seq;
+        state.board.tasks().iter().filter(is_of_turn).cloned().collect()
+    })
+}
+
+/// Fails unless the turn's tasks have been merged. The next turn's model gets the answer.
+pub(crate) fn conclude(
+    agent: &Agent,
+    tasks: &[Task],
+    answer: String,
+) -> Result<TurnCompleted, Problem> {
+    let (session, count) = (&agent.session, tasks.len());
     let told = format!("Subagents have worked on that.\n\n{answer}");
     let told = notice(Purpose::Report, LEAD.into(), told);
     session.append_with(|state| Vec::from_iter((!state.board.is_summed_up).then_some(told)))?;
     let landed = tasks.iter().filter(|task| task.has_landed() == Some(true)).count();
-    let failure = match (agent.run.flags.best_of > 0, tasks.len() - landed) {
+    let failure = match (agent.run.flags.best_of > 0, count - landed) {
         (true, _) if landed == 0 => "no attempt could be merged".to_owned(),
         (false, missing @ 1..) => format!("{missing} of {count} tasks were not merged"),
         _ => return Ok(TurnCompleted { answer }),

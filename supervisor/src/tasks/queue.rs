@@ -11,6 +11,7 @@ use stell_proto::v1::{MergeStarted, Verdict, VerifyCompleted};
 use stell_workspace::TreeId;
 
 use super::check;
+use super::check::own::OwnCheck;
 use super::rebase::{self, Work};
 use crate::agent::Agent;
 use crate::session::{Merge, Task};
@@ -123,6 +124,8 @@ fn newest_checks<'a>(
 ) -> Vec<String> {
     let mut seen: BTreeSet<_> = known.iter().collect();
     let commands = merges.rev().flat_map(|merge| &merge.checks).filter(|it| seen.insert(it));
+    // One of stell's own judges what its task has changed, and says nothing of other work.
+    let commands = commands.filter(|it| OwnCheck::parse(it).is_none());
     commands.take(agent.run.setup.settings.agents.max_rechecks.into()).cloned().collect()
 }
 

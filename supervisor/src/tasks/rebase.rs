@@ -14,7 +14,7 @@ pub(super) const MAX_PATHS: usize = 100;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Work {
-    pub(super) base: TreeId,
+    pub(crate) base: TreeId,
     pub(crate) last: TreeId,
     pub(crate) deltas: Vec<Delta>,
 }

@@ -12,6 +12,7 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{Purpose, TaskKind, TaskOffered, TaskOutcome, Verdict, WorkJudged};
 
 use self::erased::Erased;
+use super::check::own::OwnCheck;
 use super::queue::{self, Fate};
 use super::rebase::{self, MAX_PATHS, Work};
 use super::{check, schedule};
@@ -78,6 +79,9 @@ pub(crate) async fn review(shift: &Shift, answer: &str) -> Result<(), Problem> {
         let base = Work::of(shift).await?.base;
         shift.files().await.return_to(base).await?;
     }
+    if let Some(check) = agent.task().and_then(|task| OwnCheck::parse(&task.terms.verify)) {
+        check.prepare(shift).await?;
+    }
     let work = match agent.site.kind {
         Kind::Shared => None,
         Kind::Worktree => Some(Work::of(shift).await?),
@@ -109,6 +113,8 @@ impl Review<'_> {
             }
         }
         if let Some((parent, work)) = self.agent.parent.as_ref().zip(self.to_merge())
+            // What stell has added to the work may well be as it was committed.
+            && self.checks.iter().all(|check| OwnCheck::parse(check).is_none())
             && let Some(erased) = Erased::by(self.shift, work).await?
         {
             let has_heard = self.agent.session.read(|state| state.work.has_heard_of_erasure);
@@ -257,7 +263,7 @@ impl Review<'_> {
 
     fn reject(mut self, verdict: Verdict, evidence: String) -> Result<(), Problem> {
         let (repairs, has_model) =
-            self.agent.session.read(|state| (state.work.repairs, state.turn.started.tasks == 0));
+            self.agent.session.read(|state| (state.work.repairs, state.turn.started.has_leader()));
         let word = super::report::word(verdict);
         if has_model && repairs < self.agent.run.setup.settings.agents.repairs {
             let text = format!("{word}. {evidence}\n\n{}", include_str!("review/repair.md").trim());

@@ -24,6 +24,10 @@ use crate::words::{shorten, some_of};
 
 /// The tasks of a workflow, once nothing is left that could keep them from starting.
 pub(crate) fn load(setup: &Setup, call: &WorkflowCall) -> Result<Vec<Draft>, Problem> {
+    // The wiki's are not known until its turn has looked at the files.
+    if crate::wiki::turn::work_of(call)?.is_some() {
+        return Ok(Vec::new());
+    }
     let (shelves, mut unreadable) = shelves(setup);
     let Some(shelf) = shelves.iter().find(|shelf| shelf.names.contains(&call.name)) else {
         return Err(unreadable.pop().unwrap_or_else(|| unknown(&call.name, &shelves)));

@@ -55,6 +55,7 @@ impl Start {
         setup.usable_routes(&model, &order.overrides)?;
         order.overrides.coordinator |= setup.settings.agents.coordinator;
         let (agenda, mode) = (agenda(&setup, &order, state)?, setup.settings.mode);
+        let wiki = order.workflow.as_ref().map_or(Ok(None), crate::wiki::turn::work_of)?;
         let Order { request, words, overrides, unattended, stays_open, trigger, .. } = order;
         let Overrides { verify, coordinator, .. } = overrides.clone();
         let started = TurnStarted {
@@ -68,6 +69,7 @@ impl Start {
             top_turn_seq: 0,
             request,
             trigger,
+            wiki,
         };
         let was_coordinator =
             state.turn.started.overrides.as_ref().is_some_and(|it| it.coordinator);
@@ -78,7 +80,7 @@ impl Start {
         ];
         // A turn that only compacts, or sees to a teammate, has nothing to tell the model.
         let has_request =
-            words.iter().any(|it| matches!(it, Data::UserMessage(_))) && agenda.is_empty();
+            words.iter().any(|it| matches!(it, Data::UserMessage(_))) && started.has_leader();
         let notices = notices.into_iter().flatten().filter(|_| has_request);
         let is_news = has_request || (mode == Mode::Plan) != (state.turn.mode == v1::Mode::Plan);
 

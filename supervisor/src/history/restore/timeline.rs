@@ -110,6 +110,9 @@ impl Timeline {
                 self.merging = format!("session {}", merge.child);
                 self.files.push(event.seq, None);
             }
+            Some(Data::MergeStarted(merge)) if merge.child.is_empty() => {
+                self.merging = "the wiki's index".to_owned()
+            }
             Some(Data::MergeStarted(merge)) => {
                 self.merging = self.summaries.remove(&merge.child).unwrap_or_default()
             }

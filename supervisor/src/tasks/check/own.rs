@@ -19,6 +19,8 @@ const PREFIX: &str = "stell:";
 pub(crate) enum OwnCheck {
     /// The trial of the MCP server of this name.
     Trial(String),
+    /// That of the wiki's plan or page at this path.
+    Wiki(String),
 }
 
 impl OwnCheck {
@@ -27,6 +29,7 @@ impl OwnCheck {
         let (kind, subject) = line.strip_prefix(PREFIX)?.split_once(' ')?;
         match kind {
             "trial" => Some(Self::Trial(subject.to_owned())),
+            "wiki" => Some(Self::Wiki(subject.to_owned())),
             _ => None,
         }
     }
@@ -35,6 +38,18 @@ impl OwnCheck {
     pub(super) fn description(&self) -> &'static str {
         match self {
             Self::Trial(_) => "It starts your server, and calls each tool with your examples.",
+            Self::Wiki(_) => {
+                "It sees that you have changed only your file, that all paths, lines and pages \
+                 which it names exist, and that people's text is kept."
+            }
+        }
+    }
+
+    /// Adds what stell has to add to the agent's work, before that is looked at.
+    pub(crate) async fn prepare(&self, shift: &Shift) -> Result<(), Problem> {
+        match self {
+            Self::Trial(_) => Ok(()),
+            Self::Wiki(path) => Box::pin(crate::wiki::check::record(shift, path)).await,
         }
     }
 
@@ -46,6 +61,7 @@ impl OwnCheck {
     ) -> Result<(Verdict, String), Problem> {
         match self {
             Self::Trial(name) => crate::forge::try_out(shift, name, tree).await,
+            Self::Wiki(path) => crate::wiki::check::run(shift, path).await,
         }
     }
 }
@@ -54,6 +70,7 @@ impl fmt::Display for OwnCheck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Trial(name) => write!(f, "{PREFIX}trial {name}"),
+            Self::Wiki(path) => write!(f, "{PREFIX}wiki {path}"),
         }
     }
 }

@@ -53,7 +53,7 @@ impl Turn {
         session: &SessionCreated,
         parent: Option<Place>,
     ) -> Self {
-        let operation = if started.tasks > 0 { Operation::Workflow } else { Operation::Agent };
+        let operation = if started.has_leader() { Operation::Agent } else { Operation::Workflow };
         let role = session.role.as_ref().map(|role| role.name.as_str()).filter(|it| !it.is_empty());
         let agent = role.unwrap_or(if parent.is_some() { "subagent" } else { "stell" });
         let mut span = Span::open(operation, event, parent);

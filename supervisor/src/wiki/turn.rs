@@ -1,0 +1,157 @@
+//! The workflows `wiki:build` and `wiki:update`.
+//!
+//! Their tasks follow from the files, and a turn has at most one for each file of the wiki. So after
+//! a crash the same steps are taken again, and find nothing to do where it has been done.
+
+use stell_proto::Problem;
+use stell_proto::v1::event::Data;
+use stell_proto::v1::{
+    ListWikiPagesResponse, MergeStarted, TaskOutcome, TurnCompleted, WikiWork, WorkflowCall,
+};
+use stell_sandbox::Level;
+use stell_wiki::{Assignment, Wiki};
+use stell_workspace::TreeId;
+
+use super::{consult, edited};
+use crate::agent::Agent;
+use crate::session::Task;
+use crate::shift::Shift;
+use crate::tasks::check::own::OwnCheck;
+use crate::tasks::draft::{self, Draft, Origin};
+use crate::tasks::{self, agenda, report};
+use crate::words::{shorten, some_of};
+
+const MAX_FOCUS_BYTES: usize = 20_000;
+const MAX_NAMED: usize = 10;
+
+/// `None` for any other workflow.
+pub(crate) fn work_of(call: &WorkflowCall) -> Result<Option<WikiWork>, Problem> {
+    let WorkflowCall { name, parameters } = call;
+    let build = match name.as_str() {
+        "wiki:build" => true,
+        "wiki:update" => false,
+        _ => return Ok(None),
+    };
+    let focus = parameters.get("focus").map_or("", |focus| focus.trim()).to_owned();
+    if let Some(key) = parameters.keys().find(|key| !build || *key != "focus") {
+        return Err(Problem::invalid(format!("{name} has no parameter {:?}", shorten(key, 80))));
+    } else if focus.len() > MAX_FOCUS_BYTES {
+        return Err(Problem::invalid(format!("the focus is over {MAX_FOCUS_BYTES} bytes")));
+    }
+    Ok(Some(WikiWork { build, focus }))
+}
+
+pub(crate) async fn run(shift: &Shift, work: WikiWork) -> Result<TurnCompleted, Problem> {
+    let agent = &*shift.agent;
+    require_access(agent)?;
+    if work.build {
+        let tree = come_to_rest(shift).await?;
+        assign(agent, consult(&agent.site, tree, |wiki| Ok(vec![wiki.planning(&work.focus)]))?)?;
+        tasks::wait(agent, |_| false).await;
+        if agenda::tasks(agent).first().and_then(Task::has_landed) != Some(true) {
+            return conclude(agent, "The wiki could not be planned.".to_owned());
+        }
+    }
+    // A page that is rewritten or removed may break the links to it, which makes more work.
+    loop {
+        let tree = tidy(shift, come_to_rest(shift).await?).await?;
+        if assign(agent, consult(&agent.site, tree, |wiki| Ok(wiki.assignments(work.build)))?)? == 0
+        {
+            let listed = consult(&agent.site, tree, |wiki| Ok(wiki.list()))?;
+            return conclude(agent, summary(&agenda::tasks(agent), &listed));
+        }
+    }
+}
+
+/// Otherwise that would show only once the models had been paid.
+fn require_access(agent: &Agent) -> Result<(), Problem> {
+    let (site, folder) = (&agent.site, &agent.run.setup.settings.wiki.folder);
+    let unseen = site.hidden().union(&site.unsearchable()?);
+    let is_barred = |path: &String| {
+        site.is_protected(path.as_ref()) || unseen.contains(&site.workspace.join(path))
+    };
+    if agent.level() == Level::ReadOnly {
+        Err(Problem::invalid("the wiki cannot be written in plan mode or a read-only sandbox"))
+    } else if let Some(path) = [folder.plan(), folder.index()].into_iter().find(is_barred) {
+        Err(Problem::invalid(format!("agents are kept from {path}"))
+            .hint("set wiki.folder to a folder that is not protected, hidden or denied"))
+    } else {
+        Ok(())
+    }
+}
+
+/// Waits for all tasks, and returns the files from which the next would start.
+async fn come_to_rest(shift: &Shift) -> Result<TreeId, Problem> {
+    tasks::wait(&shift.agent, |_| false).await;
+    tasks::prepare(shift).await?;
+    shift.files().await.sync(Vec::new()).await
+}
+
+/// Writes the index and removes what the plan has dropped. As a merge, that is whole or not at all,
+/// and can be undone.
+async fn tidy(shift: &Shift, tree: TreeId) -> Result<TreeId, Problem> {
+    let edits = |wiki: &Wiki<'_>| wiki.require_plan().map(|()| wiki.tidy());
+    let edits = consult(&shift.agent.site, tree, edits)?;
+    let mut files = shift.files().await;
+    let tidied = files.trees(|trees| edited(trees, tree, edits))?;
+    if tidied != tree {
+        let (from_tree, to_tree) = (tree.to_string(), tidied.to_string());
+        let merge = MergeStarted { from_tree, to_tree, ..Default::default() };
+        shift.agent.session.append([Data::MergeStarted(merge)])?;
+        files.finish_writing().await?.unwrap_or(Ok(()))?;
+    }
+    Ok(tidied)
+}
+
+/// Puts those on the board that the turn has had no task for, and says how many they are.
+fn assign(agent: &Agent, mut assignments: Vec<Assignment>) -> Result<usize, Problem> {
+    let (run, earlier) = (&agent.run, agenda::tasks(agent));
+    assignments.retain(|it| !earlier.iter().any(|task| task.terms.id == it.file));
+    let draft = |Assignment { file, path, prompt }| Draft {
+        prompt,
+        id: Some(file),
+        own_check: Some(OwnCheck::Wiki(path)),
+        ..Draft::default()
+    };
+    let drafts: Vec<_> = assignments.into_iter().map(draft).collect();
+    let count = drafts.len();
+    if count > 0 {
+        run.admit(count)?;
+        let terms = agent
+            .session
+            .read(|state| draft::enter(drafts, Origin::default(), state, &run.setup, &run.flags))?;
+        agent.session.append(terms.into_iter().map(Data::TaskCreated))?;
+    }
+    Ok(count)
+}
+
+fn summary(tasks: &[Task], wiki: &ListWikiPagesResponse) -> String {
+    let ListWikiPagesResponse { folder, pages, uncovered } = wiki;
+    let is_merged =
+        |task: &&Task| task.end().is_some_and(|end| end.outcome() == TaskOutcome::Merged);
+    let mut lines =
+        vec![match some_of(tasks.iter().filter(is_merged).map(|it| &it.terms.id), 100) {
+            _ if tasks.is_empty() => format!("No page in {folder} needs to be rewritten."),
+            none if none.is_empty() => format!("No page in {folder} has changed."),
+            files => format!("Written in {folder}: {files}."),
+        }];
+    let faults = pages.iter().flat_map(|page| {
+        page.faults.iter().map(move |it| format!("{}:{}: {}", page.path, it.line, it.message))
+    });
+    lines.extend(faults.take(MAX_NAMED));
+    if !uncovered.is_empty() {
+        lines.push(format!(
+            "No page covers these new files, for which `stell wiki build` would plan: {}.",
+            some_of(uncovered, MAX_NAMED)
+        ));
+    }
+    lines.join("\n")
+}
+
+/// The answer is the writers' reports, which may name people's text that is no longer true, and then `summary`.
+fn conclude(agent: &Agent, summary: String) -> Result<TurnCompleted, Problem> {
+    let tasks = agenda::tasks(agent);
+    let numbers: Vec<_> = tasks.iter().map(Task::number).collect();
+    let reports = agent.session.read(|state| report::of_tasks(&state.board, &numbers));
+    agenda::conclude(agent, &tasks, format!("{reports}\n\n{summary}").trim_start().to_owned())
+}
