@@ -73,7 +73,7 @@ export class Remote {
         this.#control ||= control;
         this.#show(view, "driving");
       });
-      if (!hasEnded) throw new Error(t.lostControl);
+      if (!signal.aborted) toast(hasEnded ? t.lapsed : new Error(t.lostControl));
     } catch (error) {
       if (!signal.aborted) toast(error as Error);
     }

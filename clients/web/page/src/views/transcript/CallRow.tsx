@@ -19,6 +19,7 @@ import {
 } from "lucide-react";
 import { useMemo } from "react";
 import { Link } from "wouter";
+import { useSession } from "../../api/sessions";
 import { useLive } from "../../api/tree";
 import { sessionPath } from "../../shell/address";
 import { printed } from "../../text/clean";
@@ -92,7 +93,8 @@ function LiveOutput({ call }: { call: Call }) {
 
 /** A screenshot shows without a click, and a page that was opened leads to the browser. */
 function Browsing({ call: { tool, progress, images, session }, live }: { call: Call; live: boolean }) {
-  const isOpened = live && tool === "browser_open" && progress === "done";
+  const isAtWork = ["running", "waiting"].includes(useSession(session)?.state ?? "");
+  const isOpened = live && isAtWork && tool === "browser_open" && progress === "done";
   if (images.length === 0 && !isOpened) return null;
   return (
     <div className="mt-1 mb-2 flex flex-col items-start gap-1.5 md:ml-5.5">

@@ -60,9 +60,11 @@ function Wiki({ folder, pages, uncovered }: ListWikiPagesResponse) {
   );
 }
 
-/** No stream tells of the wiki's files, but agents write them: it is read anew when one ends its work. */
+/** No stream tells of the wiki's files, but turns write them: it is read anew when one starts or ends. */
 function useRefreshing(): void {
-  const atWork = [...(useSessions()?.values() ?? [])].filter(({ state }) => state === "running").length;
+  const atWork = [...(useSessions()?.values() ?? [])].filter(
+    ({ state, parent }) => state === "running" && !parent,
+  ).length;
   useEffect(() => void queries.invalidateQueries({ queryKey: ["wiki"] }, { cancelRefetch: false }), [atWork]);
 }
 
