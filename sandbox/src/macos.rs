@@ -81,7 +81,11 @@ pub(crate) struct Walls(CString);
 
 impl Walls {
     pub(crate) fn build(_: Setup, _: Option<u8>, assignment: &Assignment) -> io::Result<Self> {
-        Ok(Self(CString::new(seatbelt::profile(&assignment.policy, assignment.proxy_port))?))
+        let profile = seatbelt::profile(&assignment.policy, assignment.proxy_port);
+        // A worker starts its own executable in another role, wherever that lies.
+        let own = std::env::current_exe().and_then(|path| path.canonicalize());
+        let own = own.map(|path| seatbelt::allow_reading(&path)).unwrap_or_default();
+        Ok(Self(CString::new(profile + &own)?))
     }
 
     pub(crate) fn enter(&self) -> io::Result<Option<OwnedFd>> {

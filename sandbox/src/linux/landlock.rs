@@ -9,8 +9,8 @@ use landlock::{
     ABI, Access as _, AccessFs, AccessNet, BitFlags, NetPort, PathBeneath, Ruleset, RulesetAttr,
     RulesetCreated, RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
 };
-use nix::fcntl::{AT_FDCWD, FcntlArg, OFlag, fcntl};
-use nix::sys::stat::fstat;
+use nix::fcntl::{AT_FDCWD, FcntlArg, OFlag, fcntl, open};
+use nix::sys::stat::{Mode, fstat};
 
 use super::pin;
 use super::walls::{Network, Walls};
@@ -127,6 +127,7 @@ fn grant_files(rules: &mut RulesetCreated, walls: &Walls) -> Result<(), RulesetE
     if walls.covers_tmp {
         grant(rules, &real(Path::new("/tmp")), write)?;
     }
+    grant_own_executable(rules);
     grant_reopening(rules, io::stdin(), shared)?;
     grant_reopening(rules, io::stdout(), shared)?;
     grant_reopening(rules, io::stderr(), shared)
@@ -163,6 +164,15 @@ fn grant(
 ) -> Result<(), RulesetError> {
     let Ok(file) = pin(AT_FDCWD, path) else { return Ok(()) };
     rules.add_rule(PathBeneath::new(file, rights)).map(drop)
+}
+
+/// Lets a worker start `stell-worker` in another role. The rule is on the running file itself, so
+/// it holds in a hidden folder and after an upgrade, and opens nothing beside it.
+fn grant_own_executable(rules: &mut RulesetCreated) {
+    let flags = OFlag::O_PATH | OFlag::O_CLOEXEC;
+    let Ok(file) = open("/proc/self/exe", flags, Mode::empty()) else { return };
+    // Landlock takes no rule on a memfd, and does not guard one either.
+    let _ = rules.add_rule(PathBeneath::new(file, AccessFs::Execute | AccessFs::ReadFile));
 }
 
 /// Lets `> /dev/stderr` open again the file or terminal that the process was handed.

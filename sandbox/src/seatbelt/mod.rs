@@ -37,6 +37,11 @@ pub fn profile(policy: &Policy, proxy_port: Option<u16>) -> String {
     rules.join("\n") + "\n"
 }
 
+/// A rule to put after a profile.
+pub fn allow_reading(file: &Path) -> String {
+    format!("(allow file-read-data (literal {}))\n", quoted(file))
+}
+
 fn quoted(path: &Path) -> String {
     format!("\"{}\"", path.to_string_lossy().replace('\\', r"\\").replace('"', "\\\""))
 }
