@@ -29,6 +29,8 @@ pub(crate) enum Failure {
     Unauthorized(String),
     #[error("{0} has changed since you last read it; read it again, then redo your change")]
     Stale(PathBuf),
+    #[error("cannot read {path}: {problem}")]
+    Document { path: PathBuf, problem: String },
     #[error("cannot edit {path}: {problem}")]
     Edit { path: String, problem: String },
     #[error("no file was changed: {0}")]

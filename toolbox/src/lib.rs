@@ -13,6 +13,7 @@ mod arguments;
 mod binary;
 mod converter;
 mod disk;
+mod document;
 mod edit;
 mod error;
 mod files;

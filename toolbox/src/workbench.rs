@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use crate::disk::{self, Ledger};
+use crate::document::Shelf;
 use crate::error::Failure;
 use crate::files::Files;
 use crate::text::{self, RESULT_BYTES};
@@ -40,6 +41,7 @@ pub struct Workbench {
     pub(crate) directory: PathBuf,
     pub(crate) walls: Arc<dyn Walls>,
     pub(crate) ledger: Arc<Ledger>,
+    pub(crate) shelf: Arc<Shelf>,
     environment: Arc<BTreeMap<String, String>>,
 }
 
@@ -56,6 +58,7 @@ impl Workbench {
             directory: disk::resolve(&directory),
             walls,
             ledger: Arc::default(),
+            shelf: Arc::default(),
             environment: Arc::new(environment),
         }
     }

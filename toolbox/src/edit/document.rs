@@ -6,7 +6,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::Problem;
-use crate::binary;
+use crate::{binary, document};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
@@ -30,6 +30,9 @@ pub(crate) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub(crate) fn new(content: &'a [u8]) -> Result<Self, Problem> {
+        if document::has_signature(content) {
+            return Err(Problem::Document);
+        }
         if binary::is_binary(content) {
             return Err(Problem::NotText);
         }

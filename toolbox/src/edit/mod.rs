@@ -19,6 +19,11 @@ pub(crate) use rewrite::FinalEnding;
 /// Why an edit cannot be made.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Problem {
+    #[error(
+        "it is a document or an archive, which text would destroy; make it anew with \
+         create_document, or change it with a script in run_shell"
+    )]
+    Document,
     #[error("it is binary or UTF-16, not text that can be edited in place; use run_shell")]
     NotText,
     #[error("old_string is empty; quote the text to replace, or use write_file for a whole file")]

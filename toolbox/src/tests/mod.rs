@@ -1,6 +1,7 @@
 //! The tools, called as the worker calls them, in a scratch folder.
 
 mod arguments;
+mod documents;
 mod editing;
 mod notebooks;
 mod patching;

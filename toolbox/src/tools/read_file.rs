@@ -1,4 +1,4 @@
-//! `read_file`: shows a page of a text file, attaches an image, or describes a binary.
+//! `read_file`: shows a page of a text or a document, attaches an image, or describes a binary.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
@@ -8,6 +8,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::disk::Version;
+use crate::document::{self, Candidate};
 use crate::error::Failure;
 use crate::files::Files;
 use crate::text::{self, PAGE_BYTES, Page};
@@ -20,7 +22,7 @@ const DEFAULT_LINES: usize = 2_000;
 const LINE_BYTES: usize = PAGE_BYTES - 32;
 const BUFFER_BYTES: usize = 64 << 10;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub(super) struct ReadFile {
     path: String,
     /// The first line to show, counted from 1.
@@ -33,8 +35,8 @@ pub(super) struct ReadFile {
 
 impl Tool for ReadFile {
     const NAME: &str = "read_file";
-    const DESCRIPTION: &str = "Read a text file, or see a PNG, JPEG, GIF or WebP image. Each line \
-        comes after its number and a tab, which are not part of the file.";
+    const DESCRIPTION: &str = "Read a text, PDF, DOCX, XLSX or PPTX file, or see a PNG, JPEG, GIF \
+        or WebP image. Each line comes after its number and a tab, which are not part of the file.";
     const WORK: Work = Work::Reads;
 
     fn inspect(&self) -> Inspection {
@@ -42,15 +44,49 @@ impl Tool for ReadFile {
     }
 
     async fn run(self, call: Call<'_>) -> Result<Output, Failure> {
+        let request = self.clone();
+        let candidate = match call.with_files(move |files| request.open(files)).await? {
+            Opened::Shown(output) => return Ok(output),
+            Opened::Candidate(candidate) => candidate,
+        };
+        let text = candidate.text(call.bench).await?;
         call.with_files(move |files| {
-            let target = files.target(&self.path)?;
-            self.show(files, &files.open_to_show(target)?).map_err(Failure::io("read", target))
+            let mut file = &candidate.file;
+            let shown = match text {
+                Some(text) => self.show_document(&text),
+                None => file.rewind().and_then(|()| self.show(files, file)),
+            };
+            shown.map_err(Failure::io("read", &candidate.path))
         })
         .await
     }
 }
 
+enum Opened {
+    Shown(Output),
+    Candidate(Candidate),
+}
+
 impl ReadFile {
+    fn open(&self, files: &Files) -> Result<Opened, Failure> {
+        let target = files.target(&self.path)?;
+        let (file, failure) = (files.open_to_show(target)?, Failure::io("read", target));
+        if !document::is_candidate(&file).map_err(&failure)? {
+            return self.show(files, &file).map(Opened::Shown).map_err(failure);
+        }
+        let version = Version::of(&file).map_err(failure)?;
+        Ok(Opened::Candidate(Candidate { path: target.to_owned(), version, file }))
+    }
+
+    fn show_document(&self, text: &[u8]) -> io::Result<Output> {
+        let mut rest = text;
+        let mut page = self.page(&mut rest)?;
+        if self.offset.unwrap_or(1) <= 1 && !rest.is_empty() {
+            page.note(&document::outline(text));
+        }
+        Ok(page.into())
+    }
+
     fn show(&self, files: &Files, mut file: &File) -> io::Result<Output> {
         let decoded = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)

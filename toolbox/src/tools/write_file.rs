@@ -8,7 +8,7 @@ use crate::error::Failure;
 use crate::files::Files;
 use crate::tool::Tool;
 use crate::workbench::Call;
-use crate::{Inspection, Output, Work, text};
+use crate::{Inspection, Output, Work, document, edit, text};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct WriteFile {
@@ -37,7 +37,15 @@ impl WriteFile {
         if self.path.ends_with('/') {
             return Err(Failure::edit(&self.path, "that names a folder; add the file's name"));
         }
-        let done = if files.open_if_present(target)?.is_some() { "Replaced" } else { "Created" };
+        let old = files.open_if_present(target)?;
+        // What `read_file` shows of a document is not its content.
+        if let Some(old) = &old
+            && document::is_candidate(old).map_err(Failure::io("read", target))?
+            && !document::has_signature(self.content.as_bytes())
+        {
+            return Err(Failure::edit(&self.path, edit::Problem::Document));
+        }
+        let done = if old.is_some() { "Replaced" } else { "Created" };
         let version = disk::save(target, self.content.as_bytes(), Access::Usual)
             .map_err(Failure::io("write", target))?;
         files.bench.ledger.record(target, version);

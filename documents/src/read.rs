@@ -1,0 +1,52 @@
+//! The text of a document, as Markdown. The format is told by the content alone.
+
+mod container;
+mod office;
+mod pdf;
+mod sheets;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::fmt::Display;
+
+use self::container::UNPACKED_BYTES;
+
+/// Each reads on from "cannot read report.pdf: ".
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error("it is encrypted with a password; ask the user for a copy without one")]
+    Encrypted,
+    #[error("it is damaged or cut off ({0}); get a whole copy")]
+    Damaged(String),
+    #[error(
+        "it is scanned: its pages are pictures, with no text. See a page with render_page, which \
+         tool_search finds, or run OCR on the file, as with ocrmypdf"
+    )]
+    Scanned,
+    #[error("it unpacks to more than {} MiB; work on it with run_shell", UNPACKED_BYTES >> 20)]
+    UnpacksTooFar,
+    #[error(
+        "it is {format}, and only PDF, DOCX, XLSX and PPTX are read; make a copy as {instead}, \
+         as with LibreOffice, or ask the user for one"
+    )]
+    OtherFormat { format: &'static str, instead: &'static str },
+}
+
+impl Refusal {
+    fn damaged(cause: impl Display) -> Self {
+        Self::Damaged(text::excerpt(&cause.to_string()))
+    }
+}
+
+/// Empty if and only if `file` is no document, as most ZIP archives are not.
+pub(crate) fn text_of(file: Vec<u8>) -> Result<String, Refusal> {
+    let text = match container::identify(&file)? {
+        None => return Ok(String::new()),
+        Some(container::Format::Pdf) => pdf::read(&file)?,
+        Some(container::Format::Docx) => office::read_docx(file)?,
+        Some(container::Format::Pptx) => office::read_pptx(file)?,
+        Some(container::Format::Xlsx) => sheets::read(&file)?,
+    };
+    Ok(text.finish())
+}
