@@ -47,9 +47,10 @@ pub(crate) fn create_as(
     in_worktree: bool,
 ) -> Result<Arc<Session>, Problem> {
     let flags = order.as_ref().map(|order| order.overrides.clone()).unwrap_or_default();
-    let setup = Setup::of_caller(&supervisor.home, caller, &flags)?;
+    let forge = order.as_ref().and_then(|order| order.forge.clone());
+    let setup = Setup::of_caller(&supervisor.home, caller, &flags)?.suited_to(forge.as_ref());
     let root = &setup.project.location.root;
-    if in_worktree && setup.project.location.git.is_none() {
+    if in_worktree && forge.is_none() && setup.project.location.git.is_none() {
         return Err(Problem::invalid(format!(
             "--worktree needs a git repository, and {} is none",
             root.display()
@@ -63,6 +64,7 @@ pub(crate) fn create_as(
         workspace: text(&workspace),
         checkout: if in_worktree { text(root) } else { String::new() },
         version: VERSION.to_owned(),
+        forge,
         ..Default::default()
     });
     let environment = setup.stored_environment();
@@ -124,8 +126,9 @@ async fn prompt_directly(
     supervisor: &Arc<Supervisor>,
     session: &Arc<Session>,
     caller: Caller,
-    order: Order,
+    mut order: Order,
 ) -> Result<(), Problem> {
+    crate::forge::govern(&session.created(), &mut order)?;
     let cancel = CancellationToken::new();
     let occupation = loop {
         let (mut is_open, mut fits) = (false, true);

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Caller, Overrides, WorktreeRemoved};
+use stell_proto::v1::{Caller, Overrides, Verdict, WorkJudged, WorktreeRemoved};
 use stell_proto::{Problem, SessionId};
 use stell_sandbox::remove_tree;
 use tokio::task::block_in_place;
@@ -67,7 +67,11 @@ pub(crate) async fn retire(agent: &Arc<Agent>) -> Result<u64, Problem> {
     let (supervisor, session) = (agent.supervisor(), &agent.session);
     // A teammate's worktree borrows from its lead's.
     let has_team = session.read(|state| state.board.teammates().next().is_some());
-    if has_team || agent.task().is_some_and(|task| task.is_live()) {
+    let is_forge = session.created().forge.is_some();
+    let verdict = session.read(|state| state.work.judged.as_ref().map(WorkJudged::verdict));
+    if is_forge && verdict != Some(Verdict::Pass) {
+        return Err(Problem::failed("it holds a server that has not passed its trial"));
+    } else if has_team || agent.task().is_some_and(|task| task.is_live()) {
         return Err(Problem::failed("a teammate still needs it"));
     } else if supervisor.jobs.has(&session.id) {
         return Err(Problem::failed("a job runs in it"));
@@ -78,7 +82,7 @@ pub(crate) async fn retire(agent: &Arc<Agent>) -> Result<u64, Problem> {
         worktree::commit(agent, "Save changes made in the worktree").await??;
         session.append([Data::WorktreeRemoved(WorktreeRemoved {})])?;
     }
-    if agent.parent.is_none() {
+    if agent.parent.is_none() && !is_forge {
         agent.run.repository.lock().await.unpin(agent).await?;
     }
     let folders = [folder(supervisor, &session.id), temp_folder(supervisor, &session.id)];

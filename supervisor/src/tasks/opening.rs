@@ -68,6 +68,7 @@ fn created(
         name: task.terms.id.clone(),
         role: task.terms.role.clone(),
         checkout: String::new(),
+        forge: None,
     }
 }
 

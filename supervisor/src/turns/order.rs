@@ -3,7 +3,8 @@
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    Author, Image, Mode, Overrides, Prompt, Trigger, TurnStarted, UserMessage, WorkflowCall,
+    Author, Image, McpForge, Mode, Overrides, Prompt, Trigger, TurnStarted, UserMessage,
+    WorkflowCall,
 };
 
 use crate::session::Session;
@@ -21,6 +22,8 @@ pub(crate) struct Order {
     pub(crate) request: String,
     /// Set if no client gives the order, but a schedule or a goal.
     pub(crate) trigger: Option<Trigger>,
+    /// Set for the first turn of a session that is to write an MCP server.
+    pub(crate) forge: Option<McpForge>,
 }
 
 impl Order {
@@ -89,7 +92,7 @@ impl Order {
             && agree(&given.max_cost, &limits.max_cost)
     }
 
-    pub(super) fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         match self.words.first() {
             Some(Data::UserMessage(message)) => &message.text,
             _ => "",

@@ -44,6 +44,10 @@ pub(crate) async fn merge(
     if source.parent.is_none() && source.created().checkout.is_empty() {
         return Err(Problem::invalid(format!("session {} works in your own files", source.id))
             .hint("`stell worktrees` lists the work that can be merged"));
+    } else if let Some(forge) = source.top().created().forge {
+        let refusal = format!("session {} writes an MCP server, and none of your files", source.id);
+        let hint = format!("`stell mcp review {}` shows it, once it has passed", forge.name);
+        return Err(Problem::invalid(refusal).hint(hint));
     } else if task_of(&source).is_some_and(|task| task.end().is_none()) {
         return Err(Problem::failed(format!("the task of session {} has not ended", source.id))
             .hint(format!("`stell attach {}` follows it", source.top().id)));

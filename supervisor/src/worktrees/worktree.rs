@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{Author, TaskEnded, WorktreeReady, WorktreeRemoved};
+use stell_proto::v1::{Author, McpForge, TaskEnded, WorktreeReady, WorktreeRemoved};
 use stell_proto::worker::v1::{CheckoutRequest, ExecuteRequest, Execution};
 use stell_proto::{Problem, SessionId};
 use stell_sandbox::{Level, remove_tree};
@@ -98,8 +98,15 @@ pub(crate) async fn fill(shift: &Shift) -> Result<(), Problem> {
 }
 
 /// Has the worker check out the HEAD of the parent, or the user's branch or HEAD, and prepares that.
+/// A forge's repository starts empty.
 pub(crate) async fn check_out(shift: &Shift) -> Result<(), Problem> {
     let agent = &shift.agent;
+    if let Some(forge) = agent.session.created().forge {
+        crate::forge::require_tier(&forge, shift.tier())?;
+        let request = checkout_request(agent, &agent.site.workspace, false);
+        shift.worker.client().checkout(request).await?;
+        return prepare(shift).await;
+    }
     let location = &agent.run.setup.project.location;
     let source = agent.parent.as_ref().map_or(&location.root, |parent| &parent.site.workspace);
     let has_git =
@@ -141,6 +148,9 @@ fn checkout_request(agent: &Agent, source: &Path, has_git: bool) -> CheckoutRequ
 
 async fn prepare(shift: &Shift) -> Result<(), Problem> {
     let agent = &shift.agent;
+    if let Some(forge) = agent.session.created().forge {
+        copy_files(shift, forges_files(shift, &forge).await?).await?;
+    }
     let head_tree = match agent.task().and_then(|task| task.started) {
         Some((_, started)) => copy_files(shift, started.tree.parse()?).await?.to_string(),
         None => String::new(),
@@ -158,6 +168,18 @@ async fn prepare(shift: &Shift) -> Result<(), Problem> {
     };
     let ready = WorktreeReady { tree, parent_tree, head_tree, commit };
     agent.session.append([Data::WorktreeReady(ready)])
+}
+
+/// Its template, or what it had when its last worktree was removed.
+async fn forges_files(shift: &Shift, forge: &McpForge) -> Result<TreeId, Problem> {
+    let session = &shift.agent.session;
+    let last = session.read(|state| state.last_tree.clone().filter(|_| state.work.base.is_some()));
+    let tree: TreeId = last.as_ref().unwrap_or(&forge.template).parse()?;
+    if shift.files().await.trees(|trees| Ok(trees.has(tree)))? {
+        return Ok(tree);
+    }
+    Err(Problem::failed(format!("`stell gc` has removed the files of session {}", session.id))
+        .hint("`stell mcp forge` starts again"))
 }
 
 fn set_up_request(agent: &Agent, command: &str) -> ExecuteRequest {

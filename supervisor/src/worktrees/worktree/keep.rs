@@ -97,7 +97,8 @@ pub(crate) async fn commit(
     agent: &Arc<Agent>,
     message: &str,
 ) -> Result<Result<(), Problem>, Problem> {
-    if !is_filled(agent) {
+    // A forge's files have nothing to do with the user's history.
+    if !is_filled(agent) || agent.session.created().forge.is_some() {
         return Ok(Ok(()));
     }
     let (bundle, mut outcome) = bundle(agent, Commit::Turn(message.replace('\0', ""))).await;

@@ -1,0 +1,144 @@
+//! The trial: starting the server that a checkpoint holds, and calling it with its examples. The
+//! package that is started is the very one that becomes the draft.
+
+use std::time::Duration;
+
+use stell_package::{Example, Grants, MANIFEST, Manifest, Transport};
+use stell_proto::Problem;
+use stell_proto::v1::{McpDraftOrigin, Verdict};
+use stell_workspace::TreeId;
+use tokio::task::block_in_place;
+use tokio::time::timeout;
+
+use super::stand_in::{self, Script, StandIn};
+use super::work::Work;
+use super::{examples, rights};
+use crate::mcp::packages::{Draft, Shelf, Specimen};
+use crate::shift::Shift;
+
+const MAX_EXAMPLES: usize = 200;
+const CALL_LIMIT: Duration = Duration::from_secs(60);
+const LOG_BYTES: usize = 3_000;
+const STOOD_IN: &str = "A stand-in that the agent wrote answered in place of the real service.";
+
+#[derive(Debug, Default)]
+struct Findings {
+    /// The calls that went as their examples say.
+    passed: Vec<String>,
+    faults: Vec<String>,
+    /// The end of the server's stderr.
+    log: String,
+}
+
+/// Tries the server in `tree`, and saves it as the draft `name` if it passes.
+pub(crate) async fn try_out(
+    shift: &Shift,
+    name: &str,
+    tree: TreeId,
+) -> Result<(Verdict, String), Problem> {
+    let (agent, setup) = (&shift.agent, &shift.agent.run.setup);
+    let work = shift.files().await.trees(|trees| Ok(Work::read(trees, tree)))?;
+    let Work { package, script } = match work {
+        Ok(work) => work,
+        Err(fault) => return Ok((Verdict::Fail, fault.message)),
+    };
+    let manifest = package.manifest();
+    let wants_http = agent.session.created().forge.is_some_and(|forge| forge.http);
+    let faults = faults_on_paper(manifest, &script, name, wants_http);
+    if !faults.is_empty() {
+        return Ok((Verdict::Fail, faults.join("\n")));
+    } else if let Some(reason) = rights::objection(shift, manifest).await? {
+        return Ok((Verdict::Blocked, format!("Denied. {reason}")));
+    }
+
+    let Script { mut variables, routes } = script;
+    let stand_in = if routes.is_empty() { None } else { Some(StandIn::open(routes).await?) };
+    let grants = match &stand_in {
+        Some(stand_in) => {
+            stand_in.introduce(&mut variables);
+            stand_in.grants()
+        }
+        None => rights::hosts(shift, &manifest.grants.hosts).await?,
+    };
+    let seconds = setup.settings.agents.verify_timeout_s.get();
+    let mut findings = Findings::default();
+    match Specimen::start(agent.supervisor(), setup, &package, &grants, &variables).await {
+        Ok(specimen) => {
+            let calls = findings.call_all(&specimen, &manifest.examples);
+            if timeout(Duration::from_secs(seconds.into()), calls).await.is_err() {
+                let fault = format!("The calls took over {seconds} s (agents.verify_timeout_s).");
+                findings.faults.push(fault);
+            }
+            findings.faults.extend(stand_in.iter().flat_map(StandIn::faults));
+            findings.keep_log(&specimen.log());
+            specimen.close().await;
+        }
+        Err(fault) => findings.faults.push(fault.message),
+    }
+
+    let caveats = [stand_in.map(|_| STOOD_IN.to_owned()), rights::withheld(manifest, &grants)];
+    let report = findings.report(caveats.into_iter().flatten().collect());
+    if !findings.faults.is_empty() {
+        return Ok((Verdict::Fail, report));
+    } else if setup.playback.is_none() {
+        let draft = Draft { package, origin: McpDraftOrigin::Forged, trial: report.clone() };
+        block_in_place(|| Shelf::of(&setup.project.home).save(&draft))?;
+    }
+    Ok((Verdict::Pass, report))
+}
+
+/// What is wrong before anything has run.
+fn faults_on_paper(manifest: &Manifest, script: &Script, name: &str, http: bool) -> Vec<String> {
+    let is_http = manifest.transport == Some(Transport::Http);
+    let rules = [
+        (manifest.name == name, format!("keep the name {name:?}")),
+        (manifest.command.is_some(), "have a command".to_owned()),
+        (is_http || !http, "keep the transport \"http\"".to_owned()),
+        (!manifest.description.trim().is_empty(), "have a description".to_owned()),
+        (
+            (1..=MAX_EXAMPLES).contains(&manifest.examples.len()),
+            format!("have from 1 to {MAX_EXAMPLES} examples"),
+        ),
+    ];
+    let unlisted = script.variables.keys().filter(|it| !manifest.variables.contains_key(*it));
+    let unlisted =
+        unlisted.map(|it| format!("list the variable {it}, which {} sets", stand_in::FILE));
+    let broken = rules.into_iter().filter_map(|(holds, rule)| (!holds).then_some(rule));
+    broken.chain(unlisted).map(|rule| format!("{MANIFEST} must {rule}.")).collect()
+}
+
+impl Findings {
+    /// In their order and on one process, so that an example may build on those before it.
+    async fn call_all(&mut self, specimen: &Specimen, all: &[Example]) {
+        self.faults.extend(examples::gaps(specimen.inventory(), all));
+        for example in all {
+            if !examples::is_offered(specimen.inventory(), example) {
+                continue;
+            }
+            let label = examples::label(example);
+            match specimen.call(&example.tool, example.arguments.clone(), CALL_LIMIT).await {
+                Ok(answer) => match examples::shortfall(example, &answer) {
+                    Some(fault) => self.faults.push(format!("{label} {fault}")),
+                    None => self.passed.push(format!("ok: {label}")),
+                },
+                // It is dead or hangs, or at best is in no state that later examples expect.
+                Err(problem) => {
+                    self.faults.push(format!("{label} got no answer: {}", problem.message));
+                    break;
+                }
+            }
+        }
+    }
+
+    fn keep_log(&mut self, log: &str) {
+        let start = log.ceil_char_boundary(log.len().saturating_sub(LOG_BYTES));
+        log[start..].trim().clone_into(&mut self.log);
+    }
+
+    /// The faults come last, since a long report is known by its end.
+    fn report(&self, caveats: Vec<String>) -> String {
+        let has_log = !self.faults.is_empty() && !self.log.is_empty();
+        let log = Vec::from_iter(has_log.then(|| format!("The server's stderr:\n{}\n", self.log)));
+        [self.passed.clone(), caveats, log, self.faults.clone()].concat().join("\n")
+    }
+}
