@@ -1,7 +1,10 @@
 //! `stell mcp`: the MCP servers that agents use.
 
 mod add;
+mod drafts;
+mod forge;
 mod login;
+mod share;
 
 use clap::{Args, Subcommand};
 use stell_connection::Authorized;
@@ -21,7 +24,7 @@ use crate::terminal::{output, table};
 
 type Service = McpServiceClient<Authorized>;
 
-/// Add, check and log in to MCP servers
+/// Add, check, forge and share MCP servers
 #[derive(Debug, Args)]
 #[command(arg_required_else_help = true)]
 pub(crate) struct Mcp {
@@ -55,6 +58,12 @@ enum Action {
     Logout(Named),
     /// Print the end of what a server has printed and logged
     Logs(Named),
+    Forge(Box<forge::Forge>),
+    Review(drafts::Review),
+    Accept(drafts::Accept),
+    Discard(drafts::Discard),
+    Export(share::Export),
+    Import(share::Import),
 }
 
 #[derive(Debug, Args)]
@@ -71,12 +80,22 @@ impl Client for Mcp {
         match self.action {
             Action::Add(add) => add.run(service).await,
             Action::Login(named) => login::run(service, named).await,
+            Action::Forge(forge) => forge.run().await,
+            Action::Review(review) => review.run().await,
+            Action::Accept(accept) => accept.run().await,
+            Action::Discard(discard) => discard.run().await,
+            Action::Export(export) => export.run().await,
+            Action::Import(import) => import.run().await,
             Action::List { place, no_start, json } => {
                 let (caller, name) = (Some(place.caller()?), String::new());
                 let request = ListMcpServersRequest { caller, start: !no_start, name };
                 let listed = service.list_mcp_servers(request).await?.into_inner();
                 listed.warnings.iter().for_each(|warning| output::warn(warning));
-                if json { output::json(&listed.servers) } else { print(&listed.servers) }
+                match json {
+                    true => output::json(&listed.servers)?,
+                    false => print(&listed.servers)?,
+                }
+                drafts::mention().await
             }
             Action::Remove(Named { name, place }) => {
                 let request = RemoveMcpServerRequest { caller: Some(place.caller()?), name };
