@@ -1,7 +1,9 @@
 const ESCAPES =
   // eslint-disable-next-line no-control-regex
   /\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,2048}(?:\x07|\x1b\\)|[()][0-9A-Z]|[=>])/g;
-const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+// Fillers and variation selectors too, in which code can be hidden, but not the one that colours an emoji.
+const UNSEEN =
+  /(?![\n\t]|(?<=\p{Extended_Pictographic})\ufe0f)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** A command's output as a terminal would leave it: without colours, and with the last of each redrawn line. */
 export function printed(output: string): string {

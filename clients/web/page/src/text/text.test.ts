@@ -8,6 +8,7 @@ test("output loses its escapes, and keeps the last state of a redrawn line", () 
 
 test("what the user is to judge hides nothing", () => {
   expect(exact("rm\u202e a\r\x1b[2K\n\t日本")).toBe("rm\\u{202e} a\\u{d}\\u{1b}[2K\n\t日本");
+  expect(exact("a\u3164 \u{e0101}\ufe0f ❤\ufe0f")).toBe("a\\u{3164} \\u{e0101}\\u{fe0f} ❤\ufe0f");
 });
 
 test("a duration never rounds up to its unit's limit", () => {
