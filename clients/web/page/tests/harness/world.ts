@@ -1,7 +1,15 @@
 // A scratch user with a project, the real executables, a scripted model and a browser.
 import { type ChildProcessByStdio, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -24,6 +32,8 @@ export interface Options {
   files?: Record<string, string>;
   /** More tables for the user's `config.toml`. */
   config?: string;
+  /** Programs of this process's PATH that the user has too. */
+  programs?: string[];
 }
 
 export type World = Awaited<ReturnType<typeof startWorld>>;
@@ -31,6 +41,13 @@ export type World = Awaited<ReturnType<typeof startWorld>>;
 function put(folder: string, path: string, content: string): void {
   mkdirSync(dirname(join(folder, path)), { recursive: true });
   writeFileSync(join(folder, path), content);
+}
+
+function folderOf(program: string): string {
+  const folder = process.env.PATH?.split(":").find((folder) => existsSync(join(folder, program)));
+  if (!folder)
+    throw new Error(`${program} is not on PATH: .ci/tools installs it, and .ci/page puts it there`);
+  return folder;
 }
 
 async function addressOf(web: ChildProcessByStdio<null, Readable, Readable>): Promise<URL> {
@@ -43,11 +60,12 @@ export async function startWorld({
   script = {},
   files = { "README.md": "# Shop\n" },
   config = "",
+  programs = [],
 }: Options = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "stell-")));
   const [home, project] = [join(root, "home"), join(root, "shop")];
   const env = {
-    PATH: "/usr/local/bin:/usr/bin:/bin",
+    PATH: ["/usr/local/bin:/usr/bin:/bin", ...programs.map(folderOf)].join(":"),
     HOME: home,
     STELL_WEB_PAGE: process.env.STELL_WEB_PAGE,
   };

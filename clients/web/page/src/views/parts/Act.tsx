@@ -6,7 +6,7 @@ import { Button, Confirm, toast } from "../../ui";
 /** The first part of the keys of the queries that a change makes stale. */
 type Topic = string;
 
-const refresh = (topic: Topic) => queries.invalidateQueries({ queryKey: [topic] });
+export const refresh = (topic: Topic) => queries.invalidateQueries({ queryKey: [topic] });
 
 /** A button that makes a request, and says so if that fails. */
 export function Act({

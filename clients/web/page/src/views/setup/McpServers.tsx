@@ -1,10 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
-import { LogIn, LogOut, Play, RotateCw, ScrollText } from "lucide-react";
+import { Download, LogIn, LogOut, Play, RotateCw, ScrollText } from "lucide-react";
 import { useState } from "react";
 import { api, call } from "../../api/client";
 import type { ListMcpServersResponse, McpServer, McpState } from "../../api/schema";
 import { printed } from "../../text/clean";
 import { Badge, Button, Code, Dialog, IconButton, Loaded, Note, toast, type Tone } from "../../ui";
+import { Export } from "../packages/Sharing";
+import { t as packages } from "../packages/strings";
 import { Act, Ask } from "../parts/Act";
 import { Warnings } from "../parts/Facts";
 import { Check, Field, Input } from "../parts/Fields";
@@ -77,7 +79,7 @@ function Log({ name, onClose }: { name: string; onClose: () => void }) {
 
 function Server({ server: { name, target, state, problem, protocol, tools } }: { server: McpServer }) {
   const params = { path: { name }, query: useProject() };
-  const [dialog, setDialog] = useState<"log" | "login">();
+  const [dialog, setDialog] = useState<"log" | "login" | "export">();
   const logOut = async () =>
     toast(t.loggedOut((await call(api.DELETE("/api/mcp-servers/{name}/login", { params }))).removed));
   return (
@@ -118,6 +120,12 @@ function Server({ server: { name, target, state, problem, protocol, tools } }: {
             />
           )}
           <IconButton small icon={ScrollText} label={t.log} onClick={() => setDialog("log")} />
+          <IconButton
+            small
+            icon={Download}
+            label={packages.exportNamed(name)}
+            onClick={() => setDialog("export")}
+          />
           <Remove name={name} run={() => call(api.DELETE("/api/mcp-servers/{name}", { params }))} />
         </>
       }
@@ -135,6 +143,7 @@ function Server({ server: { name, target, state, problem, protocol, tools } }: {
       )}
       {dialog === "log" && <Log name={name} onClose={() => setDialog(undefined)} />}
       {dialog === "login" && <SignIn name={name} onClose={() => setDialog(undefined)} />}
+      {dialog === "export" && <Export name={name} onClose={() => setDialog(undefined)} />}
     </Row>
   );
 }

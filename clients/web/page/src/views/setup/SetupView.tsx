@@ -1,9 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
-import { Plus } from "lucide-react";
-import { useState } from "react";
+import { Anvil, type LucideIcon, Plus, Upload } from "lucide-react";
+import { type ComponentType, useState } from "react";
 import { api, call } from "../../api/client";
 import { useParam } from "../../shell/address";
 import { Button, Loaded, Page, Tabs } from "../../ui";
+import { Drafts } from "../packages/Drafts";
+import { Forge } from "../packages/Forge";
+import { Review } from "../packages/Review";
+import { Import } from "../packages/Sharing";
+import { t as packages } from "../packages/strings";
 import { ProjectPicker, useProject } from "../parts/Project";
 import { Counted } from "../parts/Rows";
 import { Trust } from "../settings/Trust";
@@ -17,11 +22,31 @@ const TABS = ["skills", "agents", "hooks", "workflows", "plugins", "mcp"] as con
 /** Servers start and fail by themselves, and no stream tells of that. */
 const POLL_MS = 3000;
 
+interface Adder {
+  label: string;
+  icon: LucideIcon;
+  Form: ComponentType<{ onClose: () => void }>;
+}
+
+const ADDERS: Partial<Record<(typeof TABS)[number], Adder[]>> = {
+  plugins: [{ label: t.addPlugin, icon: Plus, Form: AddPlugin }],
+  mcp: [
+    { label: packages.forgeServer, icon: Anvil, Form: Forge },
+    { label: packages.importServer, icon: Upload, Form: Import },
+    { label: t.addServer, icon: Plus, Form: AddServer },
+  ],
+};
+
 export default function SetupView() {
+  const [draft] = useParam("draft");
+  return draft ? <Review key={draft} name={draft} /> : <Lists />;
+}
+
+function Lists() {
   const params = { query: useProject() };
   const [chosen, choose] = useParam("tab");
   const tab = TABS.find((id) => id === chosen) ?? "skills";
-  const [adding, setAdding] = useState(false);
+  const [adding, setAdding] = useState<Adder>();
   const files = useQuery({
     queryKey: ["setup", "files", params],
     queryFn: () => call(api.GET("/api/extensions", { params })),
@@ -37,7 +62,6 @@ export default function SetupView() {
     refetchInterval: tab === "mcp" && POLL_MS,
   });
   const lists = { ...files.data, ...workflows.data, ...plugins.data, mcp: mcp.data?.servers };
-  const Add = tab === "plugins" ? AddPlugin : tab === "mcp" && AddServer;
   return (
     <Page title={t.title} about={t.about} actions={<ProjectPicker />}>
       <Trust topic="setup" />
@@ -48,18 +72,23 @@ export default function SetupView() {
           onChange={choose}
           tabs={TABS.map((id) => ({ id, label: <Counted label={t.tab[id]} count={lists[id]?.length} /> }))}
         />
-        {Add && (
-          <Button icon={Plus} onClick={() => setAdding(true)}>
-            {tab === "mcp" ? t.addServer : t.addPlugin}
-          </Button>
-        )}
+        <div className="flex gap-2 empty:hidden">
+          {ADDERS[tab]?.map((adder) => (
+            <Button key={adder.label} icon={adder.icon} onClick={() => setAdding(adder)}>
+              {adder.label}
+            </Button>
+          ))}
+        </div>
       </div>
       {tab === "workflows" ? (
         <Loaded query={workflows}>{(data) => <Workflows {...data} />}</Loaded>
       ) : tab === "plugins" ? (
         <Loaded query={plugins}>{(data) => <Plugins {...data} />}</Loaded>
       ) : tab === "mcp" ? (
-        <Loaded query={mcp}>{(data) => <McpServers {...data} />}</Loaded>
+        <>
+          <Drafts pollMs={POLL_MS} />
+          <Loaded query={mcp}>{(data) => <McpServers {...data} />}</Loaded>
+        </>
       ) : (
         <Loaded query={files}>
           {(data) => (
@@ -70,7 +99,7 @@ export default function SetupView() {
           )}
         </Loaded>
       )}
-      {adding && Add && <Add onClose={() => setAdding(false)} />}
+      {adding && <adding.Form onClose={() => setAdding(undefined)} />}
     </Page>
   );
 }

@@ -16,6 +16,7 @@ import { sessionPath } from "../../shell/address";
 import { printed } from "../../text/clean";
 import { count, duration } from "../../text/units";
 import { Button, Code, CopyButton, Markdown, Note } from "../../ui";
+import { Trial, triedBy } from "../packages/Trial";
 import { CallRow } from "./CallRow";
 import { Disclosure } from "./Disclosure";
 import { type Entry, keyOf, type TurnEnd } from "./entries";
@@ -72,6 +73,8 @@ function EventRow({ event }: { event: Event }) {
   const { type, data } = event;
   if (type === "user.message") return <Message message={data} />;
   if (type === "verify.completed") {
+    const server = triedBy(data.command);
+    if (server) return <Trial name={server} check={data} />;
     return (
       <Disclosure
         code

@@ -13,6 +13,8 @@ import { toast } from "../../ui";
 import { QuestionCard } from "../approvals/QuestionCard";
 import { nameOf } from "../approvals/wording";
 import { Composer } from "../composer/Composer";
+import { t as packages } from "../packages/strings";
+import { triedBy } from "../packages/Trial";
 import { Checklist } from "./Checklist";
 import { ContextMeter } from "./ContextMeter";
 import { Conversation } from "./Conversation";
@@ -20,13 +22,18 @@ import { useInherited } from "./inherited";
 import { type Activity, statusOf } from "./status";
 import { t } from "./strings";
 
+function checking(command: string): string {
+  const server = triedBy(command);
+  return server ? packages.trying(server) : t.checking(command);
+}
+
 function Doing({ activity, since, asks }: { activity: Activity; since: string; asks: boolean }) {
   const elapsed = useNow(1000) - Date.parse(since);
   const words =
     activity.kind === "delayed"
       ? activity.reason
       : activity.kind === "checking"
-        ? t.checking(activity.command)
+        ? checking(activity.command)
         : t[activity.kind];
   return (
     <p className={`mt-1 flex gap-2 py-1 ${asks || activity.kind === "delayed" ? "text-warn" : "text-muted"}`}>

@@ -1,4 +1,4 @@
-// The fields that a new schedule and a new goal share.
+// The fields that a new schedule, a new goal and the forge share.
 import { useState } from "react";
 import type { Mode, OverridesInput } from "../../api/schema";
 import { t as choices } from "../composer/strings";
@@ -112,30 +112,38 @@ export function CheckField({ value, onChange, required }: Props<Terms> & { requi
   );
 }
 
+export function ModelFields({ value, onChange }: Props<Terms>) {
+  return (
+    <>
+      <Input
+        label={choices.model}
+        placeholder="PROVIDER/MODEL"
+        value={value.model}
+        onChange={(model) => onChange({ model })}
+      />
+      <Field label={choices.mode}>
+        <select
+          className="field"
+          value={value.mode}
+          onChange={({ target }) => onChange({ mode: target.value as Mode })}
+        >
+          {Object.entries(choices.modes).map(([mode, label]) => (
+            <option key={mode} value={mode}>
+              {label}
+            </option>
+          ))}
+        </select>
+      </Field>
+    </>
+  );
+}
+
 export function OtherFields({ value, onChange }: Props<Terms>) {
   return (
     <>
       <Check label={t.inPlace} value={value.inPlace} onChange={(inPlace) => onChange({ inPlace })} />
       <Fold summary={t.moreTerms}>
-        <Input
-          label={choices.model}
-          placeholder="PROVIDER/MODEL"
-          value={value.model}
-          onChange={(model) => onChange({ model })}
-        />
-        <Field label={choices.mode}>
-          <select
-            className="field"
-            value={value.mode}
-            onChange={({ target }) => onChange({ mode: target.value as Mode })}
-          >
-            {Object.entries(choices.modes).map(([mode, label]) => (
-              <option key={mode} value={mode}>
-                {label}
-              </option>
-            ))}
-          </select>
-        </Field>
+        <ModelFields value={value} onChange={onChange} />
         <Input
           label={t.questionMinutes}
           type="number"
