@@ -1,0 +1,177 @@
+//! What pages have logged, thrown and failed to load, as lines of text.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::fmt::Write;
+use std::mem;
+
+use serde_json::Value;
+use url::Url;
+
+use crate::{Endpoint, shorten, text};
+
+const MAX_ENTRIES: usize = 200;
+const ENTRY_BYTES: usize = 1_500;
+const MAX_UNREACHED: usize = 20;
+
+/// What has not been read yet.
+#[derive(Debug, Default)]
+pub(crate) struct Console {
+    entries: VecDeque<Entry>,
+    dropped: usize,
+    /// Errors of which the agent has not even heard the count.
+    pub(crate) fresh_errors: usize,
+    pub(crate) unreached: BTreeSet<Endpoint>,
+}
+
+#[derive(Debug)]
+struct Entry {
+    line: String,
+    is_error: bool,
+    times: usize,
+}
+
+impl Console {
+    /// From `Runtime.consoleAPICalled`.
+    pub(crate) fn called(&mut self, call: &Value) {
+        let words: Vec<_> = call["args"].as_array().into_iter().flatten().map(show).collect();
+        let level = match text(&call["type"]) {
+            "assert" => "error",
+            "startGroup" | "startGroupCollapsed" => "log",
+            "endGroup" | "clear" => return,
+            level => level,
+        };
+        self.add(level, words.join(" ") + &place(&call["stackTrace"]["callFrames"][0]));
+    }
+
+    /// From `Runtime.exceptionThrown`.
+    pub(crate) fn thrown(&mut self, details: &Value) {
+        self.add("error", exception(details));
+    }
+
+    /// From `Log.entryAdded`: the browser's own remarks, which cover each request that fails.
+    pub(crate) fn logged(&mut self, entry: &Value) {
+        let (level, url) = (text(&entry["level"]), text(&entry["url"]));
+        if level == "verbose" || url.ends_with("/favicon.ico") {
+            return;
+        }
+        let said = text(&entry["text"]);
+        if entry["source"] == "network" {
+            self.failed(url, said);
+        }
+        self.add(level, format!("{said} ({})", shorten(url, 300)));
+    }
+
+    /// Notes the host of a request that the sandbox may have stopped.
+    pub(crate) fn failed(&mut self, url: &str, why: &str) {
+        let is_suspect = why.contains("net::ERR_") || why.contains("403");
+        if is_suspect && self.unreached.len() < MAX_UNREACHED {
+            let endpoint = Url::parse(url).ok().and_then(|url| Endpoint::of(&url));
+            self.unreached.extend(endpoint.filter(|it| it.host.len() <= 253));
+        }
+    }
+
+    pub(crate) fn add(&mut self, level: &str, said: String) {
+        let (line, is_error) =
+            (shorten(&format!("{level}: {said}"), ENTRY_BYTES), level == "error");
+        self.fresh_errors += usize::from(is_error);
+        if let Some(last) = self.entries.back_mut().filter(|last| last.line == line) {
+            last.times += 1;
+            return;
+        }
+        if self.entries.len() == MAX_ENTRIES {
+            self.drop_one();
+        }
+        self.entries.push_back(Entry { line, is_error, times: 1 });
+    }
+
+    /// The oldest, but chatter goes before any error.
+    fn drop_one(&mut self) {
+        self.entries.remove(self.entries.iter().position(|it| !it.is_error).unwrap_or(0));
+        self.dropped += 1;
+    }
+
+    /// All that fits in about `limit` bytes.
+    pub(crate) fn take(&mut self, limit: usize) -> String {
+        while self.entries.iter().map(|entry| entry.line.len()).sum::<usize>() > limit {
+            self.drop_one();
+        }
+        self.fresh_errors = 0;
+        let mut lines = match mem::take(&mut self.dropped) {
+            0 => String::new(),
+            dropped => format!("({dropped} messages are left out)\n"),
+        };
+        for Entry { line, times, .. } in self.entries.drain(..) {
+            let _ = match times {
+                1 => writeln!(lines, "{line}"),
+                _ => writeln!(lines, "{line} [{times} times]"),
+            };
+        }
+        lines
+    }
+}
+
+/// An `ExceptionDetails`. An error's description has its stack.
+pub(crate) fn exception(details: &Value) -> String {
+    let thrown = Some(&details["exception"]).filter(|it| it.is_object()).map(show);
+    let said = format!("{} {}", text(&details["text"]), thrown.unwrap_or_default());
+    if said.contains("\n    at ") { said } else { said.trim_end().to_owned() + &place(details) }
+}
+
+/// A `RemoteObject`, much as a console shows it.
+pub(crate) fn show(object: &Value) -> String {
+    let properties = object["preview"]["properties"].as_array();
+    let more = if object["preview"]["overflow"] == true { ", …" } else { "" };
+    let list = |item: fn(&Value) -> String| {
+        Vec::from_iter(properties.into_iter().flatten().map(item)).join(", ")
+    };
+    match (object.get("value"), object["subtype"].as_str()) {
+        (Some(Value::String(words)), _) => words.clone(),
+        (Some(value), _) => value.to_string(),
+        (None, Some("array")) if properties.is_some() => {
+            format!("[{}{more}]", list(|it| text(&it["value"]).to_owned()))
+        }
+        (None, None) if properties.is_some() => {
+            let pair = |it: &Value| format!("{}: {}", text(&it["name"]), text(&it["value"]));
+            format!("{{{}{more}}}", list(pair))
+        }
+        (None, _) => object["description"].as_str().unwrap_or("undefined").to_owned(),
+    }
+}
+
+fn place(frame: &Value) -> String {
+    match (text(&frame["url"]), frame["lineNumber"].as_u64()) {
+        ("", _) | (_, None) => String::new(),
+        (url, Some(line)) => format!(" ({}:{})", shorten(url, 300), line.saturating_add(1)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_call_reads_as_in_a_console_and_is_read_once() {
+        let mut console = Console::default();
+        let call = json!({
+            "type": "error",
+            "args": [{"value": "bad"}, {"preview": {"properties": [{"name": "a", "value": "1"}]}}],
+            "stackTrace": {"callFrames": [{"url": "http://localhost/a.js", "lineNumber": 4}]},
+        });
+        console.called(&call);
+        console.called(&call);
+
+        assert_eq!(console.take(1_000), "error: bad {a: 1} (http://localhost/a.js:5) [2 times]\n");
+        assert_eq!(console.take(1_000), "");
+    }
+
+    #[test]
+    fn chatter_pushes_out_no_error() {
+        let mut console = Console::default();
+        console.add("error", "first".into());
+        (0..1_000).for_each(|count| console.add("log", count.to_string()));
+
+        assert_eq!(console.take(20), "(999 messages are left out)\nerror: first\nlog: 999\n");
+    }
+}

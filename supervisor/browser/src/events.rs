@@ -1,0 +1,200 @@
+//! What the browser tells unasked. Each event is dealt with at once, and none waits for an answer.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use chromiumoxide_cdp::cdp::browser_protocol::emulation::{
+    SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams,
+};
+use chromiumoxide_cdp::cdp::browser_protocol::fetch::{
+    ContinueRequestParams, FailRequestParams, RequestId,
+};
+use chromiumoxide_cdp::cdp::browser_protocol::network::ErrorReason;
+use chromiumoxide_cdp::cdp::browser_protocol::page::{
+    self, HandleJavaScriptDialogParams, ScreencastFrameAckParams,
+};
+use chromiumoxide_cdp::cdp::browser_protocol::target::{
+    CloseTargetParams, EventAttachedToTarget, EventDetachedFromTarget, EventTargetInfoChanged,
+    SessionId,
+};
+use chromiumoxide_cdp::cdp::browser_protocol::{inspector, log};
+use chromiumoxide_cdp::cdp::js_protocol::runtime::{self, RunIfWaitingForDebuggerParams};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use stell_proto::v1::BrowserDialog;
+use tokio::sync::mpsc;
+
+use crate::state::{Load, Size, State, Tab};
+use crate::wire::Event;
+use crate::{Address, FileGate, Shared, shorten, text};
+
+const MAX_TABS: usize = 8;
+const MAX_DOWNLOADS: usize = 32;
+/// Under gRPC's default message size.
+const MAX_PICTURE_BYTES: usize = 3 << 20;
+
+/// A request for a file, which waits.
+pub(crate) type Paused = (RequestId, Option<Address>);
+
+impl Event<'_> {
+    fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.params.get()).ok()
+    }
+}
+
+impl Shared {
+    pub(crate) fn hear(&self, event: Event<'_>, pause: &mpsc::Sender<Paused>) {
+        self.change(|state| match &event.session {
+            Some(session) => self.hear_of_tab(state, session, &event),
+            None => self.hear_of_browser(state, &event, pause),
+        });
+    }
+
+    fn hear_of_browser(
+        &self,
+        state: &mut State,
+        event: &Event<'_>,
+        pause: &mpsc::Sender<Paused>,
+    ) -> Option<()> {
+        match event.method {
+            EventAttachedToTarget::IDENTIFIER => self.welcome(state, event.read()?),
+            EventDetachedFromTarget::IDENTIFIER => {
+                let EventDetachedFromTarget { session_id } = event.read()?;
+                self.close(state, &session_id, "has closed itself");
+            }
+            EventTargetInfoChanged::IDENTIFIER => {
+                state.learn(&event.read::<EventTargetInfoChanged>()?.target_info);
+            }
+            "Fetch.requestPaused" => {
+                let paused: Value = event.read()?;
+                let id = RequestId::new(shorten(text(&paused["requestId"]), 100));
+                let address = Address::parse(&shorten(text(&paused["request"]["url"]), 16 << 10));
+                if pause.try_send((id.clone(), address.ok())).is_err() {
+                    self.wire.post(None, FailRequestParams::new(id, ErrorReason::Failed));
+                }
+            }
+            "Browser.downloadWillBegin" if state.downloads.len() < MAX_DOWNLOADS => {
+                let download: Value = event.read()?;
+                let field = |name: &str| shorten(text(&download[name]), 255);
+                state.downloads.insert(field("guid"), field("suggestedFilename"));
+            }
+            "Browser.downloadProgress" => {
+                let download = event.read::<Value>().filter(|it| it["state"] != "inProgress")?;
+                let name = state.downloads.remove(text(&download["guid"]))?;
+                let path = self.download_path(download["filePath"].as_str().unwrap_or(&name));
+                state.tell(match text(&download["state"]) {
+                    "completed" => format!("A download was saved as {}.", path.display()),
+                    _ => format!("The download of {name:?} has failed."),
+                });
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn hear_of_tab(&self, state: &mut State, session: &SessionId, event: &Event<'_>) -> Option<()> {
+        let (params, tab) = (event.read::<Value>()?, state.tab(session)?);
+        // A tab's own frame has its id.
+        let frame = params.get("frameId").unwrap_or(&params["frame"]["id"]);
+        let is_main = text(frame) == AsRef::<str>::as_ref(&tab.target);
+        match event.method {
+            "Page.frameStartedLoading" if is_main => tab.load = Load::Requested,
+            "Page.frameNavigated" if is_main => {
+                tab.load = Load::Arriving;
+                tab.forget_document();
+                // A tab that navigates as it starts can lose the first of these.
+                self.wire.post(Some(session), log::EnableParams::default());
+            }
+            "Page.navigatedWithinDocument" if is_main && tab.load == Load::Requested => {
+                tab.load = Load::Arriving;
+            }
+            "Page.frameStoppedLoading" if is_main => tab.load = Load::Done,
+            "Page.javascriptDialogOpening" => self.meet_dialog(state, session, &params),
+            "Page.javascriptDialogClosed" => state.hold.as_mut()?.dialog = None,
+            "Page.screencastFrame" => {
+                let seen = ScreencastFrameAckParams::new(params["sessionId"].as_i64()?);
+                self.wire.post(Some(session), seen);
+                let picture = BASE64_STANDARD.decode(text(&params["data"])).ok()?;
+                if state.filmed.as_ref() == Some(session) && picture.len() <= MAX_PICTURE_BYTES {
+                    state.picture = Some(picture.into());
+                }
+            }
+            "Runtime.consoleAPICalled" => state.console.called(&params),
+            "Runtime.exceptionThrown" => state.console.thrown(&params["exceptionDetails"]),
+            "Log.entryAdded" => state.console.logged(&params["entry"]),
+            "Inspector.targetCrashed" => self.close(state, session, "has crashed, and was closed"),
+            _ => {}
+        }
+        None
+    }
+
+    /// A new tab waits until it has been told all this, so that nothing in it goes unheard.
+    fn welcome(&self, state: &mut State, attached: EventAttachedToTarget) {
+        let EventAttachedToTarget { session_id: session, target_info: info, .. } = attached;
+        let tab = Some(&session);
+        self.wire.post(tab, page::EnableParams::default());
+        self.wire.post(tab, runtime::EnableParams::default());
+        self.wire.post(tab, log::EnableParams::default());
+        self.wire.post(tab, inspector::EnableParams::default());
+        self.wire.post(tab, SetFocusEmulationEnabledParams::new(true));
+        self.resize(&session, state.size);
+        self.wire.post(tab, RunIfWaitingForDebuggerParams::default());
+
+        if state.tabs.len() == MAX_TABS {
+            let oldest = state.tabs[0].session.clone();
+            self.close(state, &oldest, "was closed, to make room for another");
+        }
+        state.tabs_opened += 1;
+        let number = state.tabs_opened;
+        let mut tab = Tab::new(number, session, &info);
+        if info.opener_id.is_some() {
+            tab.load = Load::Requested;
+            state.tell(format!("The page has opened tab {number}, which is now in front."));
+        }
+        state.tabs.push(tab);
+        self.aim_camera(state);
+    }
+
+    pub(crate) fn resize(&self, tab: &SessionId, Size { width, height }: Size) {
+        self.wire.post(Some(tab), SetDeviceMetricsOverrideParams::new(width, height, 1.0, false));
+    }
+
+    /// `fate` follows the tab's name in the news.
+    pub(crate) fn close(&self, state: &mut State, session: &SessionId, fate: &str) {
+        let Some(place) = state.tabs.iter().position(|tab| tab.session == *session) else { return };
+        let tab = state.tabs.remove(place);
+        self.wire.post(None, CloseTargetParams::new(tab.target));
+        state.tell(format!("Tab {} {fate}.", tab.number));
+        self.aim_camera(state);
+    }
+
+    /// A dialog stops its page, so only a user who has taken over is given time to answer.
+    fn meet_dialog(&self, state: &mut State, session: &SessionId, opened: &Value) {
+        let kind = shorten(text(&opened["type"]), 20);
+        let message = shorten(text(&opened["message"]), 2_000);
+        if let Some(hold) = state.hold.as_mut().filter(|hold| hold.dialog.is_none()) {
+            hold.dialog = Some((session.clone(), BrowserDialog { kind, message }));
+            return;
+        }
+        let accept = state.consent.is_some() || matches!(&*kind, "alert" | "beforeunload");
+        let prompt_text = state.consent.clone();
+        self.wire.post(Some(session), HandleJavaScriptDialogParams { accept, prompt_text });
+        let fate =
+            if accept { "accepted" } else { "dismissed (see browser_click's accept_dialog)" };
+        state.tell(format!("A dialog was {fate}: {kind} {message:?}"));
+    }
+
+    pub(crate) async fn judge_files(&self, mut paused: mpsc::Receiver<Paused>, gate: &FileGate) {
+        while let Some((id, address)) = paused.recv().await {
+            let verdict = match address.and_then(|address| address.file()) {
+                Some(path) => gate(path).await,
+                None => Err("its URL names no file of this machine".to_owned()),
+            };
+            match verdict {
+                Ok(()) => self.wire.post(None, ContinueRequestParams::new(id)),
+                Err(why) => {
+                    self.change(|state| state.tell(format!("A file was not loaded: {why}")));
+                    self.wire.post(None, FailRequestParams::new(id, ErrorReason::AccessDenied))
+                }
+            };
+        }
+    }
+}
