@@ -129,6 +129,8 @@ impl<'a> Case<'a> {
             Act::Obscure(_) => (unvouched(), whole_line()),
             // The only rule that covers it names the tool, and would open every host.
             Act::Submit { .. } => (unvouched(), None),
+            // Whoever allows a click has no wish to be asked about the next key.
+            Act::Interact => (unvouched(), "browser_*".parse().ok()),
             _ => return None,
         };
         let stake = match act {

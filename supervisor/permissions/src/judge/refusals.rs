@@ -63,6 +63,7 @@ pub(super) fn may_change_something(act: &Act<'_>) -> bool {
         | Act::Unread(_)
         | Act::Escalate { .. }
         | Act::Submit { .. }
+        | Act::Interact
         | Act::External { .. } => true,
         Act::Tool(_)
         | Act::Named { .. }

@@ -46,3 +46,17 @@ fn deny_and_ask_rules_hold_against_the_grant_of_every_host() {
     world.grants.push(Rule::every_host());
     assert_eq!(["a.test", "b.test", "c.test"].map(|it| get(&world, it)), [Allow, Deny, Ask]);
 }
+
+#[test]
+fn acting_on_a_page_fares_like_a_command_and_one_rule_lifts_it_for_all_tools_but_no_host() {
+    let act = |world: &World, tool| world.call(tool, Effect::Interact { action: "e1".into() });
+    let modes = [Mode::Plan, Mode::Ask, Mode::AcceptEdits, Mode::Auto];
+    assert_eq!(
+        modes.map(|mode| act(&World::new(mode), "browser_click").verdict),
+        [Deny, Ask, Ask, Allow]
+    );
+
+    let mut world = World::new(Mode::Ask);
+    world.grants = act(&world, "browser_click").rules;
+    assert_eq!((act(&world, "browser_type").verdict, get(&world, "a.test")), (Allow, Ask));
+}
