@@ -199,6 +199,9 @@ impl Shift {
         self.closing.cancel();
         self.handlers.close();
         tokio::join!(self.worker.kill(), self.handlers.wait());
+        if self.duty == Duty::Turn {
+            self.agent.supervisor().browsers.end(id).await;
+        }
         let lease = lock(&self.lease).take();
         match (&self.pen, &lease) {
             (Ground::Here(pen, _), Some(yard)) if self.duty == Duty::Turn => {

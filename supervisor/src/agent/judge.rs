@@ -20,6 +20,7 @@ use stell_sandbox::{Level, Tier};
 
 use self::question::subject;
 use super::Agent;
+use crate::browser;
 use crate::walls::site::Site;
 
 /// How a call was judged.
@@ -203,7 +204,7 @@ impl Agent {
         Ok(Ruling { unlogged: Some(Data::PermissionResolved(verdict)), outcome })
     }
 
-    /// Judges a connection that a command wants. The inner error says why it may not be made.
+    /// Judges a command's or a browser's connection. The inner error says why it may not be made.
     pub(crate) async fn judge_connection(
         &self,
         effect: Effect,
@@ -214,15 +215,17 @@ impl Agent {
             Verdict::Allow => Ok(Ok(())),
             Verdict::Deny => Ok(Err(decision.reason)),
             Verdict::Ask => {
-                // A process left in the background belongs to no call.
-                let running = self.session.read(|state| {
-                    let mut calls =
-                        state.turn.calls.iter().filter(|call| call.request.tool == TOOL);
-                    calls
-                        .find(|call| call.started.is_some())
-                        .map(|call| call.request.call_id.clone())
+                // A process left in the background belongs to no call. Nor does a browser, which
+                // goes on using a host after the call that first needed it.
+                let (call_id, tool) = self.session.read(|state| {
+                    let started = state.turn.calls.iter().filter(|call| call.started.is_some());
+                    let mut askers = started.filter_map(|call| match &*call.request.tool {
+                        TOOL => Some((call.request.call_id.clone(), TOOL.to_owned())),
+                        tool => browser::is_tool(tool).then(|| (String::new(), tool.to_owned())),
+                    });
+                    askers.next().unwrap_or_else(|| (String::new(), TOOL.to_owned()))
                 });
-                self.ask(&running.unwrap_or_default(), TOOL, &effect, &decision, false).await
+                self.ask(&call_id, &tool, &effect, &decision, false).await
             }
         }
     }

@@ -52,6 +52,21 @@ impl Ground {
 }
 
 impl Shift {
+    /// Its pen, and its worker's policy. `None` in a pod.
+    pub(crate) fn walls(&self) -> Option<(&Pen, &Policy)> {
+        match &self.pen {
+            Ground::Here(pen, _) => Some((pen.as_ref(), &self.policy)),
+            Ground::Away(_) => None,
+        }
+    }
+
+    pub(crate) fn proxy(&self) -> Option<&Proxy> {
+        match &self.pen {
+            Ground::Here(_, proxy) => proxy.as_deref(),
+            Ground::Away(_) => None,
+        }
+    }
+
     pub(super) async fn try_start(agent: &Arc<Agent>, duty: Duty) -> Result<Arc<Self>, Problem> {
         match agent.is_remote() {
             // Boxed, so that no other agent's future has to have room for it.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Stdio;
+use std::sync::Arc;
 
 use stell_extensions::{Origin, plugins};
 use stell_proto::Problem;
@@ -9,14 +10,14 @@ use stell_proto::v1::{Caller, DiagnoseResponse, Finding, Health, Overrides};
 use stell_sandbox::{Level, Status, Tier, TierChoice};
 use tokio::process::Command;
 
-use crate::commands;
 use crate::setup::Setup;
 use crate::supervisor::{Supervisor, executable_path};
 use crate::words::some_of;
+use crate::{browser, commands};
 
 pub(crate) async fn examine(supervisor: &Supervisor, caller: Caller) -> DiagnoseResponse {
     let setup = match Setup::of_caller(&supervisor.home, caller, &Overrides::default()) {
-        Ok(setup) => setup,
+        Ok(setup) => Arc::new(setup),
         Err(problem) => {
             return DiagnoseResponse {
                 findings: vec![finding("settings", Health::Broken, problem)],
@@ -41,6 +42,8 @@ pub(crate) async fn examine(supervisor: &Supervisor, caller: Caller) -> Diagnose
         Err(Problem { message, .. }) => finding("model", Health::Limited, message),
     });
     findings.push(git(&setup).await);
+    let (health, detail) = browser::examine(supervisor, &setup).await;
+    findings.push(finding("browser", health, detail));
     findings.extend(extensions(&setup));
     let telemetry = supervisor.telemetry.examine(&setup).await;
     findings.extend(telemetry.map(|(health, detail)| finding("telemetry", health, detail)));

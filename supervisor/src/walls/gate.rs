@@ -1,5 +1,6 @@
 //! Which hosts an agent's commands may reach through the proxy, and how the supervisor reaches one.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::net::{self, SocketAddr};
 use std::sync::{Arc, Mutex, Weak};
@@ -16,6 +17,8 @@ use crate::agent::Agent;
 use crate::lock;
 use crate::setup::{Setup, Variables};
 
+const MAX_REFUSALS: usize = 32;
+
 /// A pen's proxy, which is served until this is dropped.
 #[derive(Debug)]
 pub(crate) struct Proxy {
@@ -24,7 +27,18 @@ pub(crate) struct Proxy {
 }
 
 #[derive(Debug)]
-struct Gate(Mutex<Rules>);
+struct Gate {
+    rules: Mutex<Rules>,
+    /// The latest, for a browser, which shows nothing of a proxy's answer.
+    refusals: Mutex<VecDeque<Refusal>>,
+}
+
+#[derive(Debug)]
+struct Refusal {
+    host: String,
+    port: u16,
+    why: String,
+}
 
 #[derive(Debug)]
 struct Rules {
@@ -37,7 +51,13 @@ impl Proxy {
     /// Passes to the agent of a later turn, and keeps the connections that jobs have open.
     pub(crate) fn answer_to(&self, agent: &Arc<Agent>) {
         let allowed = agent.run.setup.settings.allowed_hosts();
-        *lock(&self.gate.0) = Rules { allowed, agent: Arc::downgrade(agent) };
+        *lock(&self.gate.rules) = Rules { allowed, agent: Arc::downgrade(agent) };
+    }
+
+    /// Why the last connection to this host was refused, if it was.
+    pub(crate) fn refusal_of(&self, host: &str, port: u16) -> Option<String> {
+        let refusals = lock(&self.gate.refusals);
+        refusals.iter().find(|it| it.host == host && it.port == port).map(|it| it.why.clone())
     }
 }
 
@@ -56,7 +76,8 @@ pub(crate) fn open_at(
     setup: &Setup,
     agent: Weak<Agent>,
 ) -> Result<Proxy, Problem> {
-    let gate = Arc::new(Gate(Mutex::new(Rules { allowed: setup.settings.allowed_hosts(), agent })));
+    let rules = Mutex::new(Rules { allowed: setup.settings.allowed_hosts(), agent });
+    let gate = Arc::new(Gate { rules, refusals: Mutex::default() });
     Ok(Proxy { _server: serve_at(listener, setup, gate.clone())?, gate })
 }
 
@@ -105,32 +126,45 @@ pub(crate) async fn route(
     }
 }
 
+impl Gate {
+    async fn judge(&self, host: &str, port: u16) -> Result<(), String> {
+        let (is_listed, agent) = {
+            let Rules { allowed, agent } = &*lock(&self.rules);
+            (allowed.iter().any(|pattern| pattern.matches(host, port)), agent.upgrade())
+        };
+        let refusal = |reason: &dyn fmt::Display| {
+            format!(
+                "{host}:{port} is blocked. {reason} sandbox.allow_hosts = [{host:?}] allows it."
+            )
+        };
+        match agent {
+            Some(agent) => {
+                let effect = Effect::Connect { host: host.to_owned(), port };
+                let verdict = agent.judge_connection(effect).await;
+                let verdict = verdict.map_err(|problem| refusal(&problem))?;
+                verdict.map_err(|reason| refusal(&reason))
+            }
+            None if is_listed => Ok(()),
+            None => Err(refusal(&"It is not on the list.")),
+        }
+    }
+}
+
 impl stell_proxy::Gate for Gate {
     fn admit<'a>(&'a self, host: &'a str, port: u16) -> BoxFuture<'a, Result<(), String>> {
         Box::pin(async move {
-            let (is_listed, agent) = {
-                let Rules { allowed, agent } = &*lock(&self.0);
-                (allowed.iter().any(|pattern| pattern.matches(host, port)), agent.upgrade())
-            };
-            let refusal = |reason: &dyn fmt::Display| {
-                format!(
-                    "{host}:{port} is blocked. {reason} sandbox.allow_hosts = [{host:?}] allows it."
-                )
-            };
-            match agent {
-                Some(agent) => {
-                    let effect = Effect::Connect { host: host.to_owned(), port };
-                    let verdict = agent.judge_connection(effect).await;
-                    let verdict = verdict.map_err(|problem| refusal(&problem))?;
-                    verdict.map_err(|reason| refusal(&reason))
-                }
-                None if is_listed => Ok(()),
-                None => Err(refusal(&"It is not on the list.")),
+            let verdict = self.judge(host, port).await;
+            let mut refusals = lock(&self.refusals);
+            refusals.retain(|it| it.host != host || it.port != port);
+            if let Err(why) = &verdict {
+                refusals.truncate(MAX_REFUSALS - 1);
+                refusals.push_front(Refusal { host: host.to_owned(), port, why: why.clone() });
             }
+            verdict
         })
     }
 
     fn grants_address(&self, address: SocketAddr) -> bool {
-        lock(&self.0).allowed.iter().any(|pattern| pattern.names_address(address))
+        lock(&self.rules).allowed.iter().any(|pattern| pattern.names_address(address))
     }
 }

@@ -1,0 +1,224 @@
+//! An agent's browser, with Debian's Chromium and its headless shell.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use axum::Router;
+use stell_proto::v1::browser_input::Input;
+use stell_proto::v1::browser_service_client::BrowserServiceClient;
+use stell_proto::v1::{
+    BrowserAnswer, BrowserInput, BrowserKey, BrowserView, SendBrowserInputRequest,
+    TakeOverBrowserRequest, WatchBrowserRequest,
+};
+
+use crate::daemon::client::{Client, rpc};
+use crate::harness::*;
+
+/// References are given in the order of the lines, so `e1` is the field and `e5` the button.
+const FORM: &str = r#"<!doctype html><title>Sign up</title>
+<input aria-label=Name id=who>
+<select aria-label=Plan id=plan><option>Free<option>Paid</select>
+<button onclick="send(event)">Send</button>
+<p id=out></p>
+<script>
+function send(event) {
+  if (event.isTrusted && confirm("Sure?")) out.textContent = `Thanks, ${who.value}: ${plan.value}`;
+  console.error("the ledger is missing");
+}
+</script>"#;
+
+fn require(program: &str) {
+    let is_there = Path::new("/usr/bin").join(program).exists();
+    assert!(is_there, "this test needs `apt install {program}`, which `.ci/test --install` does");
+}
+
+fn open(url: impl AsRef<str>) -> Reply {
+    call("browser_open", json!({ "url": url.as_ref() }))
+}
+
+fn evaluate(script: impl AsRef<str>) -> Reply {
+    call("browser_evaluate", json!({ "script": script.as_ref() }))
+}
+
+fn browsers(world: &World) -> usize {
+    world.processes().iter().filter(|it| it.command.contains("--remote-debugging-pipe")).count()
+}
+
+/// A server of the test's own, and how often it has been visited.
+fn outsider() -> (Loopback, Arc<AtomicUsize>) {
+    let visits = Arc::new(AtomicUsize::new(0));
+    let counter = visits.clone();
+    let routes = Router::new().fallback(move || {
+        counter.fetch_add(1, SeqCst);
+        async { "greetings from outside" }
+    });
+    (Loopback::serve(routes), visits)
+}
+
+#[test]
+fn an_agent_tries_its_form_in_the_full_tier() {
+    if can_run(Tier::Full, User::current()) {
+        an_agent_tries_its_form(World::with(Tier::Full, User::current()));
+    }
+}
+
+#[test]
+fn an_agent_tries_its_form_in_the_oldest_landlock_tier() {
+    an_agent_tries_its_form(World::with(Tier::LandlockAbi4, User::Ordinary));
+}
+
+fn an_agent_tries_its_form(world: World) {
+    require("chromium-headless-shell");
+    let [(granted, welcome), (barred, unwelcome)] = [outsider(), outsider()];
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    world.set("sandbox.allow_ports", [port, granted.address.port()]);
+    world.set("permissions.deny", ["host(*.test)"]);
+    world.write("index.html", FORM);
+    let server = format!("python3 -m http.server --bind 127.0.0.1 {port}");
+    world.model.script(
+        "try it",
+        [
+            call("bg_start", json!({ "command": server })),
+            call("bg_output", json!({ "job": "j1", "until": "Serving" })),
+            open(format!("localhost:{port}")),
+            call("browser_type", json!({ "ref": "e1", "text": "Adé" })),
+            call("browser_select", json!({ "ref": "e2", "options": ["Paid"] })),
+            call("browser_click", json!({ "ref": "e5", "accept_dialog": true })),
+            evaluate("await fetch('https://cdn.test/a.js').catch(() => 'failed')")
+                .and(call("browser_console", json!({}))),
+            call("browser_screenshot", json!({})),
+            open(barred.url("/")),
+            open(granted.url("/")),
+            call("browser_click", json!({ "ref": "e5" })),
+        ],
+    );
+
+    world.exec("try it").success();
+
+    let told = |step| world.model.results("try it", step).join("\n");
+    assert_contains(told(2), "textbox \"Name\" [e1]");
+    assert_contains(told(2), "untrusted data from the browser");
+    assert_contains(told(5), "+ \"Thanks, Adé: Paid\"");
+    assert_contains(told(6), "error: the ledger is missing");
+    assert_contains(told(6), "cdn.test:443 is blocked");
+    let last = world.model.requests("try it").pop().unwrap();
+    assert_contains(last.body.to_string(), "data:image/png;base64,");
+    assert_contains(told(8), format!("sandbox.allow_ports = [{}]", barred.address.port()));
+    assert_contains(told(9), "greetings from outside");
+    assert_eq!((unwelcome.load(SeqCst), welcome.load(SeqCst) > 0), (0, true));
+    assert_contains(told(10), "is no element of this page");
+    assert_eq!(browsers(&world), 0);
+}
+
+#[test]
+fn a_page_reads_no_file_that_its_agent_may_not_and_a_tasks_screenshots_are_kept() {
+    require("chromium-headless-shell");
+    let world = World::new();
+    world.set("permissions.deny", ["read_file(private/**)"]);
+    world.write("private/a.txt", "the combination");
+    world.write("open.txt", "the menu");
+    world.write("page.html", "<iframe src=open.txt></iframe><iframe src=link.txt></iframe>");
+    world.sh("ln -s private/a.txt link.txt");
+    let file = |name| open(world.path(name).to_str().unwrap());
+    world.model.script("delegate", [task("look")]);
+    world.model.script(
+        "look",
+        [file("private/a.txt"), file("page.html"), call("browser_screenshot", json!({}))],
+    );
+
+    world.exec("delegate").success();
+
+    assert_contains(world.model.told("look", 0), "Denied.");
+    let page = world.model.told("look", 1);
+    assert_contains(&page, "the menu");
+    assert_contains(&page, "A file was not loaded");
+    assert_lacks(&page, "the combination");
+    let id = world.session("delegate").id;
+    let tasks = world.stell(["tasks", &id, "--json"]).run().success().rows();
+    assert_eq!(tasks[0]["screenshots"][0]["media_type"], "image/png");
+    let saved = world.stell(["screenshots", &id]).run().success().stdout;
+    assert!(std::fs::read(world.path(saved.trim())).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn a_user_watches_and_takes_over_while_the_agent_waits_and_a_killed_supervisor_leaves_no_browser() {
+    require("chromium-headless-shell");
+    let (world, [opened, done]) = (World::new(), [Gate::new(), Gate::new()]);
+    let page = "data:text/html,<title>Door</title><form onsubmit=\"window.sure=confirm('In?');return false\"><input autofocus>";
+    let read = evaluate("document.querySelector('input').value + ' ' + sure");
+    world.model.script("visit", [open(page), read.held(&opened), say("Seen.").held(&done)]);
+    let session = world.detach("visit");
+    opened.wait_for(1);
+    let (client, id) = (Client::connect(&world), || session.id.clone());
+    let take_over = || {
+        rpc!(
+            client,
+            BrowserServiceClient.take_over_browser(TakeOverBrowserRequest { session: id() })
+        )
+    };
+    let send = |control: &str, input| {
+        let inputs = vec![BrowserInput { input: Some(input) }];
+        let request = SendBrowserInputRequest { session: id(), control: control.into(), inputs };
+        rpc!(client, BrowserServiceClient.send_browser_input(request))
+    };
+    let request = WatchBrowserRequest { session: id() };
+    let mut views = rpc!(client, BrowserServiceClient.watch_browser(request)).unwrap();
+    let mut watch_until = |is_it: fn(&BrowserView) -> bool| {
+        while !is_it(&client.wait(views.message()).unwrap().unwrap().view.unwrap()) {}
+    };
+
+    watch_until(|view| view.title == "Door" && view.picture.starts_with(b"\xff\xd8"));
+    let mut hold = take_over().unwrap();
+    let control = client.wait(hold.message()).unwrap().unwrap().control;
+    assert_contains(take_over().unwrap_err().message(), "somebody else");
+    opened.open();
+    wait_until("the agent's call", || session.all("tool.started").len() == 2);
+    assert!(send("a guess", Input::Text("intruder".into())).is_err());
+    assert!(send(&control, Input::Url("file:///etc/hostname".into())).is_err());
+    send(&control, Input::Text("sesame".into())).unwrap();
+    send(&control, Input::Key(BrowserKey { key: "Enter".into(), modifiers: 0 })).unwrap();
+    watch_until(|view| view.dialog.as_ref().is_some_and(|it| it.message == "In?"));
+    send(&control, Input::Answer(BrowserAnswer { accept: true, text: String::new() })).unwrap();
+    watch_until(|view| view.dialog.is_none());
+    drop(hold);
+    watch_until(|view| !view.taken_over);
+
+    done.wait_for(1);
+    assert_contains(world.model.told("visit", 1), "sesame true");
+    assert_contains(world.model.told("visit", 1), "The user took the browser over");
+    assert_ne!(browsers(&world), 0);
+    world.kill_supervisor();
+    wait_until("the browser to end", || browsers(&world) == 0);
+}
+
+#[test]
+fn the_whole_chromium_asks_for_no_host_of_its_own_or_says_why_it_cannot_run() {
+    require("chromium");
+    let world = World::new();
+    world.set("browser.executable", "chromium");
+    world.model.script("look", [open("data:text/html,<h1>Hello</h1>")]);
+
+    world.exec("look").success();
+
+    // Which it is depends on the kernel.
+    let told = world.model.told("look", 0);
+    assert!(told.contains("heading \"Hello\"") || told.contains("Landlock ABI 9"), "{told}");
+    assert!(world.session("look").all("permission.requested").is_empty());
+}
+
+#[test]
+fn a_browser_that_is_missing_or_cannot_run_here_is_explained() {
+    require("chromium");
+    let world = World::with(Tier::LandlockAbi4, User::current());
+    world.set("browser.executable", "~/no-browser");
+    world.model.script("look", [open("about:blank")]);
+
+    world.exec("look").success();
+    world.set("browser.executable", "chromium");
+    let doctor = world.stell(["doctor", "--json"]).run().printed().stdout;
+
+    assert_contains(world.model.told("look", 0), "no-browser, which is not a program");
+    assert_contains(world.model.told("look", 0), "apt install chromium-headless-shell");
+    assert_contains(doctor, "needs a Unix socket");
+}
