@@ -16,6 +16,7 @@ pub(crate) fn tasks(supervisor: &Supervisor, session: &Session) -> ListTasksResp
     for agent in trace.agents.iter().filter(|agent| agent.depth == 1) {
         let place = (agent.task as usize).checked_sub(1);
         let Some(task) = place.and_then(|place| tasks.get_mut(place)) else { continue };
+        task.screenshots.clone_from(&agent.screenshots);
         task.repairs += agent.repairs;
         task.elapsed_ms += agent.elapsed_ms;
         effort::add(&mut task.effort, agent.total);

@@ -8,7 +8,10 @@ use stell_proto::{SessionId, millis, now};
 use stell_store::Summary;
 
 use super::{Logs, effort};
+use crate::browser::SCREENSHOT;
 use crate::supervisor::Supervisor;
+
+const MAX_SCREENSHOTS: usize = 20;
 
 /// One agent, as a fold over its log.
 #[derive(Default)]
@@ -58,6 +61,11 @@ impl Fold {
             }
             Data::TurnCompleted(_) | Data::TurnFailed(_) => self.end_turn(event.millis()),
             Data::UserMessage(it) if it.purpose() == Purpose::Repair => self.agent.repairs += 1,
+            Data::ToolCompleted(it) if it.tool == SCREENSHOT => {
+                let screenshots = &mut self.agent.screenshots;
+                screenshots.extend_from_slice(&it.images);
+                screenshots.drain(..screenshots.len().saturating_sub(MAX_SCREENSHOTS));
+            }
             Data::TaskStarted(it) => self.children.extend(it.child.parse().ok().zip(Some(it.task))),
             _ => {}
         }
