@@ -10,16 +10,19 @@ use prost_types::{DescriptorProto, FieldDescriptorProto};
 
 const PUBLIC: &[&str] = &[
     "stell/v1/access.proto",
+    "stell/v1/browser.proto",
     "stell/v1/checkpoints.proto",
     "stell/v1/commands.proto",
     "stell/v1/extensions.proto",
     "stell/v1/files.proto",
+    "stell/v1/forge.proto",
     "stell/v1/gateway.proto",
     "stell/v1/goals.proto",
     "stell/v1/inbox.proto",
     "stell/v1/insight.proto",
     "stell/v1/jobs.proto",
     "stell/v1/mcp.proto",
+    "stell/v1/mcp_packages.proto",
     "stell/v1/memory.proto",
     "stell/v1/plugins.proto",
     "stell/v1/providers.proto",
@@ -29,6 +32,7 @@ const PUBLIC: &[&str] = &[
     "stell/v1/sessions.proto",
     "stell/v1/supervisor.proto",
     "stell/v1/terminals.proto",
+    "stell/v1/wiki.proto",
     "stell/v1/worktrees.proto",
 ];
 const PRIVATE: [&str; 2] = ["stell/worker/v1/outpost.proto", "stell/worker/v1/worker.proto"];

@@ -3,17 +3,20 @@
 //! Who may call what is for the `door` alone to decide.
 
 mod access;
+mod browser;
 mod checkpoints;
 mod commands;
 mod door;
 mod extensions;
 mod files;
+mod forge;
 mod gateway;
 mod goals;
 mod inbox;
 mod insight;
 mod jobs;
 mod mcp;
+mod mcp_packages;
 mod memory;
 mod overview;
 mod pages;
@@ -27,6 +30,7 @@ mod sessions;
 mod supervisor;
 mod terminals;
 mod watch;
+mod wiki;
 mod worktrees;
 
 use std::convert::Infallible;
@@ -82,16 +86,19 @@ async fn public_routes(api: Api) -> Routes {
     let mut routes = RoutesBuilder::default();
     let services = [
         access::add,
+        browser::add,
         checkpoints::add,
         commands::add,
         extensions::add,
         files::add,
+        forge::add,
         gateway::add,
         goals::add,
         inbox::add,
         insight::add,
         jobs::add,
         mcp::add,
+        mcp_packages::add,
         memory::add,
         plugins::add,
         providers::add,
@@ -102,6 +109,7 @@ async fn public_routes(api: Api) -> Routes {
         sessions::add,
         supervisor::add,
         terminals::add,
+        wiki::add,
         worktrees::add,
     ];
     for add in services {

@@ -13,8 +13,11 @@
 //! | `tasks` | Subagents, teams and workflows, with their checks and the merge queue |
 //! | `pods` | Subagents on Kubernetes: their Jobs, and the pens and workers in those |
 //! | `worktrees` | Worktrees, and the branches that keep their work |
+//! | `browser` | An agent's browser, and its tools |
 //! | `jobs` | Commands that outlive their call |
 //! | `hooks`, `mcp`, `memory`, `commands` | Users' hooks, MCP servers, memories and slash commands |
+//! | `forge` | Having an agent write an MCP server, and trying that |
+//! | `wiki` | The turn that writes a project's wiki, its check, and searching it |
 //! | `between_turns` | A user's own command in an idle session, and closing one |
 //! | `unattended` | Schedules and standing goals, their notifications, and the inbox |
 //! | `visit` | Users' terminals and commands behind an agent's walls |
@@ -30,8 +33,10 @@ mod access;
 mod agent;
 mod api;
 mod between_turns;
+mod browser;
 mod commands;
 mod daemon;
+mod forge;
 mod gateway;
 mod history;
 mod hooks;
@@ -54,6 +59,7 @@ mod unattended;
 mod upkeep;
 mod visit;
 mod walls;
+mod wiki;
 mod words;
 mod worktrees;
 

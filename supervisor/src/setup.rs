@@ -22,7 +22,7 @@ use std::sync::{Arc, OnceLock};
 
 use stell_extensions::{Instructions, Library, Privilege, Relocations};
 use stell_permissions::Mode;
-use stell_proto::v1::{Caller, Overrides, SessionCreated};
+use stell_proto::v1::{Caller, McpForge, Overrides, SessionCreated};
 use stell_proto::{Home, Problem};
 use stell_sandbox::Level;
 use stell_settings::{Layer, Stack};
@@ -42,6 +42,8 @@ use crate::scenarios::Playback;
 use crate::words::some_of;
 
 const SYSTEM_FILE: &str = "/etc/stell/config.toml";
+/// A forge's agent may be unable to run its server, and so first see it work on trial.
+const MORE_REPAIRS_IN_A_FORGE: u32 = 2;
 
 /// How a file of settings is read.
 type ReadLayer = fn(&Path) -> Result<Layer, stell_settings::Error>;
@@ -124,7 +126,20 @@ impl Setup {
         flags: &Overrides,
     ) -> Result<Self, Problem> {
         let (location, directory) = place_of(created);
-        Self::new(home, location, directory, caller, flags, Settings::read)?.guarded()
+        let setup = Self::new(home, location, directory, caller, flags, Settings::read)?;
+        setup.suited_to(created.forge.as_ref()).guarded()
+    }
+
+    /// A forge's worktree holds none of the project's folders, and needs none of its setting up.
+    pub(crate) fn suited_to(mut self, forge: Option<&McpForge>) -> Self {
+        if forge.is_some() {
+            self.directory.clone_from(&self.project.location.root);
+            self.settings.worktrees.setup = None;
+            let agents = &mut self.settings.agents;
+            agents.repairs = agents.repairs.saturating_add(MORE_REPAIRS_IN_A_FORGE);
+            agents.verify = None;
+        }
+        self
     }
 
     /// Only for ending a turn whose settings are broken. With its walls unknown, it starts no worker.

@@ -16,6 +16,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::access::Access;
+use crate::browser::Browsers;
 use crate::jobs::Jobs;
 use crate::mcp::Servers;
 use crate::memory::Memories;
@@ -42,6 +43,7 @@ pub(crate) struct Supervisor {
     pub(crate) executable: File,
     pub(crate) workers: Mutex<BTreeMap<SessionId, Worker>>,
     pub(crate) jobs: Jobs,
+    pub(crate) browsers: Browsers,
     pub(crate) pods: Pods,
     pub(crate) terminals: Terminals,
     pub(crate) mcp: Servers,
@@ -82,6 +84,7 @@ impl Supervisor {
             executable: open_executable()?,
             workers: Mutex::default(),
             jobs: Jobs::default(),
+            browsers: Browsers::default(),
             pods: Pods::default(),
             terminals: Terminals::default(),
             mcp: Servers::default(),

@@ -40,7 +40,9 @@ const OWN: &[&[Tool]] = &[
     team::TOOLS,
     web::TOOLS,
     jobs::TOOLS,
+    crate::browser::TOOLS,
     memory::TOOLS,
+    &[crate::wiki::tool::TOOL],
     mcp::TOOLS,
     deferred::TOOLS,
 ];
@@ -244,6 +246,7 @@ async fn effect_for_anyone(
     if let Some(tool) = own(name) {
         return match (tool.inspect)(arguments).map_err(invalid)?.1 {
             Effect::Named(names) => Ok(named(agent, name, names)),
+            _ if tool.name == crate::wiki::tool::NAME => Ok(crate::wiki::tool::effect(agent)),
             effect => web::screen(agent, &effect).await.map(|()| effect),
         };
     } else if mcp::is_tool(name) {
@@ -263,6 +266,9 @@ pub(crate) fn effect_of(risk: Risk, target: impl Fn(String) -> Target) -> Effect
     match risk {
         Risk::Read(paths) => Effect::Read(paths.into_iter().map(target).collect()),
         Risk::Write(paths) => Effect::Write(paths.into_iter().map(target).collect()),
+        Risk::Convert([source, product]) => {
+            Effect::Convert { source: target(source), product: target(product) }
+        }
         Risk::Command { line, escalate } => Effect::Command { line, escalate },
     }
 }
@@ -360,7 +366,9 @@ mod tests {
         assert!(OWN_WRITERS.into_iter().all(|name| own(name).is_some()));
         for tool in OWN.iter().copied().flatten().filter(|tool| tool.nature == Nature::Acts) {
             let name = tool.name;
-            let is_known = OWN_WRITERS.contains(&name) || SPARE_THE_WORKSPACE.contains(&name);
+            let is_known = crate::browser::is_tool(name)
+                || OWN_WRITERS.contains(&name)
+                || SPARE_THE_WORKSPACE.contains(&name);
             assert!(is_known || only_leads_on(name), "if {name} writes, add it to OWN_WRITERS");
         }
     }

@@ -11,27 +11,35 @@ use crate::harness::*;
 
 /// A folder, and the folders whose crates its crate may use.
 const MAY_USE: &[(&str, &[&str])] = &[
-    ("", &["clients/cli", "outpost", "sandbox", "supervisor", "worker"]),
+    ("", &["clients/cli", "documents", "outpost", "sandbox", "supervisor", "worker"]),
     ("proto", &[]),
     ("sandbox", &[]),
-    ("toolbox", &[]),
+    ("toolbox", &["chromium"]),
     ("caches", &[]),
+    ("documents", &[]),
+    ("chromium", &[]),
     ("outpost", &["proto", "sandbox", "supervisor/workspace"]),
     ("worker", &["caches", "proto", "sandbox", "toolbox"]),
-    ("supervisor", &["caches", "proto", "sandbox", "toolbox", "worker", "supervisor/*"]),
+    (
+        "supervisor",
+        &["caches", "chromium", "proto", "sandbox", "toolbox", "worker", "supervisor/*"],
+    ),
     ("supervisor/web", &["proto", "supervisor/network"]),
+    ("supervisor/browser", &["proto"]),
     ("supervisor/extensions", &["proto"]),
     ("supervisor/gateway", &["proto", "supervisor/network"]),
     ("supervisor/kubernetes", &["proto"]),
     ("supervisor/mcp", &["proto"]),
     ("supervisor/memory", &["proto"]),
     ("supervisor/network", &[]),
+    ("supervisor/package", &["proto"]),
     ("supervisor/permissions", &["proto"]),
     ("supervisor/proxy", &["proto", "supervisor/network"]),
     ("supervisor/settings", &["proto"]),
     ("supervisor/store", &["proto"]),
     ("supervisor/telemetry", &["proto", "supervisor/network"]),
     ("supervisor/timetable", &["proto"]),
+    ("supervisor/wiki", &["proto"]),
     ("supervisor/workspace", &["proto"]),
     ("clients/cli", &["proto", "clients/*"]),
     ("clients/acp", &["proto", "clients/connection", "clients/wording"]),
@@ -51,7 +59,9 @@ const WRAPPED_BY: &[(&[&str], &[&str])] = &[
     (SQLITE, &["supervisor/memory", "supervisor/store"]),
     (GIT, &["supervisor/workspace"]),
     (&["kube", "k8s-openapi"], &["supervisor/kubernetes"]),
+    (&["chromiumoxide_cdp", "chromiumoxide_types"], &["supervisor/browser"]),
     (&["landlock", "seccompiler"], &["sandbox"]),
+    (&["office_oxide", "unpdf"], &["documents"]),
 ];
 
 /// A folder, and the libraries that its crate must not link, by however long a route.
@@ -60,6 +70,7 @@ const NEVER_LINKS: &[(&str, &[&[&str]])] = &[
     ("sandbox", &[SQLITE, GIT, HTTP_CLIENTS, GRPC]),
     ("toolbox", &[SQLITE, GIT, HTTP_CLIENTS, GRPC]),
     ("caches", &[SQLITE, GIT, HTTP_CLIENTS, GRPC]),
+    ("documents", &[SQLITE, GIT, HTTP_CLIENTS, GRPC]),
     ("worker", &[SQLITE, GIT, HTTP_CLIENTS]),
     ("clients/cli", &[SQLITE, GIT, HTTP_CLIENTS]),
 ];

@@ -31,6 +31,8 @@ pub(crate) enum Failure {
     Stale(PathBuf),
     #[error("cannot read {path}: {problem}")]
     Document { path: PathBuf, problem: String },
+    #[error("cannot {action} {path}: {problem}")]
+    Press { action: &'static str, path: String, problem: String },
     #[error("cannot edit {path}: {problem}")]
     Edit { path: String, problem: String },
     #[error("no file was changed: {0}")]

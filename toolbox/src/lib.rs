@@ -20,6 +20,7 @@ mod files;
 mod git;
 mod notebook;
 mod patch;
+mod press;
 mod schema;
 mod shell;
 #[cfg(test)]

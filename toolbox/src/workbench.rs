@@ -41,6 +41,7 @@ pub struct Workbench {
     pub(crate) directory: PathBuf,
     pub(crate) walls: Arc<dyn Walls>,
     pub(crate) ledger: Arc<Ledger>,
+    pub(crate) browser: Option<PathBuf>,
     pub(crate) shelf: Arc<Shelf>,
     environment: Arc<BTreeMap<String, String>>,
 }
@@ -58,9 +59,15 @@ impl Workbench {
             directory: disk::resolve(&directory),
             walls,
             ledger: Arc::default(),
+            browser: None,
             shelf: Arc::default(),
             environment: Arc::new(environment),
         }
+    }
+
+    /// Names the browser that prints PDFs. Without one, it is looked for on `PATH`.
+    pub fn with_browser(self, browser: Option<PathBuf>) -> Self {
+        Self { browser, ..self }
     }
 
     /// Where the paths of a call really lead, whether or not anything is there yet. A call that
@@ -110,6 +117,10 @@ impl Workbench {
             .stdin(Stdio::null());
         self.walls.confine(&mut command);
         command
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+        self.environment.get(name).map(String::as_str)
     }
 
     /// `path` made absolute, with its links unresolved.

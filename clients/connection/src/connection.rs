@@ -9,6 +9,7 @@ use stell_proto::v1::access_service_client::AccessServiceClient;
 use stell_proto::v1::checkpoint_service_client::CheckpointServiceClient;
 use stell_proto::v1::command_service_client::CommandServiceClient;
 use stell_proto::v1::file_service_client::FileServiceClient;
+use stell_proto::v1::forge_service_client::ForgeServiceClient;
 use stell_proto::v1::gateway_service_client::GatewayServiceClient;
 use stell_proto::v1::goal_service_client::GoalServiceClient;
 use stell_proto::v1::inbox_service_client::InboxServiceClient;
@@ -19,11 +20,13 @@ use stell_proto::v1::mcp_service_client::McpServiceClient;
 use stell_proto::v1::memory_service_client::MemoryServiceClient;
 use stell_proto::v1::plugin_service_client::PluginServiceClient;
 use stell_proto::v1::provider_service_client::ProviderServiceClient;
+use stell_proto::v1::record_service_client::RecordServiceClient;
 use stell_proto::v1::scenario_service_client::ScenarioServiceClient;
 use stell_proto::v1::schedule_service_client::ScheduleServiceClient;
 use stell_proto::v1::session_service_client::SessionServiceClient;
 use stell_proto::v1::supervisor_service_client::SupervisorServiceClient;
 use stell_proto::v1::terminal_service_client::TerminalServiceClient;
+use stell_proto::v1::wiki_service_client::WikiServiceClient;
 use stell_proto::v1::worktree_service_client::WorktreeServiceClient;
 use stell_proto::v1::{GetSessionRequest, Session, StatusRequest, StatusResponse, StopRequest};
 use stell_proto::{Home, Problem, VERSION};
@@ -124,6 +127,7 @@ impl Connection {
         checkpoints: CheckpointServiceClient,
         commands: CommandServiceClient,
         files: FileServiceClient,
+        forge: ForgeServiceClient,
         goals: GoalServiceClient,
         inbox: InboxServiceClient,
         gateway: GatewayServiceClient,
@@ -134,11 +138,13 @@ impl Connection {
         memory: MemoryServiceClient,
         plugins: PluginServiceClient,
         providers: ProviderServiceClient,
+        records: RecordServiceClient,
         scenarios: ScenarioServiceClient,
         schedules: ScheduleServiceClient,
         sessions: SessionServiceClient,
         supervisor: SupervisorServiceClient,
         terminals: TerminalServiceClient,
+        wiki: WikiServiceClient,
         worktrees: WorktreeServiceClient,
         untyped: Grpc,
     }

@@ -44,6 +44,9 @@ routes! {
     POST "/sessions/{session}/cancel" Cancel,
     POST "/sessions/{session}/shell" RunShell,
     GET "/sessions/{session}/terminal" OpenTerminal as Terminal,
+    GET "/sessions/{session}/browser" WatchBrowser,
+    POST "/sessions/{session}/browser/take-over" TakeOverBrowser,
+    POST "/sessions/{session}/browser/input" SendBrowserInput,
 
     GET "/sessions/{session}/tasks" ListTasks,
     GET "/sessions/{session}/trace" GetTrace,
@@ -87,6 +90,10 @@ routes! {
     GET "/scenarios/{name}/runs" ListScenarioRuns,
     POST "/scenarios/{name}/runs" RunScenario,
 
+    GET "/wiki/pages" ListWikiPages,
+    GET "/wiki/page" ReadWikiPage,
+    GET "/wiki/search" SearchWiki,
+
     GET "/commands" ListCommands,
     POST "/commands/run" RunCommand,
     GET "/workflows" ListWorkflows,
@@ -97,12 +104,19 @@ routes! {
     GET "/plugin-inspection" InspectPlugin,
 
     GET "/mcp-servers" ListMcpServers,
+    POST "/mcp-forge" ForgeMcpServer,
     POST "/mcp-servers" AddMcpServer,
     DELETE "/mcp-servers/{name}" RemoveMcpServer,
     POST "/mcp-servers/{name}/restart" RestartMcpServer,
     GET "/mcp-servers/{name}/log" GetMcpServerLog,
     POST "/mcp-servers/{name}/login" LogInToMcpServer,
     DELETE "/mcp-servers/{name}/login" LogOutOfMcpServer,
+    POST "/mcp-servers/{name}/export" ExportMcpServer,
+    GET "/mcp-drafts" ListMcpDrafts,
+    POST "/mcp-drafts" ImportMcpServer,
+    GET "/mcp-drafts/{name}" ReviewMcpDraft,
+    DELETE "/mcp-drafts/{name}" DiscardMcpDraft,
+    POST "/mcp-drafts/{name}/accept" AcceptMcpDraft,
 
     GET "/memories" ListMemories,
     POST "/memories" AddMemory,

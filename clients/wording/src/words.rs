@@ -53,7 +53,8 @@ pub fn verdict(verdict: Verdict) -> &'static str {
 pub fn verb(tool: &str) -> &str {
     match tool {
         "read_file" | "read_notebook" => "Read",
-        "write_file" => "Write",
+        "write_file" | "create_document" => "Write",
+        "render_page" => "Render",
         "edit_file" | "notebook_edit" => "Edit",
         "apply_patch" => "Patch",
         "list_dir" => "List",

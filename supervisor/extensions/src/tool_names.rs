@@ -7,10 +7,10 @@ use crate::{Level, Origin};
 /// A hook is told the first name here that stands for a tool.
 const NAMES: &[(&str, &[&str])] = &[
     ("Bash", &["run_shell", "bg_start", "git_add", "git_commit", "git_branch"]),
-    ("Read", &["read_file", "read_notebook"]),
+    ("Read", &["read_file", "read_notebook", "render_page"]),
     ("Edit", &["edit_file", "apply_patch"]),
     ("MultiEdit", &["edit_file", "apply_patch"]),
-    ("Write", &["write_file"]),
+    ("Write", &["write_file", "create_document"]),
     ("NotebookRead", &["read_notebook"]),
     ("NotebookEdit", &["notebook_edit"]),
     ("LS", &["list_dir"]),
@@ -31,6 +31,7 @@ const NAMES: &[(&str, &[&str])] = &[
 
 /// What else a name takes in, in an agent's list of tools.
 const COMPANIONS: &[(&str, &[&str])] = &[
+    ("Grep", &["wiki_search"]),
     ("Bash", &["bg_output", "bg_kill", "git_status", "git_diff", "git_log"]),
     ("Read", &["list_dir"]),
 ];
@@ -38,11 +39,13 @@ const COMPANIONS: &[(&str, &[&str])] = &[
 /// Other ways to do the same, which go when a tool is taken away.
 const STAND_INS: &[(&str, &[&str])] = &[
     ("Write", &["apply_patch"]),
-    ("write_file", &["apply_patch"]),
+    ("write_file", &["apply_patch", "create_document"]),
     ("edit_file", &["apply_patch"]),
     ("run_shell", &["bg_start"]),
-    ("WebFetch", &["http_request"]),
-    ("web_fetch", &["http_request"]),
+    ("Read", &["browser_open"]),
+    ("read_file", &["browser_open"]),
+    ("WebFetch", &["http_request", "browser_open"]),
+    ("web_fetch", &["http_request", "browser_open"]),
 ];
 
 /// Claude Code's names for one of stell's tools.

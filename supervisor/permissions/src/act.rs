@@ -44,6 +44,8 @@ pub(crate) enum Act<'a> {
         tool: &'a str,
         definition: &'a str,
     },
+    /// A click, a key or a script in a page.
+    Interact,
     LeavePlan,
 }
 
@@ -77,6 +79,7 @@ pub(crate) fn acts<'a>(call: &'a Call<'a>, script: &'a Script) -> Vec<Act<'a>> {
             acts.extend([Act::Connect { host, port: *port }, Act::Submit { method, host }]);
         }
         Effect::Named(names) => acts.extend(names.iter().map(|name| Act::Named { tool, name })),
+        Effect::Interact { .. } => acts.push(Act::Interact),
         Effect::LeavePlan { .. } => acts.push(Act::LeavePlan),
         Effect::External { definition, .. } => acts.push(Act::External { tool, definition }),
         Effect::Delegate | Effect::Internal => {}
@@ -113,6 +116,7 @@ impl fmt::Display for Act<'_> {
                 write!(f, "connecting to {}", excerpt(format_args!("{host}:{port}")))
             }
             Self::Submit { method, host } => write!(f, "a {method} request to {}", excerpt(host)),
+            Self::Interact => f.write_str("acting on a page"),
             Self::LeavePlan => f.write_str("leaving plan mode"),
         }
     }

@@ -45,6 +45,11 @@ pub enum Effect {
         host: String,
         port: u16,
     },
+    /// Acts on a page in the agent's browser, whose hosts and files are judged as it uses them.
+    Interact {
+        /// For the user to see. It is not judged.
+        action: String,
+    },
     /// Starts subagents, whose own calls are judged in their turn.
     Delegate,
     /// Like `Delegate` or `Internal`, with the names of the agents or skills that the call uses,

@@ -47,6 +47,8 @@ pub(crate) struct Settings {
     pub(crate) mcp_servers: Vec<stell_mcp::ServerSettings>,
     /// What is [remembered](../memory.md) from one session to the next.
     pub(crate) memory: stell_memory::Settings,
+    /// The project's [wiki](../wiki.md).
+    pub(crate) wiki: stell_wiki::Settings,
     /// How you [hear](../unattended.md#notifications) of what schedules and goals do.
     pub(crate) notify: crate::unattended::notify::Settings,
     /// Which [tools](../tools.md) agents have.
@@ -55,6 +57,8 @@ pub(crate) struct Settings {
     pub(crate) serve: super::Serve,
     /// The tools for [the web](../web.md).
     pub(crate) web: stell_web::Settings,
+    /// Agents' [browser](../browser.md).
+    pub(crate) browser: crate::browser::Settings,
     /// Sending [traces and metrics](../telemetry.md) to an OpenTelemetry collector.
     pub(crate) telemetry: stell_telemetry::Settings,
 }

@@ -94,7 +94,8 @@ pub(super) fn in_brief(names: &[&str]) -> String {
 
 async fn search(shift: &Shift, call: &Call) -> Result<Data, Problem> {
     let Search { query } = call.arguments()?;
-    let (own, servers) = (super::specs(&shift.agent, false), Searchable::gather(&shift.agent).await);
+    let (own, servers) =
+        (super::specs(&shift.agent, false), Searchable::gather(&shift.agent).await);
     let tools = own.iter().chain(&servers.tools);
     let show = |tool: &ToolSpec| format!("## {}\n{}\n{}", tool.name, tool.description, tool.schema);
     let found = matches(tools.clone(), &query);

@@ -68,11 +68,10 @@ fn the_listed_tools_are_brief() {
 
 #[test]
 fn only_tools_that_read_are_read_only() {
-    let names: Vec<_> =
-        specs().filter(|it| it.work == Work::Reads).map(|it| it.name).collect();
+    let names: Vec<_> = specs().filter(|it| it.work == Work::Reads).map(|it| it.name).collect();
     assert_eq!(
         names.join(" "),
-        "read_file list_dir glob grep read_notebook git_status git_diff git_log"
+        "read_file list_dir glob grep read_notebook render_page git_status git_diff git_log"
     );
 }
 

@@ -1,6 +1,7 @@
 //! The list of tools, and dispatch by name.
 
 mod apply_patch;
+mod create_document;
 mod edit_file;
 mod git_add;
 mod git_branch;
@@ -14,11 +15,11 @@ mod list_dir;
 mod notebook_edit;
 mod read_file;
 mod read_notebook;
+mod render_page;
 mod run_shell;
 mod write_file;
 
 use std::pin::Pin;
-
 
 pub use self::run_shell::tells_of_failure;
 use crate::error::Failure;
@@ -37,6 +38,8 @@ const TOOLS: &[Entry] = &[
     Entry::of::<run_shell::RunShell>(),
     Entry::of::<read_notebook::ReadNotebook>(),
     Entry::of::<notebook_edit::NotebookEdit>(),
+    Entry::of::<create_document::CreateDocument>(),
+    Entry::of::<render_page::RenderPage>(),
     Entry::of::<git_status::GitStatus>(),
     Entry::of::<git_diff::GitDiff>(),
     Entry::of::<git_log::GitLog>(),

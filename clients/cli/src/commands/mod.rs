@@ -42,6 +42,7 @@ mod run;
 mod sandbox;
 mod scenario;
 mod schedule;
+mod screenshots;
 mod serve;
 mod service;
 mod sessions;
@@ -56,6 +57,7 @@ mod trust;
 mod tui;
 mod undo;
 mod web;
+mod wiki;
 mod worktrees;
 
 use stell_connection::Connection;
@@ -101,6 +103,7 @@ commands! {
     ps::Ps,
     tasks::Tasks,
     trace::Trace,
+    screenshots::Screenshots,
     stats::Stats,
     jobs::Jobs,
     log::Log,
@@ -116,6 +119,7 @@ commands! {
     goal::Goal,
     inbox::Inbox,
     scenario::Scenario,
+    wiki::Wiki,
     login::Login,
     models::Models,
     test::Test,

@@ -87,6 +87,7 @@ pub(super) fn subject(tool: &str, effect: &Effect) -> String {
         Effect::Command { line, .. } => line.clone(),
         Effect::Connect { host, port } => format!("{host}:{port}"),
         Effect::Submit { method, host, port } => format!("{method} to {host}:{port}"),
+        Effect::Interact { action } => action.clone(),
         Effect::LeavePlan { plan } => plan.clone(),
         Effect::External { arguments, .. } => arguments.clone(),
         _ => tool.to_owned(),

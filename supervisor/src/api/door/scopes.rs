@@ -1,10 +1,10 @@
 //! What each RPC needs of a token. One that is not listed needs the scope `full`.
 
+use stell_proto::rpcs::RPCS;
 use stell_proto::v1::TokenScope;
 use stell_proto::{Problem, name_of};
 use tonic::Code;
 
-use super::rpcs::RPCS;
 use crate::access::tokens::Token;
 
 /// They show what sessions have done, and nothing else of the machine. Other RPCs that seem only to
@@ -33,6 +33,7 @@ const WATCH: &[&str] = &[
     "ReadResult",
     "Status",
     "Watch",
+    "WatchBrowser",
     "WatchInbox",
     "WatchSessions",
 ];
@@ -89,6 +90,8 @@ mod tests {
 
     /// Listed only so that nobody adds an RPC without giving its scope a thought.
     const FULL: &str = "
+        ForgeMcpServer
+        AcceptMcpDraft DiscardMcpDraft ExportMcpServer ImportMcpServer ListMcpDrafts ReviewMcpDraft
         AcceptCandidate AddGoal AddMcpServer AddMemory AddPlugin AddSchedule Cancel CloseSession
         CollectGarbage Compact Consolidate CreateSession CreateToken DeleteSession Diagnose
         EditMemory ForgetMemory Fork ForwardPort GetGitStatus GetMcpServerLog GetMemory GetProvider
@@ -98,8 +101,9 @@ mod tests {
         PauseSchedule Prompt RecordScenario Redo RejectCandidate RemoveGoal RemoveKey
         RemoveMcpServer RemovePlugin RemoveSchedule RenameSession ResizeTerminal RestartMcpServer
         Resume ResumeGoal ResumeSchedule ReviewTrust RevokeToken RollBack RunCommand RunScenario
-        RunSchedule RunShell SaveSetting SetMode ShowSettings Stop StoreKey TestModel Trust Undo
-        WriteTerminal
+        RunSchedule RunShell SaveSetting SendBrowserInput TakeOverBrowser
+        SetMode ShowSettings Stop StoreKey TestModel Trust Undo
+        WriteTerminal ListWikiPages ReadWikiPage SearchWiki
     ";
 
     #[test]
