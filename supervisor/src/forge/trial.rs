@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use stell_package::{Example, Grants, MANIFEST, Manifest, Transport};
+use stell_package::{Example, MANIFEST, Manifest, Transport};
 use stell_proto::Problem;
 use stell_proto::v1::{McpDraftOrigin, Verdict};
 use stell_workspace::TreeId;

@@ -2,7 +2,7 @@
 //! supervisor knows whether it has anything to remove from a cluster, and from which.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 

@@ -312,6 +312,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions/{session}/browser": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Shows the session's browser until the client hangs up: how it stands now, and then each change, also when one starts or ends. A client that reads slowly skips pictures. */
+        get: operations["WatchBrowser"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/browser/take-over": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description As `WatchBrowser`, and the caller has the browser until it hangs up. Meanwhile the agent's browser tools wait. It is refused if no browser runs or somebody else has it, and it ends when the browser does. */
+        post: operations["TakeOverBrowser"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{session}/browser/input": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Uses a browser that was taken over. Wait for each call before the next, which keeps the inputs in order. */
+        post: operations["SendBrowserInput"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions/{session}/tasks": {
         parameters: {
             query?: never;
@@ -845,6 +896,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/wiki/pages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Lists the pages, and says of each whether it still fits its sources. */
+        get: operations["ListWikiPages"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/wiki/page": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Reads one page, with the lines that it cites. */
+        get: operations["ReadWikiPage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/wiki/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Finds the sections that fit some words best. */
+        get: operations["SearchWiki"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/commands": {
         parameters: {
             query?: never;
@@ -981,6 +1083,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/mcp-forge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Starts a session in which an agent writes a server from a template, apart from the caller's files. The check of each of its turns is the trial, whose `command` in `verify.completed` is `stell:trial NAME`. A server that passes is saved as the draft of that name. */
+        post: operations["ForgeMcpServer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/mcp-servers/{name}": {
         parameters: {
             query?: never;
@@ -1045,6 +1164,74 @@ export interface paths {
         post: operations["LogInToMcpServer"];
         /** @description Forgets a server's tokens. */
         delete: operations["LogOutOfMcpServer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp-servers/{name}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Packs a server into one archive, without its secrets. */
+        post: operations["ExportMcpServer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp-drafts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["ListMcpDrafts"];
+        put?: never;
+        /** @description Makes a draft of such an archive. */
+        post: operations["ImportMcpServer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp-drafts/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Gives all that a draft would run and be granted, with all of its files. */
+        get: operations["ReviewMcpDraft"];
+        put?: never;
+        post?: never;
+        delete: operations["DiscardMcpDraft"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/mcp-drafts/{name}/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Makes it one of the user's servers, unless it has changed since its review or its name is taken. */
+        post: operations["AcceptMcpDraft"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1369,6 +1556,14 @@ export interface components {
         AcceptCandidateResponse: {
             revision?: components["schemas"]["MemoryRevision"];
         };
+        AcceptMcpDraftRequestInput: {
+            /** @description That of the review which the user was shown. */
+            digest?: string;
+        };
+        AcceptMcpDraftResponse: {
+            /** @description The settings file that now declares it. */
+            file: string;
+        };
         AddGoalRequestInput: {
             objective?: string;
             /** @description It needs `verify`. With neither `max_tokens` nor `max_cost`, the budget is ten million tokens. */
@@ -1499,6 +1694,82 @@ export interface components {
             /** @description These two count discarded starts too. The effort is also that of all under it. */
             elapsed_ms: number;
             effort?: components["schemas"]["Effort"];
+            /** @description Those of its subagent, as in `TracedAgent`. */
+            screenshots: components["schemas"]["Image"][];
+        };
+        /** @description Closes the dialog. */
+        BrowserAnswerInput: {
+            accept?: boolean;
+            /** @description For a `prompt`. */
+            text?: string;
+        };
+        BrowserDialog: {
+            /** @description `alert`, `confirm`, `prompt` or `beforeunload`. */
+            kind: string;
+            message: string;
+        };
+        BrowserInputInput: {
+            mouse: components["schemas"]["BrowserMouseInput"];
+        } | {
+            wheel: components["schemas"]["BrowserWheelInput"];
+        } | {
+            key: components["schemas"]["BrowserKeyInput"];
+        } | {
+            /** @description Put in at the cursor, as by pasting. At most 64 KiB. */
+            text: string;
+        } | {
+            /** @description An `http` or `https` URL to go to. The agent's rules for hosts hold. */
+            url: string;
+        } | {
+            /** @description Goes through the tab's history: -1 is back, 1 is forward, and 0 reloads. */
+            history: number;
+        } | {
+            answer: components["schemas"]["BrowserAnswerInput"];
+        };
+        /** @description A key, pressed and released. */
+        BrowserKeyInput: {
+            /** @description As the DOM's `key`: one character, or a name such as `Enter`, `Tab` or `ArrowDown`. Other keys, such as `Shift` alone, are ignored. */
+            key?: string;
+            /** @description As in `BrowserMouse`. */
+            modifiers?: number;
+        };
+        /** @enum {string} */
+        BrowserMouseAction: "unspecified" | "move" | "down" | "up";
+        BrowserMouseInput: {
+            action?: components["schemas"]["BrowserMouseAction"];
+            x?: number;
+            y?: number;
+            /** @description As the DOM's `button`: 0 is the left one, 1 the middle and 2 the right. */
+            button?: number;
+            /** @description As the DOM's `buttons`: the sum of those held, with 1 for the left, 2 the right and 4 the middle. */
+            buttons?: number;
+            /** @description 2 in the second click of a double click. Zero means 1. */
+            clicks?: number;
+            /** @description The sum of those held: 1 for Alt, 2 Control, 4 Meta and 8 Shift. */
+            modifiers?: number;
+        };
+        /** @description All of it comes from a page, so show it as text. */
+        BrowserView: {
+            /** @description If not, all else is unset. */
+            running: boolean;
+            taken_over: boolean;
+            /** @description Of the tab in front. */
+            url: string;
+            title: string;
+            /** @description The page's size in CSS pixels, in which inputs' positions are given. */
+            width: number;
+            height: number;
+            /** @description A JPEG. Empty while the last one holds. */
+            picture?: string;
+            /** @description Set while a dialog waits for the user who has taken over. */
+            dialog?: components["schemas"]["BrowserDialog"];
+        };
+        BrowserWheelInput: {
+            x?: number;
+            y?: number;
+            /** @description In CSS pixels. */
+            delta_x?: number;
+            delta_y?: number;
         };
         CancelRequestInput: Record<string, never>;
         CancelResponse: {
@@ -1656,6 +1927,7 @@ export interface components {
         };
         /** @enum {string} */
         DifferenceKind: "unspecified" | "event" | "file";
+        DiscardMcpDraftResponse: Record<string, never>;
         /** @description The median and the 95th percentile are cut to two significant digits. */
         Durations: {
             count: number;
@@ -1918,6 +2190,26 @@ export interface components {
             type: "gateway.served";
             data: components["schemas"]["GatewayServed"];
         });
+        ExportMcpServerRequestInput: {
+            /** @description For a server that was neither forged nor imported: the absolute path of the folder with its code. Paths into it in the server's settings will lead into the package. */
+            folder?: string;
+            /** @description That folder's files, which the client reads. */
+            files?: components["schemas"]["ExportedFileInput"][];
+        };
+        ExportMcpServerResponse: {
+            /** @description A tar file, compressed with gzip. */
+            archive?: string;
+            /** @description Such as `NAME.mcp.tar.gz`. */
+            file_name: string;
+            /** @description What was left out or became a variable, a sentence each, to be shown to the user. */
+            notes: string[];
+        };
+        ExportedFileInput: {
+            /** @description Relative to the folder, with `/` between its parts. */
+            path?: string;
+            content?: string;
+            executable?: boolean;
+        };
         Extension: {
             /** @description For a hook: its event and its matcher, as in `PreToolUse(Bash)`. */
             name: string;
@@ -1949,6 +2241,31 @@ export interface components {
             name: string;
             health: components["schemas"]["Health"];
             detail: string;
+        };
+        /**
+         * @description - `unspecified`: Python.
+         * @enum {string}
+         */
+        ForgeLanguage: "unspecified" | "python" | "typescript";
+        ForgeMcpServerRequestInput: {
+            /** @description What the server should do. */
+            purpose?: string;
+            /** @description Empty for one made of the purpose's first words. */
+            name?: string;
+            language?: components["schemas"]["ForgeLanguage"];
+            /** @description It speaks Streamable HTTP, and not stdio. */
+            http?: boolean;
+            /** @description An OpenAPI or Swagger document, in JSON or YAML, of at most 3 MiB. Empty for none. */
+            openapi?: string;
+            /** @description Without `verify` and `best_of`. */
+            overrides?: components["schemas"]["OverridesInput"];
+            /** @description Nobody can answer, so questions are denied at once. Otherwise they wait. */
+            unattended?: boolean;
+        };
+        ForgeMcpServerResponse: {
+            session?: components["schemas"]["Session"];
+            /** @description The server's, and so its draft's. */
+            name: string;
         };
         ForgetMemoryResponse: {
             revision?: components["schemas"]["MemoryRevision"];
@@ -2135,6 +2452,17 @@ export interface components {
             /** @description The SHA-256 of the bytes, under which the supervisor keeps them. */
             blob?: string;
         };
+        ImportMcpServerRequestInput: {
+            /** @description At most 5 MiB. */
+            archive?: string;
+            /** @description Empty means the name that it has in the archive. */
+            name?: string;
+        };
+        ImportMcpServerResponse: {
+            draft?: components["schemas"]["McpDraft"];
+            /** @description What was left out, a sentence each. */
+            notes: string[];
+        };
         InboxItem: {
             kind: components["schemas"]["InboxKind"];
             /** @description Of the session, the goal, the schedule or the memory candidate. */
@@ -2247,6 +2575,11 @@ export interface components {
         ListJobsResponse: {
             jobs: components["schemas"]["Job"][];
         };
+        ListMcpDraftsResponse: {
+            drafts: components["schemas"]["McpDraft"][];
+            /** @description About those that cannot be read. */
+            warnings: string[];
+        };
         ListMcpServersResponse: {
             servers: components["schemas"]["McpServer"][];
             warnings: string[];
@@ -2304,6 +2637,14 @@ export interface components {
             /** @description Empty on the last page. */
             next_page_token: string;
         };
+        ListWikiPagesResponse: {
+            /** @description Relative to the workspace. */
+            folder: string;
+            /** @description In the order of the plan, and then the others. None if the project has no wiki. The index, `README`, is not among them. */
+            pages: components["schemas"]["WikiPage"][];
+            /** @description The files that have come since the plan was made and are no page's sources. At most 1,000. */
+            uncovered: string[];
+        };
         ListWorkersResponse: {
             workers: components["schemas"]["Worker"][];
         };
@@ -2340,6 +2681,21 @@ export interface components {
             text: string;
             /** @description Names the call that sent it, so that a crash cannot send it twice. */
             origin: string;
+        };
+        McpDraft: {
+            name: string;
+            description: string;
+            origin: components["schemas"]["McpDraftOrigin"];
+        };
+        /** @enum {string} */
+        McpDraftOrigin: "unspecified" | "forged" | "imported";
+        /** @description The MCP server that a session is to write. */
+        McpForge: {
+            name: string;
+            /** @description It must speak Streamable HTTP. */
+            http: boolean;
+            /** @description The tree that its worktree starts as. */
+            template: string;
         };
         McpServer: {
             name: string;
@@ -2464,6 +2820,7 @@ export interface components {
         };
         /** @description A subagent's work is about to be written to this session's files. The merge ends with a checkpoint, and is finished after a crash. */
         MergeStarted: {
+            /** @description Empty for what stell has written itself: the wiki's index. */
             child: string;
             from_tree: string;
             to_tree: string;
@@ -2749,6 +3106,13 @@ export interface components {
             /** @description Of the whole result. */
             size: number;
         };
+        ReadWikiPageResponse: {
+            page?: components["schemas"]["WikiPage"];
+            /** @description Markdown, whose diagrams are fenced as `mermaid`. */
+            text: string;
+            /** @description Its links to files outside the wiki that exist, each once. At most 200. */
+            citations: components["schemas"]["WikiCitation"][];
+        };
         /** @description A worktree is about to be changed by stell. That ends with a checkpoint, and is finished after a crash. */
         RebaseStarted: {
             from_tree: string;
@@ -2874,6 +3238,21 @@ export interface components {
         ResumeScheduleResponse: {
             schedule?: components["schemas"]["Schedule"];
         };
+        ReviewMcpDraftResponse: {
+            draft?: components["schemas"]["McpDraft"];
+            /** @description Names exactly its files, and so its command and its grants. */
+            digest: string;
+            /** @description How it is started or reached, a sentence each. */
+            runs: string[];
+            /** @description All that it may do, a sentence each. */
+            grants: string[];
+            /** @description What deserves a second look, or stands in the way of accepting it. */
+            warnings: string[];
+            /** @description The report of the forge's trial, as plain text. Empty for an import, which has not been run. */
+            trial: string;
+            /** @description The manifest first. */
+            files: components["schemas"]["ReviewedFile"][];
+        };
         ReviewTrustResponse: {
             workspace: string;
             /** @description Empty when nothing needs trust. */
@@ -2882,6 +3261,15 @@ export interface components {
             digest: string;
             /** @description Whether it is trusted already. */
             trusted: boolean;
+        };
+        ReviewedFile: {
+            path: string;
+            size: number;
+            executable: boolean;
+            /** @description It is not text, and so cannot be shown. */
+            binary: boolean;
+            /** @description All of it, unless it is binary. A byte that is not UTF-8 is spelled `\xNN`. */
+            text: string;
         };
         /**
          * @description Who a message is from.
@@ -3006,6 +3394,16 @@ export interface components {
          * @enum {string}
          */
         ScheduleState: "unspecified" | "waiting" | "running" | "held" | "paused" | "finished";
+        SearchWikiResponse: {
+            /** @description The best first. */
+            sections: components["schemas"]["WikiSection"][];
+        };
+        SendBrowserInputRequestInput: {
+            control?: string;
+            /** @description At most 256. */
+            inputs?: components["schemas"]["BrowserInputInput"][];
+        };
+        SendBrowserInputResponse: Record<string, never>;
         /** @description A session at a glance. */
         Session: {
             id: string;
@@ -3072,6 +3470,8 @@ export interface components {
             /** @description For a subagent: the id of its task, which is a teammate's name. */
             name: string;
             role?: components["schemas"]["AgentRole"];
+            /** @description Set for a top session that writes an MCP server. Its worktree is no copy of `checkout`. */
+            forge?: components["schemas"]["McpForge"];
         };
         /** @description The user has given the session another title. */
         SessionRenamed: {
@@ -3181,6 +3581,12 @@ export interface components {
             key?: string;
         };
         StoreKeyResponse: Record<string, never>;
+        TakeOverBrowserRequestInput: Record<string, never>;
+        TakeOverBrowserResponse: {
+            view?: components["schemas"]["BrowserView"];
+            /** @description Only in the first response. It is for `SendBrowserInput`. */
+            control: string;
+        };
         /** @description A task is put on the session's board. It starts when all that it depends on is merged. */
         TaskCreated: {
             /** @description Counts from 1 in each session. Events name a task by this. */
@@ -3403,6 +3809,8 @@ export interface components {
             own?: components["schemas"]["Effort"];
             /** @description Its own, and that of all under it. */
             total?: components["schemas"]["Effort"];
+            /** @description The last 20 that it has taken in its browser, oldest first. `ReadImage` gives their bytes. */
+            screenshots: components["schemas"]["Image"][];
         };
         /** @description What has started a turn with nobody there. */
         Trigger: {
@@ -3474,6 +3882,8 @@ export interface components {
             stays_open: boolean;
             /** @description For a turn with no words of its own: as in `user.message`. */
             request: string;
+            /** @description If set, no model leads the turn. It writes the project's wiki, with tasks that come as it goes. */
+            wiki?: components["schemas"]["WikiWork"];
             /** @description For a top session: set if no client has started the turn, but a schedule or a goal. */
             trigger?: components["schemas"]["Trigger"];
         };
@@ -3551,10 +3961,14 @@ export interface components {
         };
         /** @description stell begins to check the agent's work. A check that a crash cuts off is run again. */
         VerifyStarted: {
+            /** @description One that starts with `stell:` is no shell command, but names a check that stell runs itself. */
             command: string;
             tree: string;
             /** @description Set where `tree` is the parent's files alone: the agent's own, which come back afterwards. */
             own_tree: string;
+        };
+        WatchBrowserResponse: {
+            view?: components["schemas"]["BrowserView"];
         };
         WatchInboxResponse: {
             inbox: boolean;
@@ -3566,6 +3980,70 @@ export interface components {
             sessions: components["schemas"]["Session"][];
             /** @description The ids of those that are gone. */
             deleted: string[];
+        };
+        WikiCitation: {
+            /** @description The link's destination as the page has it, such as `../../src/a.rs#L3-L9`. */
+            link: string;
+            /** @description Relative to the workspace. */
+            path: string;
+            /** @description From 1. Both are zero for a whole file or a folder. */
+            first_line: number;
+            last_line: number;
+            /** @description Those lines, or a whole file's first, up to 8 KiB. Empty for what is not text. */
+            text: string;
+        };
+        /** @description A citation or a link that leads nowhere, or a diagram that would not be drawn. */
+        WikiFault: {
+            /** @description In the page, from 1. */
+            line: number;
+            message: string;
+            /** @description It is in people's text, so an update may leave it. */
+            manual: boolean;
+        };
+        WikiPage: {
+            /** @description Its path in the wiki's folder, without `.md`. */
+            name: string;
+            /** @description Relative to the workspace. */
+            path: string;
+            title: string;
+            /** @description What the plan says that it is about. */
+            about: string;
+            state: components["schemas"]["WikiPageState"];
+            /** @description People have changed what stell wrote. */
+            edited: boolean;
+            /** @description Why it is stale, each as in "src/a.rs has changed". */
+            changes: string[];
+            faults: components["schemas"]["WikiFault"][];
+        };
+        /**
+         * @description - `stale`: Its sources, or its entry in the plan, have changed since it was written.
+         *     - `missing`: It is planned, and has yet to be written.
+         *     - `deleted`: It is planned and has been deleted, so it is not written again.
+         *     - `dropped`: stell wrote it, and the plan no longer has it. The next update removes it, unless it is edited.
+         *     - `manual`: It is in no plan, so stell never changes it.
+         * @enum {string}
+         */
+        WikiPageState: "unspecified" | "current" | "stale" | "missing" | "deleted" | "dropped" | "manual";
+        /** @description A heading of a page, and what follows it up to the next. */
+        WikiSection: {
+            /** @description The page's name, and its path in the workspace. */
+            page: string;
+            path: string;
+            heading: string;
+            /** @description The heading's fragment, as GitHub makes it. */
+            anchor: string;
+            line: number;
+            /** @description Its Markdown, without the heading, up to 2,000 bytes around the first match. */
+            text: string;
+            /** @description The page is stale, or has faults. */
+            stale: boolean;
+        };
+        /** @description What the workflows `wiki:build` and `wiki:update` do. */
+        WikiWork: {
+            /** @description It makes the plan, and writes all pages. Otherwise only those that need it. */
+            build: boolean;
+            /** @description What the user wants of the plan. */
+            focus: string;
         };
         /** @description What stell makes of the agent's answer. The turn's end follows, unless a message comes first. */
         WorkJudged: {
@@ -3692,6 +4170,8 @@ export type Client = components['schemas']['Client'];
 export type Problem = components['schemas']['Problem'];
 export type AcceptCandidateRequestInput = components['schemas']['AcceptCandidateRequestInput'];
 export type AcceptCandidateResponse = components['schemas']['AcceptCandidateResponse'];
+export type AcceptMcpDraftRequestInput = components['schemas']['AcceptMcpDraftRequestInput'];
+export type AcceptMcpDraftResponse = components['schemas']['AcceptMcpDraftResponse'];
 export type AddGoalRequestInput = components['schemas']['AddGoalRequestInput'];
 export type AddGoalResponse = components['schemas']['AddGoalResponse'];
 export type AddMcpServerRequestInput = components['schemas']['AddMcpServerRequestInput'];
@@ -3707,6 +4187,14 @@ export type AnswerRequestInput = components['schemas']['AnswerRequestInput'];
 export type AnswerResponse = components['schemas']['AnswerResponse'];
 export type Author = components['schemas']['Author'];
 export type BoardTask = components['schemas']['BoardTask'];
+export type BrowserAnswerInput = components['schemas']['BrowserAnswerInput'];
+export type BrowserDialog = components['schemas']['BrowserDialog'];
+export type BrowserInputInput = components['schemas']['BrowserInputInput'];
+export type BrowserKeyInput = components['schemas']['BrowserKeyInput'];
+export type BrowserMouseAction = components['schemas']['BrowserMouseAction'];
+export type BrowserMouseInput = components['schemas']['BrowserMouseInput'];
+export type BrowserView = components['schemas']['BrowserView'];
+export type BrowserWheelInput = components['schemas']['BrowserWheelInput'];
 export type CancelRequestInput = components['schemas']['CancelRequestInput'];
 export type CancelResponse = components['schemas']['CancelResponse'];
 export type Change = components['schemas']['Change'];
@@ -3733,16 +4221,23 @@ export type DeleteSessionResponse = components['schemas']['DeleteSessionResponse
 export type DiagnoseResponse = components['schemas']['DiagnoseResponse'];
 export type Difference = components['schemas']['Difference'];
 export type DifferenceKind = components['schemas']['DifferenceKind'];
+export type DiscardMcpDraftResponse = components['schemas']['DiscardMcpDraftResponse'];
 export type Durations = components['schemas']['Durations'];
 export type EditMemoryRequestInput = components['schemas']['EditMemoryRequestInput'];
 export type EditMemoryResponse = components['schemas']['EditMemoryResponse'];
 export type Effort = components['schemas']['Effort'];
 export type EntryKind = components['schemas']['EntryKind'];
 export type Event = components['schemas']['Event'];
+export type ExportMcpServerRequestInput = components['schemas']['ExportMcpServerRequestInput'];
+export type ExportMcpServerResponse = components['schemas']['ExportMcpServerResponse'];
+export type ExportedFileInput = components['schemas']['ExportedFileInput'];
 export type Extension = components['schemas']['Extension'];
 export type ExtensionState = components['schemas']['ExtensionState'];
 export type FileEntry = components['schemas']['FileEntry'];
 export type Finding = components['schemas']['Finding'];
+export type ForgeLanguage = components['schemas']['ForgeLanguage'];
+export type ForgeMcpServerRequestInput = components['schemas']['ForgeMcpServerRequestInput'];
+export type ForgeMcpServerResponse = components['schemas']['ForgeMcpServerResponse'];
 export type ForgetMemoryResponse = components['schemas']['ForgetMemoryResponse'];
 export type ForkRequestInput = components['schemas']['ForkRequestInput'];
 export type ForkResponse = components['schemas']['ForkResponse'];
@@ -3768,6 +4263,8 @@ export type Health = components['schemas']['Health'];
 export type HookCompleted = components['schemas']['HookCompleted'];
 export type Image = components['schemas']['Image'];
 export type ImageInput = components['schemas']['ImageInput'];
+export type ImportMcpServerRequestInput = components['schemas']['ImportMcpServerRequestInput'];
+export type ImportMcpServerResponse = components['schemas']['ImportMcpServerResponse'];
 export type InboxItem = components['schemas']['InboxItem'];
 export type InboxKind = components['schemas']['InboxKind'];
 export type InspectPluginResponse = components['schemas']['InspectPluginResponse'];
@@ -3784,6 +4281,7 @@ export type ListFilesResponse = components['schemas']['ListFilesResponse'];
 export type ListGoalsResponse = components['schemas']['ListGoalsResponse'];
 export type ListInboxResponse = components['schemas']['ListInboxResponse'];
 export type ListJobsResponse = components['schemas']['ListJobsResponse'];
+export type ListMcpDraftsResponse = components['schemas']['ListMcpDraftsResponse'];
 export type ListMcpServersResponse = components['schemas']['ListMcpServersResponse'];
 export type ListMemoriesResponse = components['schemas']['ListMemoriesResponse'];
 export type ListModelsResponse = components['schemas']['ListModelsResponse'];
@@ -3795,6 +4293,7 @@ export type ListScenariosResponse = components['schemas']['ListScenariosResponse
 export type ListSchedulesResponse = components['schemas']['ListSchedulesResponse'];
 export type ListSessionsResponse = components['schemas']['ListSessionsResponse'];
 export type ListTasksResponse = components['schemas']['ListTasksResponse'];
+export type ListWikiPagesResponse = components['schemas']['ListWikiPagesResponse'];
 export type ListWorkersResponse = components['schemas']['ListWorkersResponse'];
 export type ListWorkflowsResponse = components['schemas']['ListWorkflowsResponse'];
 export type ListWorktreesResponse = components['schemas']['ListWorktreesResponse'];
@@ -3803,6 +4302,9 @@ export type LogInToMcpServerResponse = components['schemas']['LogInToMcpServerRe
 export type LogOutOfMcpServerResponse = components['schemas']['LogOutOfMcpServerResponse'];
 export type MailDelivered = components['schemas']['MailDelivered'];
 export type MailSent = components['schemas']['MailSent'];
+export type McpDraft = components['schemas']['McpDraft'];
+export type McpDraftOrigin = components['schemas']['McpDraftOrigin'];
+export type McpForge = components['schemas']['McpForge'];
 export type McpServer = components['schemas']['McpServer'];
 export type McpState = components['schemas']['McpState'];
 export type McpToolsShown = components['schemas']['McpToolsShown'];
@@ -3854,6 +4356,7 @@ export type Purpose = components['schemas']['Purpose'];
 export type Question = components['schemas']['Question'];
 export type ReadFileResponse = components['schemas']['ReadFileResponse'];
 export type ReadResultResponse = components['schemas']['ReadResultResponse'];
+export type ReadWikiPageResponse = components['schemas']['ReadWikiPageResponse'];
 export type RebaseStarted = components['schemas']['RebaseStarted'];
 export type RecordScenarioRequestInput = components['schemas']['RecordScenarioRequestInput'];
 export type RecordScenarioResponse = components['schemas']['RecordScenarioResponse'];
@@ -3881,7 +4384,9 @@ export type ResumeRequestInput = components['schemas']['ResumeRequestInput'];
 export type ResumeResponse = components['schemas']['ResumeResponse'];
 export type ResumeScheduleRequestInput = components['schemas']['ResumeScheduleRequestInput'];
 export type ResumeScheduleResponse = components['schemas']['ResumeScheduleResponse'];
+export type ReviewMcpDraftResponse = components['schemas']['ReviewMcpDraftResponse'];
 export type ReviewTrustResponse = components['schemas']['ReviewTrustResponse'];
+export type ReviewedFile = components['schemas']['ReviewedFile'];
 export type Role = components['schemas']['Role'];
 export type RollBackRequestInput = components['schemas']['RollBackRequestInput'];
 export type RollBackResponse = components['schemas']['RollBackResponse'];
@@ -3900,6 +4405,9 @@ export type Scenario = components['schemas']['Scenario'];
 export type ScenarioRun = components['schemas']['ScenarioRun'];
 export type Schedule = components['schemas']['Schedule'];
 export type ScheduleState = components['schemas']['ScheduleState'];
+export type SearchWikiResponse = components['schemas']['SearchWikiResponse'];
+export type SendBrowserInputRequestInput = components['schemas']['SendBrowserInputRequestInput'];
+export type SendBrowserInputResponse = components['schemas']['SendBrowserInputResponse'];
 export type Session = components['schemas']['Session'];
 export type SessionClosed = components['schemas']['SessionClosed'];
 export type SessionCompacted = components['schemas']['SessionCompacted'];
@@ -3920,6 +4428,8 @@ export type StepStatus = components['schemas']['StepStatus'];
 export type Stop = components['schemas']['Stop'];
 export type StoreKeyRequestInput = components['schemas']['StoreKeyRequestInput'];
 export type StoreKeyResponse = components['schemas']['StoreKeyResponse'];
+export type TakeOverBrowserRequestInput = components['schemas']['TakeOverBrowserRequestInput'];
+export type TakeOverBrowserResponse = components['schemas']['TakeOverBrowserResponse'];
 export type TaskCreated = components['schemas']['TaskCreated'];
 export type TaskEnded = components['schemas']['TaskEnded'];
 export type TaskKind = components['schemas']['TaskKind'];
@@ -3959,8 +4469,15 @@ export type UserMessage = components['schemas']['UserMessage'];
 export type Verdict = components['schemas']['Verdict'];
 export type VerifyCompleted = components['schemas']['VerifyCompleted'];
 export type VerifyStarted = components['schemas']['VerifyStarted'];
+export type WatchBrowserResponse = components['schemas']['WatchBrowserResponse'];
 export type WatchInboxResponse = components['schemas']['WatchInboxResponse'];
 export type WatchSessionsResponse = components['schemas']['WatchSessionsResponse'];
+export type WikiCitation = components['schemas']['WikiCitation'];
+export type WikiFault = components['schemas']['WikiFault'];
+export type WikiPage = components['schemas']['WikiPage'];
+export type WikiPageState = components['schemas']['WikiPageState'];
+export type WikiSection = components['schemas']['WikiSection'];
+export type WikiWork = components['schemas']['WikiWork'];
 export type WorkJudged = components['schemas']['WorkJudged'];
 export type Worker = components['schemas']['Worker'];
 export type WorkerLost = components['schemas']['WorkerLost'];
@@ -4533,6 +5050,83 @@ export interface operations {
         requestBody?: never;
         responses: {
             101: components["responses"]["Terminal"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    WatchBrowser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A message for each response, and then the event `end` or `problem`. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["WatchBrowserResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    TakeOverBrowser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TakeOverBrowserRequestInput"];
+            };
+        };
+        responses: {
+            /** @description A message for each response, and then the event `end` or `problem`. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["TakeOverBrowserResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    SendBrowserInput: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                session: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SendBrowserInputRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SendBrowserInputResponse"];
+                };
+            };
             default: components["responses"]["Problem"];
         };
     };
@@ -5502,6 +6096,81 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
+    ListWikiPages: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListWikiPagesResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ReadWikiPage: {
+        parameters: {
+            query?: {
+                name?: string;
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReadWikiPageResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    SearchWiki: {
+        parameters: {
+            query?: {
+                query?: string;
+                limit?: number;
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SearchWikiResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
     ListCommands: {
         parameters: {
             query?: {
@@ -5749,6 +6418,34 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
+    ForgeMcpServer: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ForgeMcpServerRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ForgeMcpServerResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
     RemoveMcpServer: {
         parameters: {
             query?: {
@@ -5882,6 +6579,161 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["LogOutOfMcpServerResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ExportMcpServer: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ExportMcpServerRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExportMcpServerResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ListMcpDrafts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ListMcpDraftsResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ImportMcpServer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ImportMcpServerRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportMcpServerResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    ReviewMcpDraft: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewMcpDraftResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    DiscardMcpDraft: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DiscardMcpDraftResponse"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    AcceptMcpDraft: {
+        parameters: {
+            query?: {
+                /** @description Where the caller stands. The default is the directory of `stell web`, at which a relative path starts too. */
+                directory?: components["parameters"]["directory"];
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["AcceptMcpDraftRequestInput"];
+            };
+        };
+        responses: {
+            /** @description The response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AcceptMcpDraftResponse"];
                 };
             };
             default: components["responses"]["Problem"];

@@ -1,0 +1,1 @@
+import{a,i,n,o,r,t}from"./diagrams.js";var e=t.registerPlugins([i,r,o,n,a]);async function s(a,i){await e;let n={theme:i?`dark`:`default`},{svg:o,width:r,height:s}=await t.render(`diagram`,a,{config:n});return{address:`data:image/svg+xml,${encodeURIComponent(o)}`,width:r,height:s}}export{s as draw};
