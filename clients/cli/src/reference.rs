@@ -57,29 +57,40 @@ impl Page {
             format!("{}.", about.trim_end_matches('.')),
         ]);
 
-        let mut groups: BTreeMap<Option<&str>, Vec<[String; 2]>> = BTreeMap::new();
+        let mut groups: BTreeMap<Option<&str>, Vec<&Arg>> = BTreeMap::new();
         let (positionals, flags): (Vec<&Arg>, Vec<&Arg>) =
             arguments(command).partition(|it| it.is_positional());
-        for argument in positionals.into_iter().chain(flags).filter(|it| !it.is_hide_set()) {
-            groups.entry(argument.get_help_heading()).or_default().push(row(argument));
+        for argument in positionals.into_iter().chain(flags) {
+            groups.entry(argument.get_help_heading()).or_default().push(argument);
         }
-        for (heading, rows) in groups {
-            let arguments = table(["Argument", "Meaning"], rows);
-            let block = match heading {
-                Some(heading) => self.share(heading, arguments),
-                None => arguments,
-            };
-            self.blocks.push(block);
+        for (heading, mut arguments) in groups {
+            if let Some(heading) = heading {
+                let sentence = self.share(heading, &arguments);
+                self.blocks.push(sentence);
+                continue;
+            }
+            arguments.retain(|it| !it.is_hide_set());
+            if !arguments.is_empty() {
+                self.blocks.push(table_of(&arguments));
+            }
         }
         self.blocks.extend(command.get_after_help().map(|text| verbatim(&text.to_string())));
     }
 
     /// Returns what stands in place of the table.
-    fn share(&mut self, heading: &str, flags: String) -> String {
+    fn share(&mut self, heading: &str, arguments: &[&Arg]) -> String {
+        let flags = table_of(arguments);
         let first = self.shared.entry(heading.to_owned()).or_insert_with(|| flags.clone());
         assert_eq!(*first, flags, "commands differ in their flags under {heading:?}");
-        format!("It also takes the {}.", link(&heading.to_lowercase(), heading))
+        let hidden = arguments.iter().filter(|it| it.is_hide_set()).filter_map(|it| it.get_long());
+        let but = hidden.map(|flag| format!("`--{flag}`")).collect::<Vec<_>>().join(", ");
+        let but = if but.is_empty() { but } else { format!(", but for {but}") };
+        format!("It also takes the {}{but}.", link(&heading.to_lowercase(), heading))
     }
+}
+
+fn table_of(arguments: &[&Arg]) -> String {
+    table(["Argument", "Meaning"], arguments.iter().map(|it| row(it)))
 }
 
 fn subcommands(command: &Command) -> impl Iterator<Item = &Command> {
