@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Read};
 
 use flate2::Compression;
-use flate2::read::GzDecoder;
+use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 use stell_proto::Problem;
 use tar::{Archive, Builder, EntryType, Header};
@@ -17,6 +17,7 @@ pub const MAX_PACKED_BYTES: usize = 5 << 20;
 /// Of what gzip holds: the files, their headers, and what is left out.
 const MAX_TAR_BYTES: usize = 4 * MAX_BYTES;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const BLOCK_BYTES: u64 = 512;
 const SET_ID_BITS: u32 = 0o6000;
 
 #[derive(Debug)]
@@ -53,26 +54,33 @@ pub fn unpack(archive: &[u8]) -> Result<Unpacked, Problem> {
         let limit = MAX_PACKED_BYTES >> 20;
         return Err(Problem::invalid(format!("the archive has over {limit} MiB")));
     }
-    let mut inflated = Vec::new();
-    let tar = if archive.starts_with(&GZIP_MAGIC) {
-        let mut gzip = GzDecoder::new(archive).take(MAX_TAR_BYTES as u64 + 1);
-        if gzip.read_to_end(&mut inflated).map_err(damaged)? > MAX_TAR_BYTES {
-            return Err(too_large());
-        }
-        inflated.as_slice()
-    } else {
-        archive
+    let (mut files, left_out) = match archive.starts_with(&GZIP_MAGIC) {
+        true => read(&inflate(archive)?)?,
+        false => read(archive)?,
     };
-    let (mut files, left_out) = read(tar)?;
     while strip_top_folder(&mut files) {}
     Ok(Unpacked { package: Package::new(files)?, left_out })
 }
 
+/// gzip may come in several members. `MultiGzDecoder` would refuse the zeros that bsdtar puts after them.
+fn inflate(mut gzip: &[u8]) -> Result<Vec<u8>, Problem> {
+    let mut tar = Vec::new();
+    while gzip.starts_with(&GZIP_MAGIC) {
+        let room = MAX_TAR_BYTES + 1 - tar.len();
+        GzDecoder::new(&mut gzip).take(room as u64).read_to_end(&mut tar).map_err(damaged)?;
+        if tar.len() > MAX_TAR_BYTES {
+            return Err(too_large());
+        }
+    }
+    Ok(tar)
+}
+
 fn read(tar: &[u8]) -> Result<(Vec<File>, BTreeSet<String>), Problem> {
     let (mut files, mut left_out) = (Vec::new(), BTreeSet::new());
-    let mut archive = Archive::new(tar);
+    let (mut archive, mut end) = (Archive::new(tar), 0);
     for entry in archive.entries().map_err(damaged)? {
         let mut entry = entry.map_err(damaged)?;
+        end = entry.raw_file_position().saturating_add(entry.size());
         let kind = entry.header().entry_type();
         let path = tidy(&entry.path_bytes())?;
         if kind.is_pax_global_extensions() || (kind.is_dir() && path.is_empty()) {
@@ -90,10 +98,12 @@ fn read(tar: &[u8]) -> Result<(Vec<File>, BTreeSet<String>), Problem> {
         let mode = entry.header().mode().map_err(damaged)?;
         check_plain(&path, kind, mode)?;
         let mut content = Vec::new();
-        if entry.read_to_end(&mut content).map_err(damaged)? as u64 != entry.size() {
-            return Err(damaged(io::ErrorKind::UnexpectedEof.into()));
-        }
+        entry.read_to_end(&mut content).map_err(damaged)?;
         files.push(File { path, content, is_executable: mode & 0o100 != 0 });
+    }
+    // `tar` takes a cut between two files for the end, which is marked by a block of zeros.
+    if (tar.len() as u64).saturating_sub(end) < BLOCK_BYTES {
+        return Err(damaged(io::ErrorKind::UnexpectedEof.into()));
     }
     Ok((files, left_out))
 }
@@ -132,6 +142,6 @@ fn strip_top_folder(files: &mut [File]) -> bool {
 
 /// tar's own words would quote the bytes that it has met.
 fn damaged(_: io::Error) -> Problem {
-    Problem::invalid("the file is not a tar archive, or is damaged or cut short")
+    Problem::invalid("the file is not a .tar.gz or a .tar, or is damaged or cut short")
         .hint("`stell mcp export` makes one")
 }

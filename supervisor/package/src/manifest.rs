@@ -15,6 +15,8 @@ pub const PROJECT_DIR: &str = "STELL_PROJECT_DIR";
 const VERSION: u64 = 1;
 const LONGEST_NAME: usize = 64;
 const LONGEST_DESCRIPTION: usize = 1_000;
+/// Of the variables and grants as JSON. More could push a grant off the screen that asks about it.
+const MAX_GRANT_BYTES: usize = 8 << 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -173,6 +175,7 @@ impl Manifest {
 
     fn check_start(&self) -> Result<(), String> {
         let is_for_command = !self.args.is_empty() || !self.env.is_empty() || self.cwd.is_some();
+        let for_url = Grants { hosts: self.grants.hosts.clone(), ..Grants::default() };
         let is_for_url = !self.headers.is_empty() || !is_default(&self.oauth);
         let fault = match (&self.command, &self.url, self.transport) {
             _ if self.description.len() > LONGEST_DESCRIPTION => {
@@ -188,6 +191,7 @@ impl Manifest {
                 "asks for full-access, where an HTTP server would be open to all; use stdio"
             }
             (_, Some(_), _) if is_for_command => "has args, cwd or env, which need a command",
+            (_, Some(_), _) if self.grants != for_url => "has a url, whose only grants are hosts",
             (_, Some(_), Some(Transport::Stdio)) => "has a url, whose transport is http or sse",
             _ => return Ok(()),
         };
@@ -195,6 +199,10 @@ impl Manifest {
     }
 
     fn check_grants(&self) -> Result<(), String> {
+        let asked = serde_json::json!([self.variables, self.grants]).to_string();
+        if asked.len() > MAX_GRANT_BYTES {
+            return Err(format!("has over {} KiB of variables and grants", MAX_GRANT_BYTES >> 10));
+        }
         let is_no_name = |name: &&String| name.is_empty() || name.contains(['=', '\0']);
         let odd = self.variables.keys().find(|name| !is_variable(name));
         if let Some(name) = odd.or_else(|| self.env.keys().find(is_no_name)) {

@@ -86,7 +86,8 @@ fn a_folder_that_somebody_has_repacked_is_the_same_package() {
         ("./top/lib//说明.py", EntryType::Regular, 0o664, "pass"),
         ("./top/stell-mcp.json", EntryType::Regular, 0o644, JSON),
     ]);
-    for archive in [gzip(&repacked), repacked] {
+    let members = [gzip(&repacked[..3072]), gzip(&repacked[3072..]), vec![0; 512]].concat();
+    for archive in [gzip(&repacked), members, repacked] {
         let unpacked = unpack(&archive).unwrap();
         assert_eq!(unpacked.package, package());
         assert_eq!(Vec::from_iter(unpacked.left_out), ["top/.env", "top/node_modules"]);
@@ -121,11 +122,13 @@ fn an_archive_holds_only_plain_files_within_its_folder() {
 fn what_is_too_large_or_damaged_is_refused() {
     let whole = pack(&package()).unwrap();
     assert_refused(&whole[..whole.len() - 4], "damaged");
-    assert_refused(&tar(&[(MANIFEST, EntryType::Regular, 0o644, JSON)])[..520], "cut short");
-    assert_refused(&[b'x'; 600], "not a tar archive");
-    assert_refused(&[], "has no stell-mcp.json");
+    for cut in [0, 520, 1024] {
+        assert_refused(&tar(&[(MANIFEST, EntryType::Regular, 0o644, JSON)])[..cut], "cut short");
+    }
+    assert_refused(&[b'x'; 600], "not a .tar.gz");
+    assert_refused(&tar(&[]), "has no stell-mcp.json");
     assert_refused(&vec![0; MAX_PACKED_BYTES + 1], "over 5 MiB");
-    assert_refused(&gzip(&vec![0; 4 * MAX_BYTES + 1]), "over 4 MiB");
+    assert_refused(&gzip(&vec![0; MAX_BYTES / 4]).repeat(17), "over 4 MiB");
 
     let many = |count| (1..count).map(|n| file(&format!("f{n}"), "")).chain([file(MANIFEST, JSON)]);
     assert!(Package::new(many(MAX_FILES)).is_ok());
@@ -152,6 +155,8 @@ fn a_manifest_asks_for_nothing_that_a_review_would_not_show() {
         (json!({ "grants": { "write": ["out/../.."] } }), "without `..`"),
         (json!({ "env": { "A": "x${KEY}" } }), "uses ${KEY}"),
         (json!({ "url": "https://a.test" }), "keep one"),
+        (json!({ "command": null, "url": "https://a.test", "grants": { "ports": [1] } }), "hosts"),
+        (json!({ "variables": { "A": " ".repeat(9_000) } }), "over 8 KiB"),
         (json!({ "transport": "http", "grants": { "sandbox": "full-access" } }), "use stdio"),
     ] {
         let message = with(more).unwrap_err().message;
