@@ -50,7 +50,10 @@ fn strip(line: &str) -> String {
 /// Characters that reorder the text around them, or that carry content and take no room.
 fn is_invisible(c: char) -> bool {
     matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
-        | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+        | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}'
+        // Hangul fillers can be names in code, and variation selectors any bytes.
+        | '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}'
+        | '\u{fe00}'..='\u{fe0d}' | '\u{e0100}'..='\u{e01ef}')
 }
 
 /// The start of `text`, as a clean line of at most `width` columns.
@@ -85,6 +88,7 @@ mod tests {
     fn nothing_can_hide_in_what_the_user_judges() {
         let command = "ls \x1b]0; rm -r é\x07 \u{202e}\n";
         assert_eq!(clean(command, Shape::Exact), r"ls \u{1b}]0; rm -r é\u{7} \u{202e}\n");
+        assert_eq!(clean("\u{3164}='\u{e0100}❤️'", Shape::Exact), r"\u{3164}='\u{e0100}❤️'");
     }
 
     #[test]
