@@ -53,7 +53,7 @@ impl Servers {
     pub(crate) fn declared(&self, setup: &Setup) -> Vec<Arc<Server>> {
         let by_prefix = setup.mcp_servers().into_iter().map(|it| (prefix(&it.name), it));
         let server = |settings: &ServerSettings| {
-            let folder = Folder::new(&setup.project, &settings.name, &shape(settings, setup));
+            let folder = Folder::of(&setup.project, settings, &shape(settings, setup));
             let new = |folder: &Folder| Server::new(settings.clone(), folder.clone());
             lock(&self.0).entry(folder).or_insert_with_key(new).clone()
         };
@@ -82,23 +82,21 @@ impl Servers {
 
     /// Ends the project's servers of this name, whichever settings they were started with.
     pub(crate) async fn stop(&self, project: &Project, name: &str) {
-        let path = Folder::new(project, name, "").path;
-        let servers: Vec<_> =
-            lock(&self.0).values().filter(|it| it.folder.path == path).cloned().collect();
+        let is_it = |server: &&Arc<Server>| {
+            server.settings.name == name && server.folder.path.starts_with(&project.folder)
+        };
+        let servers: Vec<_> = lock(&self.0).values().filter(is_it).cloned().collect();
         join_all(servers.iter().map(|server| server.stop())).await;
     }
 
     /// Ends a package's servers in every project, and removes its code and what they have kept.
-    pub(crate) async fn uninstall(&self, project: &Project, name: &str, digest: &str) {
+    pub(crate) async fn uninstall(&self, project: &Project, digest: &str) {
         let is_its =
             |_: &Folder, it: &mut Arc<Server>| it.settings.package.as_deref() == Some(digest);
         let servers: Vec<_> = lock(&self.0).extract_if(.., is_its).map(|(_, it)| it).collect();
         join_all(servers.iter().map(|server| server.stop())).await;
         block_in_place(|| {
-            let here = Folder::new(project, name, "");
-            for folder in servers.iter().map(|server| &server.folder).chain([&here]) {
-                stell_sandbox::remove_tree(&folder.path);
-            }
+            Folder::remove_all(project, digest);
             packages::Shelf::of(&project.home).uninstall(digest);
         });
     }

@@ -248,7 +248,8 @@ impl Setup {
         })
     }
 
-    /// The MCP servers that count. Of two with one name, the later is meant.
+    /// The MCP servers that count. Of two with one name, the later is meant. Packages come first:
+    /// one that was accepted in another project must not take a server's place, and its rules.
     pub(crate) fn mcp_servers(&self) -> Vec<stell_mcp::ServerSettings> {
         let brought = self.clients_servers.iter().filter_map(|(name, json)| {
             let server = stell_mcp::ServerSettings::from_claude(name, &json.parse().ok()?);
@@ -256,12 +257,10 @@ impl Setup {
             server.keep_literal();
             Some(server)
         });
-        self.declared_servers
-            .iter()
-            .chain(&self.settings.mcp_servers)
-            .cloned()
-            .chain(brought)
-            .collect()
+        let declared = self.declared_servers.iter().chain(&self.settings.mcp_servers);
+        let mut servers = Vec::from_iter(declared.cloned().chain(brought));
+        servers.sort_by_key(|server| server.package.is_none());
+        servers
     }
 }
 

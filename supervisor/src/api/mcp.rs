@@ -69,7 +69,7 @@ impl McpService for Api {
     ) -> Reply<RemoveMcpServerResponse> {
         let RemoveMcpServerRequest { caller, name } = request.into_inner();
         let setup = self.setup_of(caller)?;
-        let package = mcp::packages::namesake(&setup, &name).and_then(|server| server.package);
+
         let Some(file) = block_in_place(|| declarations::remove(&setup.project, &name))? else {
             self.0.mcp.named(&setup, &name).map_err(|it| self.unless_draft(&name, it))?;
             return Err(Problem::invalid(format!(
@@ -79,8 +79,10 @@ impl McpService for Api {
             .into());
         };
         self.0.mcp.stop(&setup.project, &name).await;
-        if let Some(digest) = package {
-            self.0.mcp.uninstall(&setup.project, &name, &digest).await;
+        let package =
+            setup.mcp_servers().into_iter().find(|it| it.name == name).and_then(|it| it.package);
+        if let Some(digest) = package.filter(|_| file == setup.project.home.config_file()) {
+            self.0.mcp.uninstall(&setup.project, &digest).await;
         }
         Ok(RemoveMcpServerResponse { file: text(&file) }.into())
     }
@@ -93,7 +95,7 @@ impl McpService for Api {
             (self.0.busy(), request.into_inner());
         let setup = Arc::new(self.setup_of(caller)?);
         let server = self.0.mcp.named(&setup, &name)?;
-        self.0.mcp.stop(&setup.project, &name).await;
+        self.0.mcp.stop(&setup.project, &server.settings.name).await;
         self.start_mcp_server(&server, &setup).await;
         Ok(RestartMcpServerResponse { server: Some(mcp::describe(&server)) }.into())
     }

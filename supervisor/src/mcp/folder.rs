@@ -1,11 +1,11 @@
 //! What is kept of one server in one project. Losing any of it loses only time.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use stell_mcp::Inventory;
+use stell_mcp::{Inventory, ServerSettings};
 use tokio::task::block_in_place;
 
 use crate::setup::Project;
@@ -28,8 +28,20 @@ struct Saved<T> {
 
 impl Folder {
     pub(super) fn new(project: &Project, name: &str, shape: &str) -> Self {
-        let digest = |text: &str| hex::encode(&Sha256::digest(text)[..12]);
-        Self { path: project.folder.join("mcp").join(digest(name)), digest: digest(shape) }
+        Self { path: path(&project.folder, name), digest: digest(shape) }
+    }
+
+    /// A package's goes by its digest, so that it shares no cache with another server of its name.
+    pub(super) fn of(project: &Project, settings: &ServerSettings, shape: &str) -> Self {
+        Self::new(project, settings.package.as_ref().unwrap_or(&settings.name), shape)
+    }
+
+    /// Removes a package's, from this project and all others.
+    pub(super) fn remove_all(project: &Project, package: &str) {
+        let projects = fs::read_dir(project.folder.with_file_name("")).into_iter().flatten();
+        for project in projects.flatten() {
+            stell_sandbox::remove_tree(&path(&project.path(), package));
+        }
     }
 
     pub(super) fn inventory(&self) -> Option<Inventory> {
@@ -59,4 +71,12 @@ impl Folder {
             tracing::warn!(%error, "a file of an MCP server's is not saved");
         }
     }
+}
+
+fn path(project_folder: &Path, name: &str) -> PathBuf {
+    project_folder.join("mcp").join(digest(name))
+}
+
+fn digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..12])
 }

@@ -18,7 +18,7 @@ use stell_package::{Grants, Manifest, OAuth, PACKAGE_DIR, Sandbox, Transport, ar
 use stell_proto::Problem;
 use stell_proto::v1::McpDraftOrigin;
 use stell_proxy::HostPattern;
-use stell_sandbox::absolute;
+use stell_sandbox::{PathSet, absolute};
 use tonic::Code;
 
 pub(crate) use self::export::export;
@@ -94,6 +94,14 @@ pub(super) fn require_outside_home(
     }
 }
 
+/// What the sandbox hides, as credentials or by the user's settings.
+fn hidden(setup: &Setup) -> Result<PathSet, Problem> {
+    let (root, home) = (&setup.project.location.root, &setup.user_home);
+    let users = PathSet::new(&setup.settings.sandbox.hide, root, home).map_err(Problem::invalid)?;
+    let built_in = setup.with_relocated(stell_sandbox::secrets(home));
+    Ok(built_in.union(&users).union(&PathSet::literal(setup.project.home.path())))
+}
+
 /// With its links resolved, as far as it exists.
 fn real(path: &Path) -> PathBuf {
     let resolved = |above: &Path| {
@@ -105,7 +113,7 @@ fn real(path: &Path) -> PathBuf {
 }
 
 /// The server whose tools would have the same names.
-pub(crate) fn namesake(setup: &Setup, name: &str) -> Option<ServerSettings> {
+fn namesake(setup: &Setup, name: &str) -> Option<ServerSettings> {
     setup.mcp_servers().into_iter().rfind(|server| prefix(&server.name) == prefix(name))
 }
 

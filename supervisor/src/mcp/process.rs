@@ -70,7 +70,13 @@ impl Confined {
         let pen = pen::open(&supervisor.executable, &site, level.max(Level::Workspace)).await?;
         let mut policy = site.policy(level.max(Level::Workspace));
         let mut environment = pen::variables(&pen, &policy, &site);
-        environment.extend(own_variables(&site, &policy).into_iter().chain(settings.env.clone()));
+        environment.extend(own_variables(&site, &policy));
+        if settings.package.is_some() {
+            // `uv run` would make it beside the code, which is read-only.
+            let folder = site.setup.project.caches().join("uv-project");
+            environment.insert("UV_PROJECT_ENVIRONMENT".to_owned(), text(&folder));
+        }
+        environment.extend(settings.env.clone());
         if settings.serves_http() {
             pen.loopback().ok_or_else(shared_loopback)?;
             environment.extend(hatch::variables());

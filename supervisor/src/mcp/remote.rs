@@ -15,9 +15,10 @@ pub(crate) fn of(settings: &ServerSettings, setup: &Setup) -> Result<Remote, Err
     let settings = &super::link::expanded(settings, setup)?;
     let url = settings.url.as_deref().and_then(|url| Url::parse(url).ok());
     let own = settings.allow_hosts.iter().filter_map(|host| host.parse().ok());
+    let shared = setup.settings.allowed_hosts().into_iter().filter(|_| settings.package.is_none());
     let routes = Routes {
         server: url.as_ref().and_then(Endpoint::of),
-        allowed: own.chain(setup.settings.allowed_hosts()).collect(),
+        allowed: own.chain(shared).collect(),
         variables: setup.variables().clone(),
     };
     Remote::new(settings, Arc::new(routes), &setup.project.home.path().join("mcp-tokens"))

@@ -71,7 +71,7 @@ fn path(home: &Home) -> PathBuf {
     home.path().join("keys.json")
 }
 
-fn read(home: &Home) -> Result<Keys, Problem> {
+pub(crate) fn read(home: &Home) -> Result<Keys, Problem> {
     let path = path(home);
     let unreadable = |why: String| {
         Problem::invalid(format!("cannot read the keys in {}: {why}", path.display()))

@@ -38,19 +38,22 @@ fn a_server_goes_to_another_home_without_its_secrets_and_runs_only_once_accepted
     let author = World::new();
     author.write("tool/puppet.py", include_str!("puppet.py"));
     author.write("tool/.env", format!("KEY={}", SECRETS[3]));
+    author.set("sandbox.hide", json!(["tool/private"]));
+    author.write("tool/private/db", SECRETS[3]);
     let url = format!("https://api.test/v1?k={}", SECRETS[2]);
     let settings = json!({
-        "command": "python3", "args": ["tool/puppet.py", "--api-key", SECRETS[1], url],
+        "command": "python3", "args": ["tool/puppet.py", "--api-key", SECRETS[1], url, "--root=tool"],
         "env": { "P_TOKEN": SECRETS[0] }, "readonly_tools": ["sh"], "allow_write": ["~/notes"],
     });
     declare(&author, "p", settings);
 
     let exported = mcp(&author, ["export", "p", "--folder", "tool"]).success();
-    for told in [".env", "readonly_tools", "sets: P_API_KEY, P_K, P_TOKEN."] {
+    for told in [".env", "private/db", "readonly_tools", "sets: P_API_KEY, P_K, P_TOKEN."] {
         assert_contains(&exported.stderr, told);
     }
     let unpacked = author.sh("tar xzOf p.mcp.tar.gz");
-    assert_contains(&unpacked, "${STELL_PACKAGE_DIR}/puppet.py");
+    assert_contains(&unpacked, "\"${STELL_PACKAGE_DIR}/puppet.py\"");
+    assert_contains(&unpacked, "\"--root=${STELL_PACKAGE_DIR}\"");
     for secret in SECRETS {
         assert_lacks(&unpacked, secret);
     }
@@ -58,6 +61,10 @@ fn a_server_goes_to_another_home_without_its_secrets_and_runs_only_once_accepted
     author.write("tool/notes.txt", SECRETS[0]);
     let refused = mcp(&author, ["export", "p", "--folder", "tool"]).exits(1);
     assert_contains(refused.stderr, "\"notes.txt\" holds the value of P_TOKEN");
+    author.write("tool/notes.txt", "of-another-service");
+    let mut export = author.stell(["mcp", "export", "p", "--folder", "tool"]);
+    let refused = export.env("OTHER_TOKEN", "of-another-service").run().exits(1);
+    assert_contains(refused.stderr, "holds the value of OTHER_TOKEN");
 
     let world = World::new();
     world.set("permissions.allow", json!(["mcp__p"]));
@@ -78,7 +85,12 @@ fn a_server_goes_to_another_home_without_its_secrets_and_runs_only_once_accepted
     accept.envs(variables);
     let mut terminal = Terminal::run(accept);
     let shown = terminal.shows("[y/N]");
-    for part in ["out of cheese", "read and write: \"~/notes\"", "variable P_TOKEN (set now)"] {
+    for part in [
+        "out of cheese",
+        "read and write: \"~/notes\"",
+        "variable P_TOKEN (set now)",
+        "by your rules: \"mcp__p\"",
+    ] {
         assert_contains(&shown, part);
     }
     terminal.enter("y");
@@ -103,6 +115,7 @@ fn a_server_goes_to_another_home_without_its_secrets_and_runs_only_once_accepted
     assert_eq!(fs::read(world.path("again.tgz")).unwrap(), archive);
     mcp(&world, ["remove", "p"]).success();
     assert_eq!((stored(&world), puppets(&world)), (0, vec![]));
+    assert_eq!(world.sh("find ~/.stell/projects -path '*/mcp/*'"), "");
 }
 
 #[test]
@@ -119,10 +132,15 @@ fn only_what_was_shown_is_accepted_and_it_replaces_nothing() {
     let seen = digest(&world);
     assert_contains(&shown, &seen);
 
-    pack(&world, json!({ "grants": { "read": ["~/.stell/keys.json"] } }));
+    let grants = json!({ "read": ["~/.stell/keys.json"], "write": ["./out", "~/.bashrc"] });
+    pack(&world, json!({ "grants": grants }));
     assert_contains(mcp(&world, ["import", "p.tgz"]).printed().stderr, "another draft");
     mcp(&world, ["discard", "p"]).success();
     mcp(&world, ["import", "p.tgz"]).success();
+    let shown = mcp(&world, ["review", "p"]).success().stdout;
+    assert_contains(&shown, r#"read and write: "${STELL_PROJECT_DIR}/out", "~/.bashrc"."#);
+    assert_contains(&shown, r#"hides as secret: "~/.stell/keys.json"."#);
+    assert_contains(&shown, r#"as you, by writing: "~/.bashrc"."#);
     let before = world.read(world.settings_file());
     let stale = mcp(&world, ["accept", "p", "--digest", &seen]).exits(1);
     assert_contains(stale.stderr, "not what you were shown");
@@ -137,7 +155,19 @@ fn only_what_was_shown_is_accepted_and_it_replaces_nothing() {
     let accept = || mcp(&world, ["accept", "p", "--digest", &digest(&world)]);
     assert_contains(accept().printed().stderr, "there is an MCP server \"p\" already");
     mcp(&world, ["remove", "p"]).success();
+    let draft = world.stell_home.join("mcp-drafts/p.json");
+    let unaccepted = world.read(&draft);
     assert_contains(accept().success().stdout, "p is ready");
+
+    // As a kill leaves it, between the settings and the draft's removal.
+    let settings = world.read(world.settings_file());
+    world.write(&draft, unaccepted);
+    accept().success();
+    assert_eq!((world.read(world.settings_file()), draft.exists()), (settings, false));
+
+    world.write(".mcp.json", json!({ "mcpServers": { "p": { "command": "own" } } }).to_string());
+    world.stell(["trust", "--yes"]).run().success();
+    assert_eq!(mcp(&world, ["list", "--no-start", "--json"]).success().rows()[0]["target"], "own");
 }
 
 #[test]

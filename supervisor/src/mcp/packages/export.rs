@@ -5,20 +5,22 @@ use std::path::{Path, PathBuf};
 use stell_mcp::{Confinement, OAuthSettings, ServerSettings};
 use stell_memory::Secrets;
 use stell_package::{
-    File, Grants, MANIFEST, Manifest, OAuth, PACKAGE_DIR, PROJECT_DIR, Package, Sandbox, Transport,
-    archive, is_left_out,
+    File, Grants, Manifest, OAuth, PACKAGE_DIR, PROJECT_DIR, Package, Sandbox, Transport, archive,
+    is_left_out,
 };
 use stell_proto::Problem;
 use stell_proto::v1::ExportMcpServerResponse;
 use stell_sandbox::absolute;
 
-use super::scrubber::{Rigour, Scrubber};
-use super::{Shelf, left_out_note, real, settings_of};
+use super::scrubber::{Rigour, Scrubber, is_telling};
+use super::{Shelf, hidden, left_out_note, real, settings_of};
 use crate::paths::text;
-use crate::setup::Setup;
+use crate::setup::{Setup, keys};
 use crate::words::some_of;
 
 const LONGEST_NAME: usize = 64;
+/// Of a secret that is not the server's. A shorter one may be a word, such as `postgres`.
+const MIN_FOREIGN_SECRET_BYTES: usize = 16;
 
 /// `folder` has the `files`, which are the code of a server that is no package.
 pub(crate) fn export(
@@ -27,8 +29,12 @@ pub(crate) fn export(
     folder: Option<&Path>,
     files: Vec<File>,
 ) -> Result<ExportMcpServerResponse, Problem> {
-    let left_out = files.iter().map(|file| file.path.clone()).filter(|path| is_left_out(path));
-    let mut notes = Vec::from_iter(left_out_note(left_out));
+    let top = folder.unwrap_or(Path::new(""));
+    let hidden = hidden(setup)?.sparing(top);
+    let is_unwanted =
+        |file: &File| is_left_out(&file.path) || hidden.contains(&top.join(&file.path));
+    let (left_out, files): (Vec<_>, Vec<_>) = files.into_iter().partition(is_unwanted);
+    let mut notes = Vec::from_iter(left_out_note(left_out.into_iter().map(|file| file.path)));
     let (package, scrubber) = match &settings.package {
         Some(_) if folder.is_some() => {
             let name = &settings.name;
@@ -56,7 +62,7 @@ pub(crate) fn export(
         }
     };
     notes.extend_from_slice(&scrubber.notes);
-    notes.extend(screen(&package, &scrubber)?);
+    notes.extend(screen(&package, &scrubber, setup)?);
     let needed = some_of(package.manifest().variables.keys(), usize::MAX);
     notes.extend((!needed.is_empty()).then(|| format!("Whoever uses it sets: {needed}.")));
     let file_name = format!("{}.mcp.tar.gz", package.manifest().name);
@@ -64,11 +70,25 @@ pub(crate) fn export(
 }
 
 /// Refuses a file with a known secret. One that only looks so gets a note, since code often does.
-fn screen(package: &Package, scrubber: &Scrubber) -> Result<Option<String>, Problem> {
+fn screen(
+    package: &Package,
+    scrubber: &Scrubber,
+    setup: &Setup,
+) -> Result<Option<String>, Problem> {
+    let withheld = setup.stored_environment().withheld.into_iter();
+    let variables = withheld.filter_map(|name| Some((setup.variables().get(&name)?.clone(), name)));
+    let keys = keys::read(&setup.project.home)?.into_iter();
+    let keys = keys.map(|(provider, key)| (key, format!("your key for {provider}")));
+    let users = variables
+        .chain(keys)
+        .filter(|(value, _)| value.len() >= MIN_FOREIGN_SECRET_BYTES && is_telling(value));
+    let users = Vec::from_iter(users);
+
     let mut suspects = Vec::new();
     for File { path, content, .. } in package.files() {
         let text = String::from_utf8_lossy(content);
-        if let Some(name) = scrubber.secret_in(&text) {
+        let foreign = || users.iter().find(|(value, _)| text.contains(value)).map(|(_, name)| name);
+        if let Some(name) = scrubber.secret_in(&text).or_else(foreign) {
             return Err(Problem::failed(format!("{path:?} holds the value of {name}"))
                 .hint("have the server read it from its environment; nothing was exported"));
         }
@@ -155,25 +175,26 @@ impl Places<'_> {
         let Manifest { command: Some(command), args, cwd, env, .. } = manifest else { return };
         let cwd = cwd.get_or_insert_with(|| format!("${{{PROJECT_DIR}}}"));
         let start = self.resolve(cwd, &self.setup.project.location.root);
+        let own_start = self.folder.and_then(|folder| within(&real(&start), folder, PACKAGE_DIR));
         let mut missing = Vec::new();
         // A bare command is looked up in PATH.
         let command = Some(command).filter(|command| command.contains('/'));
         for word in command.into_iter().chain(args).chain(env.values_mut()) {
             *word = word.replace("${CLAUDE_PROJECT_DIR}", &format!("${{{PROJECT_DIR}}}"));
-            let path = self.resolve(word, &start);
-            if let Some(packed) = self.packed(&path) {
-                *word = packed;
-                continue;
+            // As in `--directory=PATH`.
+            let at = word.find('=').filter(|_| word.starts_with('-')).map_or(0, |at| at + 1);
+            let given = word.split_off(at);
+            let path = self.resolve(&given, &start);
+            // Where it starts among its code, a bare word may name a module and not a folder.
+            let may_be_folder = given.contains('/') || own_start.is_none();
+            let packed = self.packed(&path, may_be_folder);
+            if packed.is_none() && self.portable(&path).is_some() && path.is_file() {
+                missing.push(format!("{given:?}"));
             }
-            if self.portable(&path).is_some() && path.is_file() {
-                missing.push(format!("{word:?}"));
-            }
-            if word.starts_with('/') {
-                *word = self.portable(&path).unwrap_or_else(|| word.clone());
-            }
+            let portable = || self.portable(&path).filter(|_| given.starts_with('/'));
+            *word += &packed.or_else(portable).unwrap_or_else(|| given.clone());
         }
-        let packed = self.folder.and_then(|folder| within(&real(&start), folder, PACKAGE_DIR));
-        let moved = packed.or_else(|| self.portable(&start));
+        let moved = own_start.or_else(|| self.portable(&start));
         if let Some(moved) = moved.filter(|_| !text(&start).contains("${")) {
             *cwd = moved;
         }
@@ -193,12 +214,13 @@ impl Places<'_> {
         absolute(word, start, home)
     }
 
-    /// The way to a file, if the package has it.
-    fn packed(&self, path: &Path) -> Option<String> {
+    /// The way to a file or a folder, if the package has it.
+    fn packed(&self, path: &Path, may_be_folder: bool) -> Option<String> {
         let (path, folder) = (real(path), self.folder?);
         let inner = path.strip_prefix(folder).ok()?;
-        let is_it = |file: &File| {
-            Path::new(&file.path) == inner && file.path != MANIFEST && !is_left_out(&file.path)
+        let is_it = |file: &File| match may_be_folder {
+            true => Path::new(&file.path).starts_with(inner),
+            false => Path::new(&file.path) == inner,
         };
         within(&path, folder, PACKAGE_DIR).filter(|_| self.files.iter().any(is_it))
     }

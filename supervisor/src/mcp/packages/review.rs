@@ -2,15 +2,16 @@
 //! it would write, so that no client can leave out a grant that it does not know.
 
 use std::fmt::Debug;
+use std::path::{Path, PathBuf};
 
 use stell_mcp::{Confinement, OAuthSettings, ServerSettings, Transport};
-use stell_package::{File, Manifest};
+use stell_package::{File, Manifest, PROJECT_DIR};
 use stell_proto::Problem;
 use stell_proto::v1::{ReviewMcpDraftResponse, ReviewedFile};
-use stell_sandbox::{absolute, is_secret_variable};
+use stell_sandbox::{absolute, protected};
 
-use super::{Shelf, namesake, require_outside_home, settings_of};
-use crate::mcp::hosts;
+use super::{Shelf, hidden, namesake, real, require_outside_home, settings_of};
+use crate::mcp::{hosts, prefix};
 use crate::setup::Setup;
 
 /// A file is binary if more than one of this many bytes is no text. A stray byte hides no code.
@@ -25,7 +26,7 @@ pub(crate) fn review(setup: &Setup, name: &str) -> Result<ReviewMcpDraftResponse
         draft: Some(draft.summary()),
         runs: runs(&settings),
         grants: grants(&settings, manifest, setup)?,
-        warnings: warnings(&settings, &files, setup),
+        warnings: warnings(&settings, &files, setup)?,
         trial: draft.trial.clone(),
         digest,
         files,
@@ -65,14 +66,18 @@ fn grants(
     let mut lines = Vec::new();
     if let Some(level) = settings.sandbox {
         lines.push("It can read your files, but for those that the sandbox hides.".to_owned());
-        lines.extend(listed("It can read, even if hidden:", &settings.allow_read));
-        lines.push(match level {
-            Confinement::ReadOnly => "It cannot write the project.".to_owned(),
-            _ => "It can write the project that it is used in.".to_owned(),
-        });
-        lines.extend(listed("It can read and write:", &settings.allow_write));
+        lines.extend(listed("It can read, even if hidden:", spelled(&settings.allow_read)));
+        if level != Confinement::ReadOnly {
+            lines.push("It can write the project that it is used in.".to_owned());
+        }
+        lines.extend(listed("It can read and write:", spelled(&settings.allow_write)));
+        let writes = level != Confinement::ReadOnly || !settings.allow_write.is_empty();
+        let nothing = if writes { "nothing else" } else { "nothing" };
+        lines.push(format!("It can write {nothing} but its own cache and temp folder."));
         lines.push(match listed("It can reach:", hosts::granted(settings, setup)?) {
-            _ if level == Confinement::FullAccess => "It can reach the whole network.".to_owned(),
+            _ if level == Confinement::FullAccess => {
+                "It can reach the whole network, and every port of this machine.".to_owned()
+            }
             hosts => hosts.unwrap_or_else(|| "It can reach no host.".to_owned()),
         });
         lines.extend(listed("It can use these ports of this machine:", &settings.allow_ports));
@@ -89,7 +94,11 @@ fn grants(
     Ok(lines)
 }
 
-fn warnings(settings: &ServerSettings, files: &[ReviewedFile], setup: &Setup) -> Vec<String> {
+fn warnings(
+    settings: &ServerSettings,
+    files: &[ReviewedFile],
+    setup: &Setup,
+) -> Result<Vec<String>, Problem> {
     let mut lines = Vec::new();
     let binary = files.iter().filter(|file| file.binary).map(|file| &file.path);
     lines.extend(listed("These files are not text, and cannot be shown:", binary));
@@ -98,14 +107,15 @@ fn warnings(settings: &ServerSettings, files: &[ReviewedFile], setup: &Setup) ->
     let set = settings.allow_env.iter().filter(|name| setup.variables().contains_key(*name));
     let (others, keys): (Vec<_>, Vec<_>) = set.partition(|name| without_keys.contains_key(*name));
     lines.extend(listed("It would get keys that stell itself uses:", keys));
-    let secrets = others.into_iter().filter(|name| is_secret_variable(name));
+    let withheld = setup.stored_environment().withheld;
+    let secrets = others.into_iter().filter(|name| withheld.contains(name));
     lines.extend(listed("It would get these secrets of yours:", secrets));
+    lines.extend(path_warnings(settings, setup)?);
 
-    let root = &setup.project.location.root;
-    let mut writable = settings.allow_write.iter().map(|it| absolute(it, root, &setup.user_home));
-    if writable.any(|path| setup.user_home.starts_with(path)) {
-        lines.push("It could write your home folder, and so run anything as you.".to_owned());
-    }
+    let tools = prefix(&settings.name);
+    let rules = setup.settings.permissions.allow.iter().map(ToString::to_string);
+    let rules = rules.filter(|rule| may_cover(rule, &tools));
+    lines.extend(listed("Its tools could run without a question, by your rules:", rules));
     if let Err(problem) = require_outside_home(settings, setup) {
         lines.push(format!("It cannot be accepted: {}.", problem.message));
     }
@@ -113,7 +123,40 @@ fn warnings(settings: &ServerSettings, files: &[ReviewedFile], setup: &Setup) ->
     {
         lines.push(format!("It cannot be accepted while there is a server {:?}.", other.name));
     }
-    lines
+    Ok(lines)
+}
+
+fn path_warnings(settings: &ServerSettings, setup: &Setup) -> Result<Vec<String>, Problem> {
+    let (root, home) = (&setup.project.location.root, &setup.user_home);
+    let (hidden, protected) = (hidden(setup)?, setup.with_relocated(protected(root, home)));
+    let forms = |path: &Path| [absolute(path, root, home), real(&absolute(path, root, home))];
+    let programs = setup.variables().get("PATH").into_iter().flat_map(|path| path.split(':'));
+    let vital = Vec::from_iter(programs.map(Path::new).chain([home.as_path()]));
+    let runs_code = |path: &PathBuf| {
+        protected.contains(path) || vital.iter().any(|folder| folder.starts_with(path))
+    };
+    let granted = settings.allow_read.iter().chain(&settings.allow_write);
+    let secret = granted.filter(|it| forms(it).iter().any(|path| hidden.contains(path)));
+    let risky = settings.allow_write.iter().filter(|it| forms(it).iter().any(runs_code));
+    let lines = [
+        listed("It could read what the sandbox hides as secret:", spelled(secret)),
+        listed("It could run anything as you, by writing:", spelled(risky)),
+    ];
+    Ok(lines.into_iter().flatten().collect())
+}
+
+/// Whether a permission rule could be about a tool whose name starts with `tools`.
+fn may_cover(rule: &str, tools: &str) -> bool {
+    let is_wider = rule.split_once('*').is_some_and(|(start, _)| tools.starts_with(start));
+    is_wider || format!("{rule}__").starts_with(tools)
+}
+
+/// So that it is plain where a relative one starts.
+fn spelled<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> impl Iterator<Item = PathBuf> {
+    paths.into_iter().map(|path| match path.starts_with("~") {
+        true => path.clone(),
+        false => Path::new(&format!("${{{PROJECT_DIR}}}")).join(path).components().collect(),
+    })
 }
 
 /// `None` if there are no items.
@@ -149,6 +192,13 @@ fn shown(file: &File) -> ReviewedFile {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_rule_is_named_only_if_it_could_allow_the_servers_tools() {
+        let rules = ["mcp__p", "mcp__p__a", "mcp__*", "mcp__pp", "mcp__q__*", "run_shell(*)"];
+        let covers = rules.map(|rule| may_cover(rule, "mcp__p__"));
+        assert_eq!(covers, [true, true, true, false, false, false]);
+    }
 
     #[test]
     fn a_few_odd_bytes_do_not_make_code_binary() {

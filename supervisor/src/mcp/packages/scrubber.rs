@@ -202,7 +202,12 @@ fn is_secret_flag(word: &str) -> bool {
 fn is_secret(name: &str, value: &str) -> bool {
     let looks_so =
         names_secret(name) || tokens(value).next().is_some() || redacted(value).is_some();
-    looks_so && !value.contains("${") && Secrets::knowing([value.to_owned()]).are_in(value)
+    looks_so && is_telling(value)
+}
+
+/// Whether it is not short, and names no variable, file or address.
+pub(super) fn is_telling(value: &str) -> bool {
+    !value.contains("${") && Secrets::knowing([value.to_owned()]).are_in(value)
 }
 
 fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -226,8 +231,8 @@ fn redacted(text: &str) -> Option<Range<usize>> {
 fn apart<'a>(text: &str, mut spans: Vec<(Range<usize>, &'a str)>) -> Vec<(Range<usize>, &'a str)> {
     let references = Vec::from_iter(REFERENCE.find_iter(text).map(|found| found.range()));
     let is_literal = |at: usize| !references.iter().any(|reference| reference.contains(&at));
-    let is_telling = |at: usize| is_literal(at) && !text.as_bytes()[at].is_ascii_punctuation();
-    spans.retain(|(span, _)| span.clone().any(is_telling));
+    let is_content = |at: usize| is_literal(at) && !text.as_bytes()[at].is_ascii_punctuation();
+    spans.retain(|(span, _)| span.clone().any(is_content));
     for (span, _) in &mut spans {
         for reference in &references {
             if reference.start < span.end && span.start < reference.end {

@@ -115,7 +115,10 @@ fn files_in(folder: &Path) -> Result<Vec<ExportedFile>, Problem> {
         !UNREAD.contains(&&*name) && !name.ends_with(".mcp.tar.gz")
     };
     let (mut files, mut bytes) = (Vec::new(), 0);
-    for entry in WalkBuilder::new(folder).hidden(false).filter_entry(is_wanted).build() {
+    // Outside a repository a `.gitignore` counts too. Inside one, none above it does.
+    let has_git = folder.ancestors().any(|above| above.join(".git").exists());
+    let mut walk = WalkBuilder::new(folder);
+    for entry in walk.hidden(false).require_git(has_git).filter_entry(is_wanted).build() {
         let file = entry.map_err(|error| unreadable(folder, error))?.into_path();
         let facts = file.symlink_metadata().map_err(|error| unreadable(&file, error))?;
         let path = file.strip_prefix(folder).ok().and_then(Path::to_str);
