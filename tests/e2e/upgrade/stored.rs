@@ -2,6 +2,7 @@
 //!
 //! Never edit or replace an archive. What [`fill`] gains, [`check`] may ask only of later ones.
 
+mod packages;
 mod server;
 
 use std::fs::{self, File};
