@@ -1,7 +1,11 @@
 //! The text of a document, as Markdown. The format is told by the content alone.
 
+mod cell;
 mod container;
+mod markup;
+mod numbering;
 mod office;
+mod package;
 mod pdf;
 mod sheets;
 #[cfg(test)]
@@ -10,7 +14,10 @@ mod text;
 
 use std::fmt::Display;
 
-use self::container::UNPACKED_BYTES;
+use zip::result::ZipError;
+
+use self::container::Format;
+use self::package::UNPACKED_BYTES;
 
 /// Each reads on from "cannot read report.pdf: ".
 #[derive(Debug, thiserror::Error)]
@@ -39,14 +46,20 @@ impl Refusal {
     }
 }
 
+impl From<ZipError> for Refusal {
+    fn from(error: ZipError) -> Self {
+        Self::damaged(error)
+    }
+}
+
 /// Empty if and only if `file` is no document, as most ZIP archives are not.
 pub(crate) fn text_of(file: Vec<u8>) -> Result<String, Refusal> {
     let text = match container::identify(&file)? {
         None => return Ok(String::new()),
-        Some(container::Format::Pdf) => pdf::read(&file)?,
-        Some(container::Format::Docx) => office::read_docx(file)?,
-        Some(container::Format::Pptx) => office::read_pptx(file)?,
-        Some(container::Format::Xlsx) => sheets::read(&file)?,
+        Some(Format::Pdf) => pdf::read(&file)?,
+        Some(Format::Docx(package)) => office::read_docx(package)?,
+        Some(Format::Pptx(package)) => office::read_pptx(package)?,
+        Some(Format::Xlsx(package)) => sheets::read(package)?,
     };
     Ok(text.finish())
 }

@@ -1,13 +1,9 @@
 //! Tells what a file is from its signature and the names of its parts.
 
-use std::io::Cursor;
-
 use bstr::ByteSlice;
-use zip::ZipArchive;
 
 use super::Refusal;
-
-pub(super) const UNPACKED_BYTES: u64 = 512 << 20;
+use super::package::Package;
 
 /// What Office wrote before 2007, and still wraps an encrypted package in.
 const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
@@ -26,18 +22,15 @@ const OPEN_FORMATS: &[(&str, &str, &str)] = &[
     ("opendocument.presentation", "an OpenDocument presentation (.odp)", "PPTX"),
 ];
 
-const FOLDERS: &[(&str, Format)] =
-    &[("word/", Format::Docx), ("xl/", Format::Xlsx), ("ppt/", Format::Pptx)];
-
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Format {
+#[derive(Debug)]
+pub(super) enum Format<'a> {
     Pdf,
-    Docx,
-    Xlsx,
-    Pptx,
+    Docx(Package<'a>),
+    Xlsx(Package<'a>),
+    Pptx(Package<'a>),
 }
 
-pub(super) fn identify(file: &[u8]) -> Result<Option<Format>, Refusal> {
+pub(super) fn identify(file: &[u8]) -> Result<Option<Format<'_>>, Refusal> {
     if file.starts_with(b"PK\x03\x04") {
         return package(file);
     }
@@ -56,14 +49,14 @@ pub(super) fn identify(file: &[u8]) -> Result<Option<Format>, Refusal> {
     known.map_or(Ok(None), |&(_, format, instead)| Err(Refusal::OtherFormat { format, instead }))
 }
 
-fn package(file: &[u8]) -> Result<Option<Format>, Refusal> {
+fn package(file: &[u8]) -> Result<Option<Format<'_>>, Refusal> {
     let start = &file[..file.len().min(128)];
     let open = OPEN_FORMATS.iter().find(|(media_type, ..)| start.contains_str(media_type));
     if let Some(&(_, format, instead)) = open {
         return Err(Refusal::OtherFormat { format, instead });
     }
-    let archive = match ZipArchive::new(Cursor::new(file)) {
-        Ok(archive) => archive,
+    let mut package = match Package::open(file) {
+        Ok(package) => package,
         // The list of parts is at the end, but each part's name comes before it too.
         Err(error) => {
             let names = ["[Content_Types].xml", "_rels/.rels", "docProps/", "word/", "xl/", "ppt/"];
@@ -72,18 +65,18 @@ fn package(file: &[u8]) -> Result<Option<Format>, Refusal> {
             return if is_office { Err(Refusal::damaged(error)) } else { Ok(None) };
         }
     };
-    let has = |prefix: &str| archive.file_names().flatten().any(|name| name.starts_with(prefix));
-    let format = FOLDERS.iter().find(|(folder, _)| has(folder)).map(|&(_, format)| format);
-    if format.is_none() || !has("_rels/.rels") {
-        return Ok(None);
+    let [is_text, is_book, is_deck] = ["word/", "xl/", "ppt/"].map(|folder| package.has(folder));
+    if !package.has("_rels/.rels") || !(is_text || is_book || is_deck) {
+        Ok(None)
+    } else if package.has("xl/workbook.bin") {
+        Err(Refusal::OtherFormat { format: "a binary workbook (.xlsb)", instead: "XLSX" })
+    } else if package.unpacks_too_far() {
+        Err(Refusal::UnpacksTooFar)
+    } else if is_text {
+        Ok(Some(Format::Docx(package)))
+    } else if is_book {
+        Ok(Some(Format::Xlsx(package)))
+    } else {
+        Ok(Some(Format::Pptx(package)))
     }
-    if has("xl/workbook.bin") {
-        return Err(Refusal::OtherFormat { format: "a binary workbook (.xlsb)", instead: "XLSX" });
-    }
-    if archive.decompressed_size().is_some_and(|size| size > UNPACKED_BYTES.into()) {
-        return Err(Refusal::UnpacksTooFar);
-    }
-    // For an archive that understates its sizes.
-    office_oxide::limits::set_max_package_bytes(UNPACKED_BYTES);
-    Ok(format)
 }

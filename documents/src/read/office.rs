@@ -2,46 +2,64 @@
 
 use std::io::Cursor;
 
+use office_oxide::docx::{NumberingDefinitions, StyleSheet};
 use office_oxide::ir::{
     DocumentIR, Element, Heading, InlineContent, List, Note, Section, TextSpan,
 };
 use office_oxide::{Document, DocumentFormat};
 
-use super::Refusal;
+use super::numbering::{Numbering, place_labels};
+use super::package::Package;
 use super::text::{Text, excerpt, unescape};
+use super::{Refusal, markup};
 
-pub(super) fn read_docx(file: Vec<u8>) -> Result<Text, Refusal> {
-    let (mut text, sections) = open(file, DocumentFormat::Docx)?;
+pub(super) fn read_docx(package: Package) -> Result<Text, Refusal> {
+    let (mut text, sections) = sections_of(&open(package, "word/", DocumentFormat::Docx)?);
     for section in sections {
         text.paragraph(&markdown(section));
     }
     Ok(text)
 }
 
-pub(super) fn read_pptx(file: Vec<u8>) -> Result<Text, Refusal> {
-    let (mut text, slides) = open(file, DocumentFormat::Pptx)?;
-    let count = slides.len();
-    for (number, slide) in (1..).zip(slides) {
-        let hidden = if slide.hidden { " (hidden)" } else { "" };
-        text.part(&format!("Slide {number} of {count}{hidden}"));
-        text.paragraph(&markdown(slide));
+pub(super) fn read_pptx(package: Package) -> Result<Text, Refusal> {
+    let deck = open(package, "ppt/", DocumentFormat::Pptx)?;
+    let (mut text, sections) = sections_of(&deck);
+    let count = deck.as_pptx().map_or(0, |deck| deck.slides.len());
+    for (number, mut section) in (1..).zip(sections) {
+        if number <= count {
+            let hidden = if section.hidden { " (hidden)" } else { "" };
+            text.part(&format!("Slide {number} of {count}{hidden}"));
+        } else {
+            section.title = None;
+            text.part("Text of the slides' layouts");
+        }
+        text.paragraph(&markdown(section));
     }
     Ok(text)
 }
 
-fn open(file: Vec<u8>, format: DocumentFormat) -> Result<(Text, Vec<Section>), Refusal> {
-    let document = Document::from_reader(Cursor::new(file), format).map_err(Refusal::damaged)?;
+fn open(mut package: Package, folder: &str, format: DocumentFormat) -> Result<Document, Refusal> {
+    let [lists, styles] = ["word/numbering.xml", "word/styles.xml"].map(|name| package.xml(name));
+    let lists = NumberingDefinitions::parse(lists.as_bytes()).unwrap_or_default();
+    let styles = StyleSheet::parse(styles.as_bytes()).unwrap_or_default();
+    let file =
+        package.repack(folder, |xml| markup::write_out(xml, Numbering::new(&lists, &styles)))?;
+    Document::from_reader(Cursor::new(file), format).map_err(Refusal::damaged)
+}
+
+fn sections_of(document: &Document) -> (Text, Vec<Section>) {
     let DocumentIR { metadata, sections } = document.to_ir();
     let mut text = Text::default();
     for warning in &metadata.warnings {
         text.remark(format!("The file may be damaged: {}", excerpt(warning)));
     }
-    Ok((text, sections))
+    (text, sections)
 }
 
 fn markdown(mut section: Section) -> String {
     section.elements.iter_mut().for_each(spell_out);
-    unescape(&DocumentIR { sections: vec![section], ..DocumentIR::default() }.to_markdown())
+    let document = DocumentIR { sections: vec![section], ..DocumentIR::default() };
+    place_labels(&unescape(&document.to_markdown()))
 }
 
 /// Keeps what the library's Markdown would drop: a title's rank, and where each note belongs.

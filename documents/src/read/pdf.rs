@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 
 use bstr::ByteSlice;
 use unpdf::render::BlockRenderer;
-use unpdf::{Error, Page, PageStreamOptions, ParseEvent, PdfParser};
+use unpdf::{
+    Block, Error, InlineContent, Page, PageStreamOptions, Paragraph, ParseEvent, PdfParser,
+};
 
 use super::Refusal;
 use super::text::{Text, unescape};
@@ -27,7 +29,9 @@ impl Flaw {
         let is_bare = page.plain_text().trim().is_empty();
         if page.undecodable_content_streams > 0 {
             Some(Self::Damaged)
-        } else if page.unreadable_fonts.iter().any(|font| !is_ornament(&font.name)) {
+        } else if page.undecoded_text_codes > 0
+            || page.unreadable_fonts.iter().any(|font| !is_ornament(&font.name))
+        {
             Some(Self::Undecodable)
         } else if page.ocr_text_suppressed
             || is_bare && page.image_op_count > 0
@@ -68,7 +72,7 @@ pub(super) fn read(file: &[u8]) -> Result<Text, Refusal> {
     let quality = parser.for_each_page(options, |event| {
         match event {
             ParseEvent::DocumentStart { form_fields, .. } => fields = form_fields,
-            ParseEvent::PageParsed(page) => pages.add(&page),
+            ParseEvent::PageParsed(page) => pages.add(page),
             ParseEvent::PageFailed { page, .. } => pages.start(page, Some(Flaw::Damaged)),
             ParseEvent::Progress { .. } | ParseEvent::DocumentEnd { .. } => {}
         }
@@ -104,8 +108,18 @@ impl Pages {
         }
     }
 
-    fn add(&mut self, page: &Page) {
-        self.start(page.number, Flaw::of(page));
+    fn add(&mut self, mut page: Page) {
+        self.start(page.number, Flaw::of(&page));
+        for block in &mut page.elements {
+            match block {
+                Block::Paragraph(paragraph) => mark_superscripts(paragraph),
+                Block::Table(table) => {
+                    let cells = table.rows.iter_mut().flat_map(|row| &mut row.cells);
+                    cells.flat_map(|cell| &mut cell.content).for_each(mark_superscripts);
+                }
+                _ => {}
+            }
+        }
         let renderer = BlockRenderer::default();
         let before = [None].into_iter().chain(page.elements.iter().map(Some));
         let blocks = before.zip(&page.elements);
@@ -136,6 +150,19 @@ impl Pages {
             self.text.remark(advice.into());
         }
         Ok(self.text)
+    }
+}
+
+/// The library's Markdown would make 102 of 10², or of 10 with the mark of a footnote.
+fn mark_superscripts(paragraph: &mut Paragraph) {
+    for piece in &mut paragraph.content {
+        if let InlineContent::Text(run) = piece
+            && run.style.superscript
+            && let raised = run.text.trim()
+            && !raised.is_empty()
+        {
+            run.text = run.text.replacen(raised, &format!("<sup>{raised}</sup>"), 1);
+        }
     }
 }
 

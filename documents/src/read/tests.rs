@@ -1,5 +1,7 @@
 //! Caps and refusals, on files made by hand. `tests/e2e` reads what LibreOffice writes.
 
+mod office;
+
 use std::io::{Cursor, Write};
 
 use bstr::ByteSlice;
@@ -9,6 +11,7 @@ use zip::write::SimpleFileOptions;
 use super::text::{Text, unescape};
 use super::text_of;
 
+const IS_STREAMED: u8 = 1 << 3;
 const WORDS: &str = "BT /F 12 Tf 72 400 Td (Hello) Tj ET";
 const PICTURE: &str = "q 612 0 0 792 0 0 cm /I Do Q";
 
@@ -45,10 +48,14 @@ fn pdf(pages: &[&str]) -> Vec<u8> {
 }
 
 fn zip(names: &[&str]) -> Vec<u8> {
+    pack(names.iter().map(|&name| (name.into(), "<".into())))
+}
+
+fn pack(parts: impl Iterator<Item = (String, String)>) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-    for name in names {
-        archive.start_file(*name, SimpleFileOptions::default()).unwrap();
-        archive.write_all(b"<").unwrap();
+    for (name, content) in parts {
+        archive.start_file(name, SimpleFileOptions::default()).unwrap();
+        archive.write_all(content.as_bytes()).unwrap();
     }
     archive.finish().unwrap().into_inner()
 }
@@ -108,6 +115,9 @@ fn a_package_that_unpacks_too_far_is_refused_unread() {
     let unpacked_size = package.rfind(b"PK\x01\x02").unwrap() + 24;
     package[unpacked_size..][..4].copy_from_slice(&(513_u32 << 20).to_le_bytes());
     assert_refused(&package, "it unpacks to more than 512 MiB");
+    let flags = unpacked_size - 16;
+    package[flags] |= IS_STREAMED;
+    assert_refused(&package, "it unpacks to more than 512 MiB");
 }
 
 #[test]
@@ -126,4 +136,11 @@ fn text_past_the_cap_is_cut_between_lines_and_says_so_at_both_ends() {
 fn only_a_bar_in_a_table_stays_escaped_and_code_is_left_alone() {
     let markdown = "a\\_b \\| C:\\\\x\\y\n| 2\\*3\\|4 |\n```\n\\*\n```\n";
     assert_eq!(unescape(markdown), "a_b | C:\\x\\y\n| 2*3\\|4 |\n```\n\\*\n```\n");
+}
+
+#[test]
+fn a_raised_digit_does_not_join_its_number() {
+    let raised = "BT /F 12 Tf 72 400 Td (An area of 10) Tj /F 8 Tf 5 Ts (2) Tj ET";
+    let text = text_of(pdf(&[raised])).unwrap();
+    assert!(text.ends_with("An area of 10<sup>2</sup>\n"), "{text}");
 }

@@ -1,0 +1,191 @@
+//! What the library alone would misread in an Office file.
+
+use std::io::{Cursor, read_to_string};
+
+use rust_xlsxwriter::{Format, Workbook};
+use zip::ZipArchive;
+
+use super::{pack, text_of};
+
+const WORD: &str = r#"xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main""#;
+const OFFICE: &str = "http://schemas.openxmlformats.org/officeDocument/2006";
+
+fn relations(targets: &[(&str, &str)]) -> String {
+    let each = targets.iter().map(|(kind, target)| {
+        format!(
+            r#"<Relationship Id="{kind}" Type="{OFFICE}/relationships/{kind}" Target="{target}"/>"#
+        )
+    });
+    format!("<Relationships>{}</Relationships>", String::from_iter(each))
+}
+
+fn types(main: &str, kind: &str) -> String {
+    format!(
+        r#"<Types><Default Extension="xml" ContentType="application/xml"/><Override PartName="/{main}"
+        ContentType="application/vnd.openxmlformats-officedocument.{kind}.main+xml"/></Types>"#
+    )
+}
+
+/// List 1 has the levels `1.`, `1.1`, `(a)` and `(i)`, and list 2 is the same from 9.
+fn docx(body: &str) -> [(&'static str, String); 6] {
+    let levels =
+        [("decimal", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)"), ("lowerRoman", "(%4)")];
+    let levels = String::from_iter((0..).zip(levels).map(|(depth, (format, text))| {
+        format!(
+            r#"<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{format}"/>
+            <w:lvlText w:val="{text}"/></w:lvl>"#
+        )
+    }));
+    let numbering = format!(
+        r#"<w:numbering {WORD}><w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>
+        <w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>
+        <w:num w:numId="2"><w:abstractNumId w:val="0"/>
+        <w:lvlOverride w:ilvl="0"><w:startOverride w:val="9"/></w:lvlOverride></w:num></w:numbering>"#
+    );
+    let styles = format!(
+        r#"<w:styles {WORD}><w:style w:type="paragraph" w:styleId="Heading1"><w:name w:val="heading 1"/>
+        <w:pPr><w:numPr><w:numId w:val="1"/></w:numPr><w:outlineLvl w:val="0"/></w:pPr></w:style></w:styles>"#
+    );
+    [
+        ("[Content_Types].xml", types("word/document.xml", "wordprocessingml.document")),
+        ("_rels/.rels", relations(&[("officeDocument", "word/document.xml")])),
+        (
+            "word/_rels/document.xml.rels",
+            relations(&[("numbering", "numbering.xml"), ("styles", "styles.xml")]),
+        ),
+        ("word/numbering.xml", numbering),
+        ("word/styles.xml", styles),
+        (
+            "word/document.xml",
+            format!(
+                r#"<w:document {WORD} xmlns:m="{OFFICE}/math"><w:body>{body}</w:body></w:document>"#
+            ),
+        ),
+    ]
+}
+
+fn read<const N: usize>(parts: [(&str, String); N]) -> String {
+    text_of(pack(parts.into_iter().map(|(name, xml)| (name.into(), xml)))).unwrap()
+}
+
+fn paragraph(properties: &str, text: &str) -> String {
+    format!("<w:p><w:pPr>{properties}</w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>")
+}
+
+fn in_list(list: u32, depth: u8) -> String {
+    format!(r#"<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="{list}"/></w:numPr>"#)
+}
+
+#[test]
+fn clauses_have_the_numbers_that_word_gives_them_however_the_file_is_spelt() {
+    let heading = r#"<w:pStyle w:val="Heading1"/>"#;
+    let body = [
+        paragraph(heading, "Terms"),
+        paragraph(&in_list(1, 1), "Pay"),
+        paragraph(&in_list(1, 2), "soon"),
+        paragraph(&in_list(1, 3), "very"),
+        paragraph("", "Say w: or ns0: here."),
+        paragraph(&(in_list(1, 2) + r#"<w:rPr><w:del w:id="1"/></w:rPr>"#), ""),
+        format!("<w:tbl><w:tr><w:tc>{}</w:tc></w:tr></w:tbl>", paragraph(&in_list(1, 2), "all")),
+        paragraph(heading, "End"),
+        paragraph(&in_list(1, 1), "Anew"),
+        paragraph(&in_list(2, 0), "Ninth"),
+        paragraph("", "Between"),
+        paragraph(&in_list(2, 0), "Tenth"),
+    ];
+    let parts = docx(&body.concat());
+    let text = read(parts.clone());
+    for piece in [
+        "# 1. Terms\n\n1.1 Pay\n",
+        " (a) soon\n",
+        " (i) very\n",
+        "| (b) all |",
+        "# 2. End\n\n2.1 Anew\n",
+        "\n9. Ninth\n\nBetween\n\n10. Tenth\n",
+    ] {
+        assert!(text.contains(piece), "{piece:?} is not in {text}");
+    }
+
+    let respelt = parts.into_iter().map(|(name, xml)| {
+        let xml = xml.replace("w:", "ns0:").replace("xmlns:w=", "xmlns:ns0=");
+        (name.replace('/', "\\"), xml.replace("Say ns0:", "Say w:"))
+    });
+    assert_eq!(text_of(pack(respelt)).unwrap(), text);
+}
+
+#[test]
+fn an_equation_keeps_its_structure() {
+    let equation = r#"<w:p><m:oMath><m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:sSup><m:e>
+        <m:d><m:dPr><m:begChr m:val="|"/><m:endChr m:val="|"/></m:dPr><m:e><m:r><m:t>x</m:t></m:r></m:e></m:d>
+        </m:e><m:sup><m:r><m:t>2</m:t></m:r></m:sup></m:sSup></m:den></m:f></m:oMath></w:p>"#;
+    assert_eq!(read(docx(equation)).replace(' ', ""), "(1)/(|x|^(2))\n");
+}
+
+#[test]
+fn a_strict_deck_keeps_its_table_and_its_layout_is_no_slide() {
+    let spaces = format!(r#"xmlns:p="p" xmlns:a="a" xmlns:r="{OFFICE}/relationships""#);
+    let holding = |root: &str, shape: &str| {
+        format!("<p:{root} {spaces}><p:cSld><p:spTree>{shape}</p:spTree></p:cSld></p:{root}>")
+    };
+    let table = r#"<p:graphicFrame><a:graphic><a:graphicData uri="http://purl.oclc.org/ooxml/drawingml/table">
+        <a:tbl><a:tr><a:tc><a:txBody><a:p><a:r><a:t>May</a:t></a:r></a:p></a:txBody></a:tc></a:tr></a:tbl>
+        </a:graphicData></a:graphic></p:graphicFrame>"#;
+    let stamp = "<p:sp><p:txBody><a:p><a:r><a:t>Draft</a:t></a:r></a:p></p:txBody></p:sp>";
+    let slides = r#"<p:sldIdLst><p:sldId id="256" r:id="slide"/></p:sldIdLst>"#;
+    let text = read([
+        ("[Content_Types].xml", types("ppt/presentation.xml", "presentationml.presentation")),
+        ("_rels/.rels", relations(&[("officeDocument", "ppt/presentation.xml")])),
+        ("ppt/presentation.xml", format!("<p:presentation {spaces}>{slides}</p:presentation>")),
+        ("ppt/_rels/presentation.xml.rels", relations(&[("slide", "slide.xml")])),
+        ("ppt/slide.xml", holding("sld", table)),
+        ("ppt/_rels/slide.xml.rels", relations(&[("slideLayout", "layout.xml")])),
+        ("ppt/layout.xml", holding("sldLayout", stamp)),
+    ]);
+    assert!(text.starts_with("--- Slide 1 of 1 ---\n\n| May |\n"), "{text}");
+    assert!(text.ends_with("--- Text of the slides' layouts ---\n\nDraft\n"), "{text}");
+}
+
+#[test]
+fn no_format_changes_the_value_of_a_number() {
+    let cases = [
+        (-1234.5, "#,##0.00;(#,##0.00)", "(1,234.50)"),
+        (0.256, "0.0%", "25.6%"),
+        (0.256, "0%", "0.256"),
+        (-5.0, "0;[Red]0", "-5"),
+        (1.5, "# ?/?", "1.5"),
+        (1_234_567.0, r#"0.0,,"M""#, "1234567"),
+        (123_456_789.0, "000-00-0000", "123456789"),
+        (123.0, "00000", "00123"),
+        (42.0, ";;;", "42"),
+        (0.1 + 0.2, "General", "0.3"),
+        (45_351.0, "mmm-yy", "2024-02-29"),
+        (-1.25, "[h]:mm", "-30:00:00"),
+        (90.5 / 86_400.0, "mm:ss.0", "00:01:30.500"),
+    ];
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    for (row, (number, format, _)) in (0..).zip(cases) {
+        sheet.write_with_format(row, 0, number, &Format::new().set_num_format(format)).unwrap();
+    }
+    let text = text_of(book.save_to_buffer().unwrap()).unwrap();
+    let shown =
+        Vec::from_iter(text.lines().skip(4).filter_map(|row| row.split('|').nth(2)).map(str::trim));
+    assert_eq!(shown, cases.map(|(.., shown)| shown));
+}
+
+#[test]
+fn a_generated_workbook_has_no_false_results_escapes_or_row_numbers() {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    sheet.write(0, 0, "a\r\nb_x000D_").unwrap().write_formula(0, 1, "=1+2").unwrap();
+    book.define_name("Sum", "=Sheet1!$B$1").unwrap();
+    let mut archive = ZipArchive::new(Cursor::new(book.save_to_buffer().unwrap())).unwrap();
+    let unreferenced = (0..archive.len()).map(|index| {
+        let part = archive.by_index(index).unwrap();
+        let name = part.name().unwrap().into_owned();
+        (name, read_to_string(part).unwrap().replace(r#"<c r="A1""#, "<c"))
+    });
+    let text = text_of(pack(unreferenced)).unwrap();
+    let end = "| 1 | a<br>b_x000D_ | =1+2 |\n\n--- Defined names ---\n- Sum: Sheet1!$B$1\n";
+    assert!(text.ends_with(end), "{text}");
+}
