@@ -1,7 +1,7 @@
 //! The files of the built page.
 
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::Path;
 use std::{env, fs};
 
 use axum::http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE};
@@ -20,8 +20,13 @@ static PACKED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"))
 pub(crate) async fn serve(uri: Uri, headers: HeaderMap) -> Response {
     let path = uri.path().trim_start_matches('/');
     let names = [Some(path), (!path.starts_with(ASSETS)).then_some(INDEX)];
+    // So that a change to the page shows without a new executable.
+    let folder = env::var_os("STELL_WEB_PAGE").filter(|_| cfg!(debug_assertions));
     let found = names.into_iter().flatten().find_map(|name| {
-        let body = if cfg!(debug_assertions) { on_disk(name) } else { packed(name, &headers) }?;
+        let body = match &folder {
+            Some(folder) => on_disk(folder.as_ref(), name),
+            None => packed(name, &headers),
+        }?;
         let media_type = mime_guess::from_path(name).first_raw();
         Some(([(CONTENT_TYPE, media_type.unwrap_or("application/octet-stream"))], body))
     });
@@ -39,13 +44,10 @@ fn packed(name: &str, headers: &HeaderMap) -> Option<Response> {
     Some(bytes.into_response())
 }
 
-/// So that a change to the page shows without a new executable.
-fn on_disk(name: &str) -> Option<Response> {
+fn on_disk(folder: &Path, name: &str) -> Option<Response> {
     if name.split(['/', '\\']).any(|part| matches!(part, "" | "..")) {
         return None;
     }
-    let in_source = || concat!(env!("CARGO_MANIFEST_DIR"), "/page/dist").into();
-    let folder = env::var_os("STELL_WEB_PAGE").map_or_else(in_source, PathBuf::from);
     fs::read(folder.join(name)).ok().map(IntoResponse::into_response)
 }
 
