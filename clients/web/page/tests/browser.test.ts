@@ -1,7 +1,7 @@
 // An agent's browser, as the page shows it. The page under test reports what reaches it in its title.
 import type { Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { button, conversation, sees } from "./harness/acts.ts";
+import { button, conversation } from "./harness/acts.ts";
 import { faults, gate, PHONE, type Reply, startWorld, type World } from "./harness/world.ts";
 
 const FORM = `<!doctype html><title>Order &lt;b&gt;</title>
@@ -24,13 +24,15 @@ beforeAll(async () => {
 afterAll(() => world.close());
 
 const picture = (page: Page) => page.getByRole("img", { name: /^The page in the agent's browser/ });
+const standing = (page: Page, word: string) =>
+  page.getByRole("status").getByText(word, { exact: true }).waitFor();
 const titled = (page: Page, name: string) => page.getByRole("heading", { name, exact: true }).waitFor();
 
 test("the user watches the browser, takes it over, and hands it back to the agent", async () => {
-  const hold = gate();
   world.script["Try the form"] = [
     ...OPENS,
-    { text: [hold], calls: [["browser_snapshot", {}]] },
+    { calls: [["ask_user", { question: "Please log in", choices: ["Go on"] }]] },
+    { calls: [["browser_snapshot", {}]] },
     { text: "It works." },
   ];
   const page = await world.open(`/sessions/${await world.start("Try the form")}`);
@@ -45,7 +47,9 @@ test("the user watches the browser, takes it over, and hands it back to the agen
 
   await button(page, "Take over").click();
   await button(page, "Hand back").waitFor();
-  hold.open();
+  // The agent's next call now waits for the browser.
+  await page.getByRole("button", { name: /Go on$/ }).click();
+  await page.getByText("Please log in").waitFor({ state: "detached" });
   await picture(page).click();
   await titled(page, "Clicked");
   // `j` and `1` are also shortcuts of this page.
@@ -59,6 +63,10 @@ test("the user watches the browser, takes it over, and hands it back to the agen
   await picture(page).hover();
   await page.mouse.wheel(0, 300);
   await titled(page, "Scrolled");
+  await address.fill("login.example.test");
+  await address.press("Enter");
+  await button(page.getByRole("group", { name: "Connect to this host?" }), "Deny").click();
+  await titled(page, "login.example.test");
   await address.fill(`127.0.0.1:${PORT}/thanks.html`);
   await address.press("Enter");
   await titled(page, "Thanks");
@@ -66,10 +74,8 @@ test("the user watches the browser, takes it over, and hands it back to the agen
 
   expect(world.requests.at(-1)).not.toContain("thanks.html");
   await button(page, "Hand back").click();
-  await page.getByRole("status").getByText("Ended", { exact: true }).waitFor();
-  expect(world.requests.at(-1)).toContain("thanks.html");
-  await page.getByRole("link", { name: "Transcript" }).click();
-  await sees(page, "It works.");
+  await expect.poll(() => world.requests.at(-1)).toContain("thanks.html");
+  await standing(page, "Live");
 });
 
 test("a subagent's browser takes a finger's tap, and its screenshots stay as the task's evidence", async () => {
@@ -93,6 +99,7 @@ test("a subagent's browser takes a finger's tap, and its screenshots stay as the
   await button(page, "Hand back").tap();
 
   hold.open();
+  await standing(page, "Ended");
   await world.stell("attach", session);
   await page.goto(`/sessions/${session}/agents`);
   await page.getByRole("region", { name: "Task graph" }).getByRole("button", { name: /look/ }).tap();

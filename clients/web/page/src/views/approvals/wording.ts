@@ -7,7 +7,9 @@ export const nameOf = ({ session, permission, asked }: Question): string =>
 
 export function headingOf({ permission }: Question): string {
   if (!permission) return t.question;
-  const { tool } = permission;
+  const { tool, subject, rules } = permission;
+  // A connection is asked about under the name of whatever tool may have made it.
+  if (rules.includes(`host(${subject})`)) return t.host;
   return tool === "exit_plan_mode"
     ? t.plan
     : tool === "run_shell"

@@ -1,11 +1,13 @@
 import { MousePointerClick, Undo2, WifiOff } from "lucide-react";
 import { useEffect, useMemo, useRef } from "react";
 import type { BrowserView as View } from "../../api/schema";
-import { outage } from "../../api/sessions";
+import { outage, useQuestions } from "../../api/sessions";
 import { useCell } from "../../cell";
 import type { SessionProps } from "../../shell/views";
 import { exact } from "../../text/clean";
 import { Badge, Button, Empty, Failure, Loading, type Tone } from "../../ui";
+import { QuestionCard } from "../approvals/QuestionCard";
+import { nameOf } from "../approvals/wording";
 import { AddressBar } from "./AddressBar";
 import { Keyboard } from "./Keyboard";
 import { NoBrowser } from "./NoBrowser";
@@ -27,6 +29,18 @@ function standingOf({ is }: Link, view: View): keyof typeof TONES {
   if (!view.running) return "ended";
   if (is === "driving") return "you";
   return is === "watching" && view.taken_over ? "other" : "agent";
+}
+
+/** A login may need a host to be allowed, and going elsewhere to answer would hand the browser back. */
+function Asking({ session }: { session: string }) {
+  const question = useQuestions()?.find((asked) => asked.session === session);
+  return (
+    question && (
+      <div className="flex max-h-1/2 shrink-0 flex-col bg-sunken px-2 pb-2 md:px-4">
+        <QuestionCard key={nameOf(question)} question={question} named={false} />
+      </div>
+    )
+  );
 }
 
 function Window({ remote, link, view }: { remote: Remote; link: Link; view: View }) {
@@ -69,6 +83,7 @@ function Window({ remote, link, view }: { remote: Remote; link: Link; view: View
           )}
         </div>
       </div>
+      <Asking session={remote.session} />
       {send && <Keyboard ref={keyboard} send={send} />}
       {send && view.dialog && <PageDialog key={view.dialog.message} dialog={view.dialog} send={send} />}
     </div>

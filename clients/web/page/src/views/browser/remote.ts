@@ -21,13 +21,13 @@ export class Remote {
   readonly link = new Cell<Link>({ is: "connecting" });
   /** The page as it was last seen. It stays, with `running` unset, when the browser ends. */
   readonly view = new Cell<BrowserView | undefined>(undefined);
-  readonly #session: string;
+  readonly session: string;
   readonly #outbox = new Outbox((inputs) => this.#deliver(inputs));
   #stream?: AbortController;
   #control = "";
 
   constructor(session: string) {
-    this.#session = session;
+    this.session = session;
   }
 
   /** Follows until the returned function is called, which also hands the browser back. */
@@ -47,7 +47,7 @@ export class Remote {
     const signal = this.#hangUp();
     if (document.hidden) return;
     try {
-      const options = { ...of(this.#session), parseAs: "stream", signal } as const;
+      const options = { ...of(this.session), parseAs: "stream", signal } as const;
       const body = await call(api.GET("/api/sessions/{session}/browser", options));
       await readStream(
         body,
@@ -66,7 +66,7 @@ export class Remote {
     const signal = this.#hangUp();
     this.link.set({ is: "taking" });
     try {
-      const options = { ...of(this.#session), parseAs: "stream", signal } as const;
+      const options = { ...of(this.session), parseAs: "stream", signal } as const;
       const body = await call(api.POST("/api/sessions/{session}/browser/take-over", options));
       const hasEnded = await readStream(body, ({ view, control }: TakeOverBrowserResponse) => {
         if (signal.aborted) return;
@@ -114,7 +114,7 @@ export class Remote {
   async #deliver(inputs: Input[]): Promise<void> {
     const body = { control: this.#control, inputs };
     if (!body.control) return;
-    await call(api.POST("/api/sessions/{session}/browser/input", { ...of(this.#session), body })).catch(
+    await call(api.POST("/api/sessions/{session}/browser/input", { ...of(this.session), body })).catch(
       (error: Error) => body.control === this.#control && toast(error),
     );
   }
