@@ -17,7 +17,7 @@ const fenced = (diagram: string) => `\`\`\`mermaid\n${diagram}\n\`\`\``;
 const OVERVIEW = [
   "# Overview",
   "<!-- A note for writers. -->",
-  "A <b>shop</b> has [a cart](cart.md).",
+  "A <b>shop</b> has [a cart](cart.md) and [a name](../../README.md#L1).",
   fenced('flowchart TD\n  a["Shop"] --> b@{ img: "/api/in-a-diagram" }'),
   fenced("sequenceDiagram\n  Shop->>Cart: total"),
   fenced("flowchart TD\n  unfinished -->"),

@@ -1,11 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import Slugger from "github-slugger";
+import { BookDashed } from "lucide-react";
 import { useEffect, useMemo, useRef } from "react";
 import { Link } from "wouter";
-import { api, call } from "../../api/client";
+import { api, call, Problem } from "../../api/client";
 import type { ReadWikiPageResponse, WikiPage } from "../../api/schema";
 import { useParam } from "../../shell/address";
-import { Loaded, Markdown, Note } from "../../ui";
+import { Empty, Loaded, Markdown, Note } from "../../ui";
 import type { Dialect } from "../../ui/Markdown";
 import { useProject } from "../parts/Project";
 import { Citation } from "./Citation";
@@ -104,5 +105,8 @@ export function Article({ name, pages }: { name: string } & Pick<Surroundings, "
     queryKey: ["wiki", "page", query],
     queryFn: () => call(api.GET("/api/wiki/page", { params: { query } })),
   });
+  // The index is listed unseen, and a build writes it last.
+  if (read.error instanceof Problem && read.error.status === 404)
+    return <Empty icon={BookDashed} title={t.state.missing} />;
   return <Loaded query={read}>{(data) => <Text key={name} {...data} pages={pages} />}</Loaded>;
 }

@@ -6,14 +6,21 @@ import type { WikiPage, WikiSection } from "../../api/schema";
 import { Badge, Empty, Loaded } from "../../ui";
 import { useProject } from "../parts/Project";
 import { Row, Rows } from "../parts/Rows";
+import { excerpt } from "./excerpt";
 import { wikiPath } from "./links";
 import { t } from "./strings";
 
 const TYPING_MS = 150;
 const MOST = 30;
 
-/** Enough of Markdown's marks are taken out for a glance. */
-const prose = (text: string) => text.replace(/```mermaid.*?(```|$)|<!--.*?-->|\]\([^)\n]*\)|[[`*]/gs, "");
+const marked = (piece: string, at: number) =>
+  at % 2 ? (
+    <mark key={at} className="bg-transparent font-semibold text-ink">
+      {piece}
+    </mark>
+  ) : (
+    piece
+  );
 
 export function Results({ words, pages }: { words: string; pages: readonly WikiPage[] }) {
   const { directory } = useProject();
@@ -38,7 +45,7 @@ export function Results({ words, pages }: { words: string; pages: readonly WikiP
     );
     return (
       <Row key={`${page} ${line}`} head={head}>
-        <p className="line-clamp-3 text-muted">{prose(text)}</p>
+        <p className="line-clamp-3 text-muted wrap-anywhere">{excerpt(text, words).map(marked)}</p>
       </Row>
     );
   };

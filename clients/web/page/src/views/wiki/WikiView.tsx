@@ -34,7 +34,7 @@ function Wiki({ folder, pages, uncovered }: ListWikiPagesResponse) {
   const [chosen] = useParam("page");
   // The list does what the index does, so the first page comes first.
   const name = written.find((page) => page.name === chosen)?.name ?? written[1]?.name ?? INDEX;
-  const isSearching = words.trim() !== "";
+  const isSearching = /[\p{L}\p{N}]/u.test(words);
   return (
     <div className="flex gap-x-8 gap-y-4 max-lg:flex-col lg:items-start">
       <div className="flex shrink-0 flex-col gap-2 max-lg:border-b max-lg:pb-3 lg:sticky lg:top-4 lg:max-h-[85dvh] lg:w-56">
