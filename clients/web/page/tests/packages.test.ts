@@ -123,7 +123,7 @@ test("on a phone, an import hides nothing, is accepted only as it was shown, and
   };
   await button(page, "Import a server").click();
   await bring(Buffer.from("no archive"));
-  expect(await dialog.getByRole("alert").textContent()).toContain("not a tar archive");
+  expect(await dialog.getByRole("alert").textContent()).toContain("not a .tar.gz");
   await bring(packed([]));
 
   expect(await code(page).textContent()).toMatch(/^1# <img src=x> \\u\{202e\}2pass {3000}# far off/);

@@ -32,7 +32,7 @@ export function Dialog({ title, onClose, wide, children }: Props) {
       aria-labelledby={heading}
       onClose={(event) => event.target === ref.current && onClose()}
       onMouseDown={(event) => event.target === ref.current && onClose()}
-      className={`mx-auto mt-[10dvh] max-h-[80dvh] w-[calc(100%-1.5rem)] flex-col rounded-xl border bg-raised text-sm text-ink shadow-float backdrop:bg-[#0b0c1066] open:flex ${wide ? "max-w-4xl" : "max-w-lg"}`}
+      className={`mx-auto mt-[10dvh] max-h-[80dvh] w-[calc(100%-1.5rem)] flex-col rounded-xl border bg-raised text-left text-sm text-ink shadow-float backdrop:bg-[#0b0c1066] open:flex ${wide ? "max-w-4xl" : "max-w-lg"}`}
     >
       <div className="flex items-center gap-2 py-3 pr-3 pl-5">
         <h2 id={heading} className="min-w-0 flex-1 truncate text-base font-semibold">

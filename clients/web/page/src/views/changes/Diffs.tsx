@@ -35,7 +35,10 @@ function Chosen({ session, team, review, checkpoints }: Props & { checkpoints: C
 
   const end = scope.member?.task?.end;
   const canRestore = !session.parent && !scope.member;
-  const canMerge = scope.member ? end && end.branches.length > 0 : session.checkout || session.parent;
+  const isForge = events[0]?.type === "session.created" && events[0].data.forge;
+  const canMerge = scope.member
+    ? end && end.branches.length > 0
+    : !isForge && (session.checkout || session.parent);
   const isLastTurn = scope.kind === "turn" && !scope.undone && scope.id === String(history.turns.at(-1)?.seq);
   const undoesTurn = scope.kind === "all" || isLastTurn;
   const restoring = { small: true, disabled: isBusy(session), title: isBusy(session) ? t.busy : undefined };

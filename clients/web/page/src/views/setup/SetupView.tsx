@@ -72,7 +72,7 @@ function Lists() {
           onChange={choose}
           tabs={TABS.map((id) => ({ id, label: <Counted label={t.tab[id]} count={lists[id]?.length} /> }))}
         />
-        <div className="flex gap-2 empty:hidden">
+        <div className="flex flex-wrap gap-2 empty:hidden">
           {ADDERS[tab]?.map((adder) => (
             <Button key={adder.label} icon={adder.icon} onClick={() => setAdding(adder)}>
               {adder.label}

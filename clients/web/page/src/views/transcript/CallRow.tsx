@@ -2,6 +2,7 @@ import {
   AppWindow,
   BookOpen,
   Brain,
+  Eye,
   FilePen,
   FilePlus,
   FileText,
@@ -36,6 +37,8 @@ import { t } from "./strings";
 const ICONS: [string, LucideIcon][] = [
   ["read_", FileText],
   ["write_", FilePlus],
+  ["create_", FilePlus],
+  ["render_", Eye],
   ["edit_", FilePen],
   ["apply_", FilePen],
   ["list_dir", FolderOpen],
@@ -54,6 +57,8 @@ const ICONS: [string, LucideIcon][] = [
   ["exit_plan", ListChecks],
 ];
 const IN_WORDS = ["ask_user", "remember", "exit_plan_mode"];
+/** Their pictures show without a click. */
+const LOOKING = ["browser_screenshot", "render_page"];
 const LABELS = new Map(Object.entries(t.tools));
 const LIVE_LINES = 10;
 
@@ -91,20 +96,17 @@ function LiveOutput({ call }: { call: Call }) {
   );
 }
 
-/** A screenshot shows without a click, and a page that was opened leads to the browser. */
-function Browsing({ call: { tool, progress, images, session }, live }: { call: Call; live: boolean }) {
+function Watch({ session }: { session: string }) {
   const isAtWork = ["running", "waiting"].includes(useSession(session)?.state ?? "");
-  const isOpened = live && isAtWork && tool === "browser_open" && progress === "done";
-  if (images.length === 0 && !isOpened) return null;
   return (
-    <div className="mt-1 mb-2 flex flex-col items-start gap-1.5 md:ml-5.5">
-      <Pictures large images={images} alt={t.screenshot} />
-      {isOpened && (
-        <Link href={sessionPath(session, "browser")} className="text-xs font-medium text-accent">
-          {t.watch}
-        </Link>
-      )}
-    </div>
+    isAtWork && (
+      <Link
+        href={sessionPath(session, "browser")}
+        className="mb-1 ml-5.5 block w-fit py-1 text-xs font-medium text-accent"
+      >
+        {t.watch}
+      </Link>
+    )
   );
 }
 
@@ -127,12 +129,12 @@ export function CallRow({ call, live }: { call: Call; live: boolean }) {
   const { tool, progress, output } = call;
   const edit = useMemo(() => editOf(tool, call.arguments), [tool, call.arguments]);
   const isSettled = progress === "done" || progress === "failed";
-  const isBrowsing = tool.startsWith("browser_");
+  const isLook = LOOKING.includes(tool);
   return (
     <>
       <Disclosure
         icon={ICONS.find(([start]) => tool.startsWith(start))?.[1] ?? Wrench}
-        label={LABELS.get(tool) ?? tool.replace(/^(git|browser)_/, "$1 ").replace(/^mcp__(.+?)__/, "$1: ")}
+        label={LABELS.get(tool) ?? tool.replace(/^git_/, "git ").replace(/^mcp__(.+?)__/, "$1: ")}
         detail={(tool === "exit_plan_mode" ? call.summary.replace(/^#+ /, "") : call.summary) || " "}
         code={!IN_WORDS.includes(tool)}
         marks={<Marks call={call} edit={edit} />}
@@ -148,7 +150,7 @@ export function CallRow({ call, live }: { call: Call; live: boolean }) {
             {output && !(edit && progress === "done") && (
               <Code wrap text={printed(output).trimEnd()} className="max-h-80" />
             )}
-            {!isBrowsing && <Pictures images={call.images} />}
+            {!isLook && <Pictures images={call.images} />}
             <Link
               href={sessionPath(call.session, "inspector", { seq: call.seq })}
               className="self-end py-0.5 text-xs text-muted hover:text-accent"
@@ -158,7 +160,12 @@ export function CallRow({ call, live }: { call: Call; live: boolean }) {
           </>
         )}
       </Disclosure>
-      {isBrowsing && <Browsing call={call} live={live} />}
+      {isLook && (
+        <div className="mt-1 mb-2 empty:hidden md:ml-5.5">
+          <Pictures large images={call.images} alt={t.screenshot} />
+        </div>
+      )}
+      {live && tool === "browser_open" && progress === "done" && <Watch session={call.session} />}
       {live && progress === "running" && <LiveOutput call={call} />}
       {call.answer && (
         <p className="my-2 ml-auto w-fit max-w-[85%] rounded-2xl bg-hover px-3.5 py-2 text-base whitespace-pre-wrap wrap-anywhere">
