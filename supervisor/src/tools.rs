@@ -121,11 +121,14 @@ pub(crate) fn only_leads_on(name: &str) -> bool {
     deferred::TOOLS.iter().any(|tool| tool.name == name)
 }
 
+/// Whether the pattern is the tool's name, or its beginning and `*`.
+pub(crate) fn covers(pattern: &str, name: &str) -> bool {
+    pattern.strip_suffix('*').map_or(name == pattern, |prefix| name.starts_with(prefix))
+}
+
 /// Whether the settings and the roles of the agent and of all above it let it have this tool.
 pub(crate) fn is_permitted(agent: &Agent, name: &str) -> bool {
-    let names = |pattern: &String| {
-        pattern.strip_suffix('*').map_or(name == pattern, |prefix| name.starts_with(prefix))
-    };
+    let names = |pattern: &String| covers(pattern, name);
     let role_allows = |agent: &Agent| {
         let AgentRole { tools, denied_tools, .. } = &agent.role;
 

@@ -66,7 +66,7 @@ pub(crate) struct Settings {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Tools {
-    /// Tools that agents neither see nor can call.
+    /// Tools that agents neither see nor can call. `browser_*` names all that begin so.
     pub(crate) disabled: Vec<ToolName>,
 }
 
@@ -79,7 +79,7 @@ impl TryFrom<String> for ToolName {
 
     fn try_from(name: String) -> Result<Self, String> {
         let known: Vec<_> = crate::tools::names().collect();
-        match known.contains(&name.as_str()) || crate::mcp::is_tool(&name) {
+        match known.iter().any(|tool| crate::tools::covers(&name, tool)) || crate::mcp::is_tool(&name) {
             true => Ok(Self(name)),
             false => Err(format!("there is no tool {name:?}; the tools are {}", known.join(", "))),
         }

@@ -40,7 +40,7 @@ fn a_rare_tool_is_found_and_called_without_changing_the_list() {
 fn rules_and_disabled_tools_hold_through_call_tool() {
     let world = World::new();
     world.set("permissions.deny", json!(["run_shell(touch *)"]));
-    world.write(".stell/config.toml", "tools.disabled = ['write_file']");
+    world.write(".stell/config.toml", "tools.disabled = ['write_file', 'git_*']");
     let write = json!({ "path": "written", "content": "" });
     let steps = [
         through("run_shell", json!({ "command": "touch touched" })),
@@ -54,6 +54,8 @@ fn rules_and_disabled_tools_hold_through_call_tool() {
 
     assert_eq!(["touched", "written", "made"].map(|path| world.exists(path)), [false, false, true]);
     assert!(!listed(&world.model.requests("sneak")[0]).contains(&"write_file".into()));
+    let offered = world.model.requests("sneak")[0].body["tools"].to_string();
+    assert!(offered.contains("browser_*") && !offered.contains("git_"), "{offered}");
     world.set("tools.disabled", json!(["wrte_file"]));
     assert_contains(world.exec("sneak").exits(2).stderr, "there is no tool \"wrte_file\"");
 }

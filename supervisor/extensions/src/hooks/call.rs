@@ -48,6 +48,9 @@ impl<'a> Call<'a> {
         if self.tool == "bg_start" {
             input.insert("run_in_background".into(), true.into());
         }
+        if self.tool == "create_document" {
+            input.insert("content".into(), self.document_text().into());
+        }
         if self.tool != "apply_patch" || self.patched.is_empty() {
             return vec![input.into()];
         }
@@ -61,6 +64,16 @@ impl<'a> Call<'a> {
         self.patched.iter().map(for_file).collect()
     }
 
+    /// What a guard that looks at what is written is to see of a new document.
+    fn document_text(&self) -> String {
+        let given = ["markdown", "html", "sheets"].map(|key| match &self.arguments[key] {
+            Value::Null => String::new(),
+            Value::String(text) => text.clone(),
+            tables => tables.to_string(),
+        });
+        given.concat()
+    }
+
     /// stell's arguments for a hook's `updatedInput`, which replaces the whole input.
     pub fn arguments_from(&self, updated: &Value) -> Result<Value, String> {
         let updated = updated.as_object().ok_or("its `updatedInput` is not an object")?;
@@ -68,6 +81,10 @@ impl<'a> Call<'a> {
         if self.tool == "apply_patch" || (is_shell && self.tool.starts_with("git_")) {
             let instead = if is_shell { "run_shell" } else { "edit_file or write_file" };
             return Err(format!("it cannot change a call of {}; use {instead}", self.tool));
+        }
+        let is_document = self.tool == "create_document";
+        if is_document && updated.get("content").is_some_and(|it| *it != self.document_text()) {
+            return Err("it cannot change a document's `content`, only its own arguments".into());
         }
         let mut arguments = Map::new();
         for (key, value) in updated {
@@ -78,6 +95,7 @@ impl<'a> Call<'a> {
                 }
                 Some((ours, _)) => arguments.insert((*ours).into(), value.clone()),
                 None if is_shell && matches!(&**key, "description" | "run_in_background") => None,
+                None if is_document && key == "content" => None,
                 None => arguments.insert(key.clone(), value.clone()),
             };
         }
@@ -118,4 +136,22 @@ fn absolute(path: &str, session: &Session<'_>) -> PathBuf {
 
 fn shown(path: &Path) -> Value {
     path.to_string_lossy().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_documents_text_is_its_content_which_a_hook_cannot_change_unheeded() {
+        let arguments = &json!({ "path": "a.pdf", "markdown": "# Keys", "html": null });
+        let call = Call { id: "", tool: "create_document", arguments, patched: &[], command: None };
+        assert_eq!(call.document_text(), "# Keys");
+        let updated = |content| json!({ "file_path": "b.pdf", "markdown": "#", "content": content });
+        let moved = call.arguments_from(&updated("# Keys"));
+        assert_eq!(moved, Ok(json!({ "path": "b.pdf", "markdown": "#" })));
+        assert!(call.arguments_from(&updated("# Other")).is_err());
+    }
 }
