@@ -33,9 +33,7 @@ impl Cell {
             other => {
                 let field = |name: &str| other[name].as_str().filter(|text| !text.is_empty());
                 match (field("formula"), field("date")) {
-                    (Some(formula), None) => {
-                        within(formula, FORMULA_UNITS).map(|it| Self::Formula(it.to_owned()))
-                    }
+                    (Some(formula), None) => Self::formula(formula),
                     (None, Some(date)) => Self::date(date).ok_or_else(|| {
                         format!(
                             "{date:?} is no date from 1900 on, like 2031-01-31 or \
@@ -52,6 +50,29 @@ impl Cell {
         match within(text, TEXT_UNITS)? {
             "" => Ok(Self::Empty),
             text => Ok(Self::Text(text.replace("\r\n", "\n"))),
+        }
+    }
+
+    /// Excel calls a whole file damaged for one formula that it cannot parse. These are the usual slips.
+    fn formula(formula: &str) -> Result<Self, String> {
+        let mut awaited = Vec::new();
+        for letter in within(formula, FORMULA_UNITS)?.chars() {
+            match (awaited.last(), letter) {
+                (Some(&end), _) if end == letter => _ = awaited.pop(),
+                (Some('"' | '\''), _) | (Some('}'), ';') => {}
+                (_, '"' | '\'') => awaited.push(letter),
+                (_, '(') => awaited.push(')'),
+                (_, '{') => awaited.push('}'),
+                (_, ')' | '}') => return Err(format!("its formula has a {letter} too many")),
+                (_, ';') => {
+                    return Err("a formula's arguments are parted by , and not ;".to_owned());
+                }
+                _ => {}
+            }
+        }
+        match awaited.pop() {
+            Some(end) => Err(format!("its formula lacks a closing {end}")),
+            None => Ok(Self::Formula(formula.to_owned())),
         }
     }
 
@@ -80,11 +101,21 @@ impl Cell {
             Self::Empty => 0,
             Self::Text(text) => text.lines().map(width_of).max().unwrap_or(0),
             Self::Number(number) if format.is_empty() => number.to_string().len().min(16),
-            Self::Number(number) => format!("{number:.0}").len() + width_of(format).min(12),
+            Self::Number(number) => {
+                // A sign and separators, and what the format adds after the whole number.
+                let added = format.split(';').next().unwrap_or_default().replace("#,##", "");
+                format!("{number:.0}").len() * 4 / 3 + width_of(&added).min(12)
+            }
             Self::Truth(_) => 5,
             Self::Formula(_) => 10 + width_of(format).min(8),
             Self::Date { format: own, .. } => own.len().max(2 * width_of(format)),
         }
+    }
+
+    /// Roughly how many lines it takes in a column of this width.
+    pub(super) fn lines(&self, width: usize) -> usize {
+        let Self::Text(text) = self else { return 1 };
+        text.split('\n').map(|line| width_of(line).div_ceil(width).max(1)).sum()
     }
 
     pub(super) fn is_numeric(&self) -> bool {
@@ -124,6 +155,21 @@ mod tests {
         assert!(matches!(long, Ok(Cell::Text(digits)) if digits == "1234567890123456789"));
         assert!(matches!(Cell::of(&json!(1e20)), Ok(Cell::Number(_))));
         assert!(matches!(Cell::of(&json!({"formula": "=1+1"})), Ok(Cell::Formula(_))));
+    }
+
+    #[test]
+    fn a_formula_that_excel_could_not_parse_is_refused() {
+        for formula in [r#"=IF(A1="a"";(",'It''s (1'!B2,0)"#, "=SUM({1,2;3,4})"] {
+            assert!(Cell::formula(formula).is_ok(), "{formula}");
+        }
+        for (formula, told) in [
+            ("=SUM(B2", "a closing )"),
+            ("=A1)", "a ) too many"),
+            ("=\"a", "a closing \""),
+            ("=MAX(1;2)", "not ;"),
+        ] {
+            assert!(Cell::formula(formula).is_err_and(|it| it.ends_with(told)), "{formula}");
+        }
     }
 
     #[test]

@@ -12,6 +12,9 @@ const MOST_COLUMNS: usize = 16_384;
 const NARROWEST: usize = 8;
 /// Longer text wraps.
 const WIDEST: usize = 60;
+/// In points, as is the tallest row that Excel takes.
+const LINE: usize = 15;
+const TALLEST: usize = 409;
 const A4: u8 = 9;
 
 #[derive(Debug, Deserialize)]
@@ -77,6 +80,7 @@ impl Sheet {
         let mut widths = vec![NARROWEST; columns];
         let mut has_text = vec![false; columns];
         for (row, values) in (first..).zip(&self.rows) {
+            let mut lines = 1;
             for (column, value) in (0_u16..).zip(values) {
                 let cell = Cell::of(value).map_err(|problem| wrong(row, column, problem))?;
                 let index = usize::from(column);
@@ -86,6 +90,11 @@ impl Sheet {
                 has_text[index] |= !cell.is_numeric() && !matches!(cell, Cell::Empty);
                 let style = style_of(&cell, format);
                 write(worksheet, row, column, &cell, &style)?;
+                lines = lines.max(cell.lines(WIDEST));
+            }
+            // LibreOffice would let wrapped text run into the next row.
+            if lines > 1 {
+                worksheet.set_row_height(row, (lines * LINE).min(TALLEST) as f64)?;
             }
         }
 
@@ -93,9 +102,9 @@ impl Sheet {
             let cell = Cell::text(title).map_err(|problem| wrong(0, column, problem))?;
             let index = usize::from(column);
             // The filter's button covers the right end of a title.
-            widths[index] = widths[index].max(cell.width("") + 3);
+            widths[index] = widths[index].max(cell.width("") + 2);
             let style = Format::new().set_bold().set_font_color("#FFFFFF").set_text_wrap();
-            let mut style = style.set_background_color("#1F3A5F");
+            let mut style = style.set_background_color("#1F3A5F").set_indent(1);
             if !has_text[index] && !self.rows.is_empty() {
                 style = style.set_align(FormatAlign::Right).set_indent(2);
             }
@@ -106,7 +115,7 @@ impl Sheet {
             worksheet.autofilter(0, 0, rows as u32 - 1, header.len() as u16 - 1)?;
         }
         for (column, width) in (0_u16..).zip(widths) {
-            worksheet.set_column_width(column, (width.min(WIDEST) + 2) as f64)?;
+            worksheet.set_column_width(column, (width.min(WIDEST) + 3) as f64)?;
         }
         worksheet.set_paper_size(A4).set_print_fit_to_pages(1, 0);
         Ok(())
@@ -116,6 +125,11 @@ impl Sheet {
 /// `format` is the column's.
 fn style_of(cell: &Cell, format: &str) -> Format {
     let style = Format::new().set_align(FormatAlign::Top);
+    // Else text would touch a number to its left.
+    let style = match cell {
+        Cell::Text(_) => style.set_align(FormatAlign::Left).set_indent(1),
+        _ => style,
+    };
     match cell {
         Cell::Text(text) if text.contains('\n') || cell.width("") > WIDEST => style.set_text_wrap(),
         // So that "007" also survives someone's editing the cell.
