@@ -10,7 +10,7 @@ report = docx.Document("out/report.docx")
 paragraphs = [(it.style.name, it.text) for it in report.paragraphs]
 for wanted in [("Title", "Field report"), ("Heading 2", "概要"), ("Source Code", "let x = a < b;")]:
     assert wanted in paragraphs, paragraphs
-assert any("$5 or $6" in text for _, text in paragraphs), paragraphs
+assert any("$5 or $6 for a Vec<T>." in text for _, text in paragraphs), paragraphs
 assert [cell.text for cell in report.tables[0].rows[1].cells] == ["東京", "42"]
 assert len(report.inline_shapes) == 1
 assert "PAGE" in report.sections[0].footer._element.xml
@@ -38,3 +38,5 @@ assert cells == [
 assert sheet.freeze_panes == "A2" and sheet["A1"].font.b
 assert sheet["B2"].number_format == "#,##0.00"
 assert sheet.column_dimensions["A"].width > len("A heading of some length")
+assert book["Sheet2"].row_dimensions[1].height == 30
+assert openpyxl.load_workbook("out/book.xlsx", data_only=True).active["B4"].value is None

@@ -5,7 +5,7 @@ use crate::harness::*;
 const REPORT: &str = "\u{feff}---\r\ntitle: Field report\r\n---\r\n
 ## 概要
 
-It costs $5 or $6.
+It costs $5 or $6 for a Vec<T>.
 
 ![A dot](my%20dot.gif)
 
@@ -61,9 +61,10 @@ fn documents_open_in_libreoffice_and_in_pythons_libraries() {
                 ["1/2", { "formula": "=SUM(B2:B3)" }, null],
             ],
         },
-        { "rows": [["alone"]] },
+        { "rows": [["two\nlines"]] },
     ]);
     let render = |path: &str, page: u32| call("render_page", json!({ "path": path, "page": page }));
+    let read = |path: &str| call("read_file", json!({ "path": path }));
     world.model.script(
         "publish",
         [
@@ -72,7 +73,9 @@ fn documents_open_in_libreoffice_and_in_pythons_libraries() {
                 .and(from_source("out/report.pdf"))
                 .and(create(json!({ "path": "out/book.xlsx", "sheets": sheets }))),
             render("out/report.pptx", 3).and(render("out/report.pdf", 1)),
-            render("out/report.pdf", 9),
+            render("out/report.pptx", 9),
+            read("out/report.docx").and(read("out/report.pptx")).and(read("out/report.pdf")),
+            read("out/book.xlsx"),
         ],
     );
 
@@ -82,7 +85,13 @@ fn documents_open_in_libreoffice_and_in_pythons_libraries() {
         assert_contains(result, "Created out/");
     }
     assert_contains(world.model.told("publish", 1), "out/report.pptx, slide 3 of 6.");
-    assert_contains(world.model.told("publish", 2), "it has only ");
+    assert_contains(world.model.told("publish", 2), "it has only 6 slides");
+    for result in world.model.results("publish", 3) {
+        for text in ["概要", "| 東京 | 42 |", "1. step"] {
+            assert_contains(&result, text);
+        }
+    }
+    assert_contains(world.model.told("publish", 4), "| 4 | 1/2 | =SUM(B2:B3) |");
     let results = world.session("publish").all("tool.completed");
     assert_eq!(results.iter().filter(|it| it.data["images"][0].is_object()).count(), 2);
 
@@ -115,6 +124,10 @@ fn a_document_takes_in_nothing_that_the_agent_may_not_read() {
     let showing =
         |image: &str| create(json!({ "path": "a.docx", "markdown": format!("![]({image})") }));
     let plan = format!("file://{}", world.path("private/plan.md").display());
+    let dot = world.path("private/dot.gif");
+    let svg = r#"<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">"#;
+    world.write("a.svg", format!(r#"{svg}<image href="file://{}"/></svg>"#, dot.display()));
+    let drawn = format!("![](http://{address}/dot.gif)\n\n![](a.svg)");
     // The second image is written so that only the programs would find it.
     let page = format!(
         r#"<meta http-equiv="refresh" content="0;url={plan}"><p>Harmless</p><img src="open.gif">
@@ -126,7 +139,7 @@ fn a_document_takes_in_nothing_that_the_agent_may_not_read() {
         "gather",
         [
             showing("hidden.gif").and(showing("private/dot.gif")).and(showing("link.gif")),
-            showing(&format!("http://{address}/dot.gif")),
+            create(json!({ "path": "web.pptx", "markdown": drawn })),
             create(json!({ "path": "a.docx", "source": "private/plan.md" })),
             create(json!({ "path": "locked/a.docx", "source": "README.md" })),
             create(json!({ "path": "b.pdf", "html": page }))
@@ -139,7 +152,8 @@ fn a_document_takes_in_nothing_that_the_agent_may_not_read() {
     for result in world.model.results("gather", 0) {
         assert_contains(result, "which this agent may not read");
     }
-    assert_contains(world.model.told("gather", 1), "nothing is fetched");
+    assert_contains(world.model.told("gather", 1), "Left out, since nothing is fetched: http");
+    assert_lacks(world.sh("python3 -m zipfile --list web.pptx"), ".svg");
     assert_contains(world.model.told("gather", 2), "read_file(private/**)");
     assert_contains(world.model.told("gather", 3), "write_file(locked/**)");
     assert!(!world.exists("a.docx") && !world.exists("locked"));

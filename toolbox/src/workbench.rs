@@ -10,6 +10,7 @@ use crate::disk::{self, Ledger};
 use crate::document::Shelf;
 use crate::error::Failure;
 use crate::files::Files;
+use crate::press::LastExport;
 use crate::text::{self, RESULT_BYTES};
 use crate::{Error, Output, shell, tools};
 
@@ -43,6 +44,7 @@ pub struct Workbench {
     pub(crate) ledger: Arc<Ledger>,
     pub(crate) browser: Option<PathBuf>,
     pub(crate) shelf: Arc<Shelf>,
+    pub(crate) last_export: Arc<LastExport>,
     environment: Arc<BTreeMap<String, String>>,
 }
 
@@ -61,6 +63,7 @@ impl Workbench {
             ledger: Arc::default(),
             browser: None,
             shelf: Arc::default(),
+            last_export: Arc::default(),
             environment: Arc::new(environment),
         }
     }
@@ -90,7 +93,7 @@ impl Workbench {
         live: &(dyn Fn(&str) + Send + Sync),
     ) -> Result<Output, Error> {
         let bounded = |text: &str| text::abridge(text, RESULT_BYTES - 1).into_owned();
-        match tools::parse(tool, arguments)?.run(Call { bench: self, targets, live }).await {
+        match tools::start(tool, arguments, Call { bench: self, targets, live })?.await {
             Ok(output) => Ok(Output { text: bounded(&output.text), ..output }),
             Err(failure) => {
                 let mut message = failure.to_string();

@@ -1,5 +1,6 @@
 //! Markdown as the HTML that `print.css` and `tidy.lua` expect.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
@@ -16,6 +17,9 @@ static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
 static LONE_IMAGE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"<p>(<img src="[^"]*" alt="([^"]*)"[^>]*>)</p>"#).expect("the pattern is valid")
 });
+
+static END_TAG: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"</([A-Za-z0-9-]+)").expect("the pattern is valid"));
 
 pub(crate) fn from_markdown(markdown: &str) -> String {
     let mut page = String::new();
@@ -36,7 +40,9 @@ pub(crate) fn from_markdown(markdown: &str) -> String {
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS;
     let mut notes = Vec::new();
+    let closed = END_TAG.captures_iter(body).map(|tag| tag[1].to_ascii_lowercase()).collect();
     let events = Parser::new_ext(body, options).map(|event| match event {
+        Event::InlineHtml(tag) if is_placeholder(&tag, &closed) => Event::Text(tag),
         Event::TaskListMarker(is_done) => Event::Text(if is_done { "☑ " } else { "☐ " }.into()),
         Event::FootnoteReference(name) => {
             let n = number(&mut notes, &name);
@@ -49,8 +55,38 @@ pub(crate) fn from_markdown(markdown: &str) -> String {
         Event::End(TagEnd::FootnoteDefinition) => Event::Html("</div>\n".into()),
         other => other,
     });
-    html::push_html(&mut page, events);
+    let mut events = Vec::from_iter(events);
+    name_headings(&mut events);
+    html::push_html(&mut page, events.into_iter());
     LONE_IMAGE.replace_all(&page, "<figure>${1}<figcaption>${2}</figcaption></figure>").into_owned()
+}
+
+/// In `Vec<String>` or `<title>`, a bare tag that nothing closes is meant to be read. As HTML it
+/// would vanish, or take the rest of the document with it.
+fn is_placeholder(tag: &str, closed: &HashSet<String>) -> bool {
+    let name = tag.trim_matches(['<', '>']).to_ascii_lowercase();
+    name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-')
+        && !["br", "hr", "wbr", "li", "p"].contains(&name.as_str())
+        && !closed.contains(&name)
+}
+
+/// Names them as GitHub does, so that a table of contents leads to them.
+fn name_headings(events: &mut [Event<'_>]) {
+    let mut seen = HashMap::new();
+    for index in 0..events.len() {
+        let [Event::Start(Tag::Heading { id, .. }), rest @ ..] = &mut events[index..] else {
+            continue;
+        };
+        let mut name = String::new();
+        for event in rest.iter().take_while(|it| !matches!(it, Event::End(TagEnd::Heading(_)))) {
+            if let Event::Text(text) | Event::Code(text) = event {
+                name += &text.to_lowercase().replace(' ', "-");
+            }
+        }
+        name.retain(|letter| letter.is_alphanumeric() || "-_".contains(letter));
+        let before = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(0_usize);
+        *id = Some(if before == 0 { name } else { format!("{name}-{before}") }.into());
+    }
 }
 
 fn value_of<'a>(field: &str, front_matter: &'a str) -> Option<&'a str> {
@@ -85,6 +121,22 @@ mod tests {
     fn an_image_on_its_own_is_a_figure_and_one_in_a_sentence_is_not() {
         assert!(from_markdown("![Sales](a.png)").contains("<figcaption>Sales</figcaption>"));
         assert!(!from_markdown("See ![Sales](a.png)").contains("<figure>"));
+    }
+
+    #[test]
+    fn a_tag_that_nothing_closes_is_text() {
+        assert_eq!(
+            from_markdown("Vec<String>, <title><br><B>bold</b>"),
+            "<p>Vec&lt;String&gt;, &lt;title&gt;<br><B>bold</b></p>\n"
+        );
+    }
+
+    #[test]
+    fn headings_are_named_as_on_github() {
+        let page = from_markdown("# What's `new`?\n## 概要\n## 概要");
+        for id in ["whats-new", "概要", "概要-1"] {
+            assert!(page.contains(&format!(r#" id="{id}">"#)), "{page}");
+        }
     }
 
     #[test]

@@ -22,6 +22,7 @@ use tempfile::TempDir;
 pub(crate) use self::html::from_markdown;
 pub(crate) use self::problem::Problem;
 pub(crate) use self::references::Manuscript;
+pub(crate) use self::render::LastExport;
 use crate::Workbench;
 use crate::shell::{self, Ending};
 use crate::text;

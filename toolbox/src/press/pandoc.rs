@@ -30,7 +30,7 @@ impl Press<'_> {
         self.put("seal.lua", include_str!("seal.lua")).await?;
         // The reader fetches frames unless it is sandboxed, and the writers do not work if they are.
         let reading = ["--sandbox", "--lua-filter=seal.lua", "--output=page.json", "page.html"];
-        self.pandoc(&reading).await.map_err(too_old)?;
+        let left_out = self.pandoc(&reading).await.map_err(too_old)?;
 
         self.put("tidy.lua", include_str!("tidy.lua")).await?;
         let mut arguments = vec!["page.json", "--lua-filter=tidy.lua"];
@@ -39,7 +39,8 @@ impl Press<'_> {
             arguments.extend(["--lua-filter=slides.lua", "--slide-level=2"]);
         }
         arguments.extend(["--reference-doc", reference.as_str(), "--output", made.as_str()]);
-        let warnings = abridged(&self.pandoc(&arguments).await?);
+        let printed = self.pandoc(&arguments).await?;
+        let warnings = abridged(&format!("{}{left_out}{printed}", manuscript.warnings));
         Ok(Made { content: self.take(&made).await?, warnings })
     }
 

@@ -9,11 +9,12 @@ use regex::Regex;
 
 use super::{Made, Manuscript, Press, Problem, abridged};
 
-/// It comes before the document's own text, which can only tighten the policy.
+/// It comes before the document's own text, which can only tighten the policy. Without the base, a
+/// relative link would lead into the scratch folder.
 const HEAD: &str = concat!(
     r#"<!doctype html><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" "#,
     r#"content="default-src 'none'; img-src data:; font-src data:; "#,
-    r#"style-src data: 'unsafe-inline'"><style>"#,
+    r#"style-src data: 'unsafe-inline'"><base href="about:blank"><style>"#,
     include_str!("print.css"),
     "</style>",
 );
@@ -45,7 +46,7 @@ impl Press<'_> {
         let content = self.take("made.pdf").await.map_err(|_| {
             Problem::content(format!("the browser printed no page: {}", abridged(&printed)))
         })?;
-        Ok(Made { content, warnings: String::new() })
+        Ok(Made { content, warnings: abridged(&manuscript.warnings) })
     }
 }
 

@@ -2,14 +2,13 @@
 //!
 //! What the pattern here misses is left out of the document, since no program may fetch it itself.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use imagesize::ImageType;
 use percent_encoding::percent_decode_str;
-use regex::Regex;
+use regex::{Match, Regex};
 
 use super::{Format, Problem};
 use crate::disk::{self, nofollow};
@@ -29,14 +28,17 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
 /// A document's HTML, with the files that belong to it.
 #[derive(Debug)]
 pub(crate) struct Manuscript {
+    /// Without the addresses of its enclosures, and of images on the web.
     html: String,
     pub(super) enclosures: Vec<Enclosure>,
+    /// What is left out, a line each.
+    pub(super) warnings: String,
 }
 
 #[derive(Debug)]
 pub(super) struct Enclosure {
-    /// Where the HTML names it, quotes included.
-    place: Range<usize>,
+    /// Where in the HTML its address belongs.
+    place: usize,
     pub(super) media_type: &'static str,
     pub(super) extension: &'static str,
     pub(super) content: Vec<u8>,
@@ -52,13 +54,20 @@ enum Address {
 impl Manuscript {
     /// Relative names start at `base`.
     pub(crate) fn gather(
-        html: String,
+        html: &str,
         base: &Path,
         format: Format,
         files: &Files,
     ) -> Result<Self, Problem> {
-        let (mut enclosures, mut total) = (Vec::new(), 0);
-        for found in REFERENCE.captures_iter(&html) {
+        let (mut enclosures, mut warnings, mut total) = (Vec::new(), String::new(), 0);
+        let (mut kept, mut done) = (String::new(), 0);
+        // Empties an attribute's value, and says where that is.
+        let mut blank = |value: Match<'_>| {
+            kept.extend([&html[done..value.start()], r#""""#]);
+            done = value.end();
+            kept.len() - 1
+        };
+        for found in REFERENCE.captures_iter(html) {
             let (Some(tag), Some(value)) = (found.name("tag"), found.name("value")) else {
                 continue;
             };
@@ -72,7 +81,10 @@ impl Manuscript {
                     path
                 }
                 Address::Remote if is_image => {
-                    return Err(refusal("and nothing is fetched; download it, and name the file"));
+                    blank(value);
+                    let name = text::headline(name);
+                    warnings += &format!("Left out, since nothing is fetched: {name}\n");
+                    continue;
                 }
                 _ => continue,
             };
@@ -87,18 +99,17 @@ impl Manuscript {
             let kind = if is_image { kind_of_image(&content) } else { Some(("text/css", "css")) };
             let (media_type, extension) =
                 kind.ok_or_else(|| refusal("which is not a PNG, JPEG, GIF, WebP or SVG image"))?;
-            enclosures.push(Enclosure { place: value.range(), media_type, extension, content });
+            enclosures.push(Enclosure { place: blank(value), media_type, extension, content });
         }
-        Ok(Self { html, enclosures })
+        Ok(Self { html: kept + &html[done..], enclosures, warnings })
     }
 
     /// The HTML, with the address that `address` gives each enclosure by its index.
     pub(super) fn html(&self, address: impl Fn(usize, &Enclosure) -> String) -> String {
         let (mut html, mut done) = (String::new(), 0);
         for (index, enclosure) in self.enclosures.iter().enumerate() {
-            let before = &self.html[done..enclosure.place.start];
-            html.extend([before, "\"", address(index, enclosure).as_str(), "\""]);
-            done = enclosure.place.end;
+            html.extend([&self.html[done..enclosure.place], &address(index, enclosure)]);
+            done = enclosure.place;
         }
         html + &self.html[done..]
     }

@@ -1,12 +1,14 @@
 //! A picture of one page, by Poppler, after LibreOffice has made a PDF of an Office file.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use bstr::ByteSlice;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use tokio::sync::Mutex;
 
 use super::{Format, Press, Problem, Program};
+use crate::converter::{self, Input};
 use crate::text;
 
 const POPPLER: &str = "install Poppler, with `apt install poppler-utils` or `brew install poppler`";
@@ -22,6 +24,7 @@ const MAC_APP: &str = "/Applications/LibreOffice.app/Contents/MacOS/soffice";
 const PDF: &str = "document.pdf";
 /// Even noise of this size is small enough for a model, as a JPEG.
 const PIXELS: &str = "1400";
+const KEPT_BYTES: usize = 16 << 20;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
 
 #[derive(Debug)]
@@ -31,18 +34,26 @@ pub(crate) struct Rendered {
     pub(crate) pages: usize,
 }
 
+/// The PDF that LibreOffice made last, by a hash of its document, since that takes seconds and an
+/// agent looks at one page after another. Its lock also keeps to one LibreOffice at a time.
+#[derive(Debug, Default)]
+pub(crate) struct LastExport {
+    hasher: RandomState,
+    pdf: Mutex<Option<(u64, Vec<u8>)>>,
+}
+
 impl Press<'_> {
     /// `page` counts from 1.
     pub(crate) async fn render(
         &self,
-        document: &[u8],
+        document: Vec<u8>,
         format: Format,
         page: usize,
     ) -> Result<Rendered, Problem> {
         let (pdftoppm, pdfinfo) = (self.require(&PDFTOPPM)?, self.require(&PDFINFO)?);
         match format {
             Format::Pdf => self.put(PDF, document).await?,
-            _ => self.export(document, format).await?,
+            _ => self.export_once(document, format).await?,
         }
         let mut command = self.command(&pdfinfo);
         command.arg(PDF);
@@ -59,7 +70,7 @@ impl Press<'_> {
             command.args([kind, "-singlefile", "-f", page.as_str(), "-l", page.as_str()]);
             match format {
                 // A sheet is one page of any size, which could not be read if it were shrunk.
-                Format::Xlsx => command.args(["-r", "110", "-W", PIXELS, "-H", PIXELS]),
+                Format::Xlsx => command.args(["-r", "96", "-W", PIXELS, "-H", PIXELS]),
                 _ => command.args(["-scale-to", PIXELS]),
             };
             command.args([PDF, "page"]);
@@ -74,17 +85,25 @@ impl Press<'_> {
         Ok(Rendered { picture: self.take("page.jpg").await?, media_type: "image/jpeg", pages })
     }
 
-    async fn export(&self, document: &[u8], format: Format) -> Result<(), Problem> {
-        let kind = format.extension();
-        // LibreOffice would show any other bytes as text, or as whatever else they are.
-        if !document.starts_with(b"PK\x03\x04") || document.find(b"[Content_Types].xml").is_none() {
-            return Err(Problem::content(format!("it is encrypted, damaged or no .{kind} file")));
+    async fn export_once(&self, document: Vec<u8>, format: Format) -> Result<(), Problem> {
+        let last = &self.bench.last_export;
+        let hash = last.hasher.hash_one((&document, format.extension()));
+        let mut kept = last.pdf.lock().await;
+        if let Some((_, pdf)) = kept.as_ref().filter(|(of, _)| *of == hash) {
+            return self.put(PDF, pdf).await;
         }
+        self.export(document, format).await?;
+        *kept = Some((hash, self.take(PDF).await?)).filter(|(_, pdf)| pdf.len() <= KEPT_BYTES);
+        Ok(())
+    }
+
+    async fn export(&self, document: Vec<u8>, format: Format) -> Result<(), Problem> {
+        let document = converter::convert(self.bench, "strip-svg", Input::Bytes(document)).await?;
         let app = || Some(PathBuf::from(MAC_APP)).filter(|app| app.exists());
         let soffice = self.find("soffice").or_else(|| self.find("libreoffice")).or_else(app);
         let soffice = soffice.ok_or_else(|| LIBREOFFICE.missing())?;
 
-        let source = format!("document.{kind}");
+        let source = format!("document.{}", format.extension());
         self.put(&source, document).await?;
         self.put("kit.py", include_str!("kit.py")).await?;
         tokio::fs::create_dir_all(self.path("profile/user")).await?;

@@ -192,6 +192,12 @@ local function quotation(quote)
   return quote.content:walk { Para = function(words) return pandoc.Para { pandoc.Emph(words.content) } end }
 end
 
+-- Pandoc makes a picture's title its alternative text.
+local function describe(image)
+  image.title = stringify(image.caption)
+  return image
+end
+
 local function lay_out(document)
   local blocks, meta, counts = document.blocks, document.meta, { 0, 0 }
   for _, block in ipairs(blocks) do
@@ -211,4 +217,4 @@ local function lay_out(document)
   return pandoc.Pandoc(deck, meta)
 end
 
-return { { Div = unwrap, BlockQuote = quotation }, { Pandoc = lay_out } }
+return { { Div = unwrap, BlockQuote = quotation, Image = describe }, { Pandoc = lay_out } }

@@ -117,7 +117,7 @@ impl CreateDocument {
             (_, None, [None, None, Some(source)]) => read_source(source, files)?,
             _ => return refuse("give exactly one of markdown, html and source, and no sheets"),
         };
-        let manuscript = Manuscript::gather(html, &base, format, files);
+        let manuscript = Manuscript::gather(&html, &base, format, files);
         manuscript.map(Content::Text).map_err(|problem| self.stopped(problem))
     }
 
@@ -141,10 +141,14 @@ fn read_source(source: &str, files: &Files) -> Result<(String, PathBuf), Failure
     let mut decoded =
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&bytes[..]);
     let mut text = String::new();
+    let refuse = |problem: &str| Err(Problem::content(problem).stops("read", source));
     if decoded.read_to_string(&mut text).is_err() || text.contains('\0') {
-        let problem = Problem::content("it is not Markdown or HTML in UTF-8 or UTF-16");
-        return Err(problem.stops("read", source));
+        return refuse("it is not Markdown or HTML in UTF-8 or UTF-16; iconv converts other text");
     }
+    if text.trim().is_empty() {
+        return refuse("it is empty");
+    }
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let name = source.to_ascii_lowercase();
     let is_html = [".html", ".htm", ".xhtml"].iter().any(|ending| name.ends_with(ending));
     let html = if is_html { text } else { press::from_markdown(&text) };

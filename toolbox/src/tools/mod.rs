@@ -27,26 +27,34 @@ use crate::tool::Tool;
 use crate::workbench::Call;
 use crate::{Error, Inspection, Output, Spec, parse_arguments, schema_of, text};
 
-const TOOLS: &[Entry] = &[
-    Entry::of::<read_file::ReadFile>(),
-    Entry::of::<write_file::WriteFile>(),
-    Entry::of::<edit_file::EditFile>(),
-    Entry::of::<apply_patch::ApplyPatch>(),
-    Entry::of::<list_dir::ListDir>(),
-    Entry::of::<glob::Glob>(),
-    Entry::of::<grep::Grep>(),
-    Entry::of::<run_shell::RunShell>(),
-    Entry::of::<read_notebook::ReadNotebook>(),
-    Entry::of::<notebook_edit::NotebookEdit>(),
-    Entry::of::<create_document::CreateDocument>(),
-    Entry::of::<render_page::RenderPage>(),
-    Entry::of::<git_status::GitStatus>(),
-    Entry::of::<git_diff::GitDiff>(),
-    Entry::of::<git_log::GitLog>(),
-    Entry::of::<git_branch::GitBranch>(),
-    Entry::of::<git_add::GitAdd>(),
-    Entry::of::<git_commit::GitCommit>(),
-];
+/// Two tables, so that an executable which only inspects calls links none of the code that runs them.
+macro_rules! tools {
+    ($($tool:ty,)*) => {
+        const TOOLS: &[Entry] = &[$(Entry::of::<$tool>()),*];
+        const STARTS: &[Start] = &[$(start_as::<$tool>),*];
+    };
+}
+
+tools! {
+    read_file::ReadFile,
+    write_file::WriteFile,
+    edit_file::EditFile,
+    apply_patch::ApplyPatch,
+    list_dir::ListDir,
+    glob::Glob,
+    grep::Grep,
+    run_shell::RunShell,
+    read_notebook::ReadNotebook,
+    notebook_edit::NotebookEdit,
+    create_document::CreateDocument,
+    render_page::RenderPage,
+    git_status::GitStatus,
+    git_diff::GitDiff,
+    git_log::GitLog,
+    git_branch::GitBranch,
+    git_add::GitAdd,
+    git_commit::GitCommit,
+}
 
 /// Every tool, in a fixed order.
 pub fn specs() -> impl Iterator<Item = Spec> {
@@ -55,17 +63,22 @@ pub fn specs() -> impl Iterator<Item = Spec> {
 
 /// Checks a call's arguments and says what it would do, without any I/O.
 pub fn inspect(tool: &str, arguments: &str) -> Result<Inspection, Error> {
-    Ok(parse(tool, arguments)?.inspect())
+    (TOOLS[index_of(tool)?].inspect)(arguments)
 }
 
-pub(crate) fn parse(tool: &str, arguments: &str) -> Result<Box<dyn AnyTool>, Error> {
-    let entry = TOOLS.iter().find(|entry| entry.spec.name == tool);
-    (entry.ok_or_else(|| Error::UnknownTool(text::headline(tool)))?.parse)(arguments)
+/// Checks a call's arguments, and gives the future that runs it.
+pub(crate) fn start<'a>(tool: &str, arguments: &str, call: Call<'a>) -> Result<Running<'a>, Error> {
+    STARTS[index_of(tool)?](arguments, call)
+}
+
+fn index_of(tool: &str) -> Result<usize, Error> {
+    let index = TOOLS.iter().position(|entry| entry.spec.name == tool);
+    index.ok_or_else(|| Error::UnknownTool(text::headline(tool)))
 }
 
 struct Entry {
     spec: Spec,
-    parse: fn(&str) -> Result<Box<dyn AnyTool>, Error>,
+    inspect: fn(&str) -> Result<Inspection, Error>,
 }
 
 impl Entry {
@@ -78,27 +91,16 @@ impl Entry {
                 work: T::WORK,
                 listed: T::LISTED,
             },
-            parse: |arguments| Ok(Box::new(parse_arguments::<T>(T::NAME, arguments)?)),
+            inspect: |arguments| Ok(parse_arguments::<T>(T::NAME, arguments)?.inspect()),
         }
     }
 }
 
 type Running<'a> = Pin<Box<dyn Future<Output = Result<Output, Failure>> + Send + 'a>>;
+type Start = for<'a> fn(&str, Call<'a>) -> Result<Running<'a>, Error>;
 
-/// A [`Tool`] whose type has been forgotten.
-pub(crate) trait AnyTool: Send {
-    fn inspect(&self) -> Inspection;
-    fn run(self: Box<Self>, call: Call<'_>) -> Running<'_>;
-}
-
-impl<T: Tool> AnyTool for T {
-    fn inspect(&self) -> Inspection {
-        Tool::inspect(self)
-    }
-
-    fn run(self: Box<Self>, call: Call<'_>) -> Running<'_> {
-        Box::pin(Tool::run(*self, call))
-    }
+fn start_as<'a, T: Tool>(arguments: &str, call: Call<'a>) -> Result<Running<'a>, Error> {
+    Ok(Box::pin(parse_arguments::<T>(T::NAME, arguments)?.run(call)))
 }
 
 /// Models that fill in every field send an empty string for one that they mean to leave out.

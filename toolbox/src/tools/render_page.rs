@@ -41,7 +41,7 @@ impl Tool for RenderPage {
             .await?;
         let page = self.page.unwrap_or(1).max(1);
         let press = Press::new(call.bench).map_err(stopped)?;
-        let rendered = press.render(&document, format, page).await.map_err(stopped)?;
+        let rendered = press.render(document, format, page).await.map_err(stopped)?;
         let image = Image { media_type: rendered.media_type.to_owned(), data: rendered.picture };
         let text = format!("{}, {} {page} of {}.", self.path, format.unit(), rendered.pages);
         Ok(Output { text, images: vec![image] })
