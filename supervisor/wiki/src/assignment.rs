@@ -85,6 +85,7 @@ impl Wiki<'_> {
             parts.extend([
                 include_str!("prompts/revise.md").to_owned(),
                 list("Since it was written", &standing.changes),
+                list("Lines that it cites", self.drifts(page).iter().map(ToString::to_string)),
                 list("Its faults", faults),
                 list(include_str!("prompts/manual.md").trim_end(), manual),
             ]);

@@ -15,6 +15,10 @@ const DIALECT: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_TASKLISTS)
     .union(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
 
+/// The code to which a formatter of Markdown gives other spaces, quotes and commas.
+const REFORMATTED: &str =
+    "js jsx javascript ts tsx typescript json jsonc json5 css scss less graphql";
+
 #[derive(Debug, Default)]
 pub(crate) struct Document {
     pub(crate) text: String,
@@ -65,7 +69,9 @@ impl Document {
                 _ => {}
             }
             let Some(block) = blocks.last_mut() else { continue };
-            block.take(&event, line);
+            if !is_in_fence {
+                block.take(&event, line);
+            }
             match event {
                 Event::Start(tag) => {
                     depth += 1;
@@ -94,6 +100,10 @@ impl Document {
                 }
                 _ => {}
             }
+        }
+        for Block { words, fences, .. } in &mut blocks {
+            *words = words.split_whitespace().collect::<Vec<_>>().join(" ");
+            words.extend(fences.iter().map(Fence::gist));
         }
         give_anchors(&mut headings);
         Self { text, blocks, headings }
@@ -146,8 +156,6 @@ impl Block {
             | Event::FootnoteReference(text) => words.push_str(text),
             Event::TaskListMarker(is_done) => words.push_str(if *is_done { "[x]" } else { "[ ]" }),
             Event::Rule => words.push_str("---"),
-            // An item of a list has paragraphs or not, by the blank lines around it.
-            _ if words.is_empty() || words.ends_with(' ') => {}
             _ => words.push(' '),
         }
     }
@@ -159,6 +167,14 @@ impl Fence {
         let last = source.trim_end().lines().skip(1).last().unwrap_or_default();
         let is_closed = last.ends_with("```") || last.ends_with("~~~");
         Self { line, language, code: String::new(), is_closed }
+    }
+
+    /// Its code, without what a formatter may change.
+    fn gist(&self) -> String {
+        match REFORMATTED.split(' ').any(|it| it == self.language) {
+            true => self.code.replace(|c: char| c.is_whitespace() || "'\";,()".contains(c), ""),
+            false => self.code.lines().flat_map(|line| ["\n", line.trim_end()]).collect(),
+        }
     }
 }
 
@@ -183,7 +199,7 @@ mod tests {
 
     #[test]
     fn a_formatter_changes_no_block_and_an_edit_only_its_own() {
-        let page = "# T\n\nOne *two*\n[three](a).\n\n* x\n* y\n\n|a|b|\n|-|-|\n|1|2|\n";
+        let page = "# T\n\nOne  *two*\n[three](a).\n\n* x\n* y\n\n|a|b|\n|-|-|\n|1|2|\n";
         let formatted = "T\n=\n\nOne _two_ [three][r].\n\n- x\n\n- y\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n[r]: a\n";
         assert_eq!(digests(page).len(), 6);
         assert_eq!(digests(page), digests(formatted));
@@ -191,6 +207,19 @@ mod tests {
             let pairs = digests(page).into_iter().zip(digests(&page.replace(from, to)));
             assert_eq!(pairs.filter(|(old, new)| old != new).count(), 1, "{from}");
         }
+    }
+
+    #[test]
+    fn code_is_changed_by_all_but_what_a_formatter_does_to_it() {
+        let is_same = |language: &str, [a, b]: [&str; 2]| {
+            let [a, b] = [a, b].map(|code| digests(&format!("```{language}\n{code}\n```")));
+            a == b
+        };
+        assert!(is_same("js", ["f = a => g({b:'c'})", "f = (a) => g({ b: \"c\" });"]));
+        assert!(is_same("python", ["a\nb", "a  \nb"]));
+        assert!(!is_same("js", ["f(1)", "f(2)"]));
+        assert!(!is_same("python", ["a\nb", "a\n b"]));
+        assert!(!is_same("mermaid", ["a[f(x)]", "a[\"f(x)\"]"]));
     }
 
     #[test]

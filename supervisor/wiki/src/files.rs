@@ -1,6 +1,6 @@
 //! The project's files at one moment, read as they would be in any other checkout.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::ops::Bound;
@@ -16,6 +16,8 @@ pub struct Files<'a> {
     read: Read<'a>,
     /// Many pages ask about the same files.
     measures: RefCell<HashMap<String, Option<Measure>>>,
+    /// The paths by their file's name, and by their folder with its last `/`.
+    kin: OnceCell<HashMap<String, Vec<String>>>,
 }
 
 #[derive(Clone)]
@@ -43,7 +45,7 @@ impl<'a> Files<'a> {
     ) -> Self {
         // A record has one path a line.
         let paths = paths.into_iter().filter(|path| !path.contains(char::is_control)).collect();
-        Self { paths, read: Box::new(read), measures: RefCell::default() }
+        Self { paths, read: Box::new(read), measures: RefCell::default(), kin: OnceCell::new() }
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &str> {
@@ -64,6 +66,24 @@ impl<'a> Files<'a> {
         let after = self.paths.range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded));
         let inner = after.take_while(move |it| it.starts_with(&prefix));
         self.paths.get(path).into_iter().chain(inner).map(String::as_str)
+    }
+
+    /// The files that have the name of this path's, and then those in its folder.
+    pub(crate) fn near<'s>(&'s self, path: &str) -> impl Iterator<Item = &'s str> + use<'s> {
+        fn keys(path: &str) -> [&str; 2] {
+            let (folder, name) = path.split_at(path.rfind('/').map_or(0, |at| at + 1));
+            [name, folder]
+        }
+        let kin = self.kin.get_or_init(|| {
+            let mut kin = HashMap::<_, Vec<_>>::new();
+            for path in &self.paths {
+                for key in keys(path) {
+                    kin.entry(key.to_owned()).or_default().push(path.clone());
+                }
+            }
+            kin
+        });
+        keys(path).map(|key| kin.get(key)).into_iter().flatten().flatten().map(String::as_str)
     }
 
     pub(crate) fn bytes(&self, path: &str) -> Option<Vec<u8>> {

@@ -1,5 +1,7 @@
 //! What stell writes itself: the list of pages, and the removal of those that the plan has dropped.
 
+use crate::document::{Block, Document};
+use crate::files::Digest;
 use crate::link;
 use crate::wiki::{Page, Wiki};
 
@@ -41,14 +43,20 @@ impl Wiki<'_> {
         let list = format!("{BEGIN}\n\n{items}\n{END}").replace('\n', ending);
         let around = old.rsplit_once(END).and_then(|(rest, after)| {
             let (before, inside) = rest.rsplit_once(BEGIN)?;
-            (!inside.contains(END)).then_some((before, after))
+            (!inside.contains(END)).then_some((before, inside, after))
         });
         let new = match around {
-            Some((before, after)) => format!("{before}{list}{after}"),
+            // A formatter may have written it otherwise, and would do so again.
+            Some((_, inside, _)) if digests(inside) == digests(&items) => return None,
+            Some((before, _, after)) => format!("{before}{list}{after}"),
             None => format!("{}{ending}{ending}{list}{ending}", old.trim_end()),
         };
-        (new != old).then_some(Edit { path, text: Some(new) })
+        Some(Edit { path, text: Some(new) })
     }
+}
+
+fn digests(text: &str) -> Vec<Digest> {
+    Document::parse(text.to_owned()).blocks.iter().map(Block::digest).collect()
 }
 
 /// Whether it is to be removed.

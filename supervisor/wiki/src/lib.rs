@@ -3,11 +3,12 @@
 //! The wiki's folder holds a `plan`, a Markdown `document` for each page, and a `record` of each of
 //! them: what it was made from, and which of its parts an agent wrote. All other parts are people's.
 //!
-//! A [`Wiki`] says where each page stands (`survey`), what is wrong in it (`faults`), what is to be
-//! written ([`Assignment`]) and what its `index` is. A [`Submission`] judges what an agent has written.
+//! A [`Wiki`] says where each page stands (`survey`), what is wrong in it (`faults`, `drift`), what is
+//! to be written ([`Assignment`]) and what its `index` is. A [`Submission`] judges what an agent has written.
 
 mod assignment;
 mod document;
+mod drift;
 mod faults;
 mod files;
 mod index;

@@ -29,7 +29,7 @@ pub(crate) struct Record {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Source {
     pub(crate) path: String,
-    /// Of a file that the page only cites, no more counts.
+    /// Those of a citation. `None` for a whole file.
     pub(crate) lines: Option<Lines>,
     pub(crate) digest: Digest,
 }
@@ -38,9 +38,9 @@ impl Record {
     pub(crate) fn read(files: &Files<'_>, path: &str) -> Result<Option<Self>, Problem> {
         let Some(text) = files.text(path) else { return Ok(None) };
         let (mut record, mut version) = (Self::default(), None);
-        for (kind, rest) in text.lines().filter_map(|line| line.split_once(' ')) {
+        for (kind, rest) in text.lines().filter_map(|line| line.trim_end().split_once(' ')) {
             match kind {
-                FORMAT => version = version.max(rest.trim().parse::<u32>().ok()),
+                FORMAT => version = version.max(rest.parse::<u32>().ok()),
                 "entry" => _ = record.entries.insert(Digest(rest.to_owned())),
                 "wrote" => _ = record.written.insert(Digest(rest.to_owned())),
                 "left-out" => _ = record.left_out.insert(rest.to_owned()),

@@ -52,11 +52,16 @@ impl Folder {
         &self.0
     }
 
-    pub fn plan(&self) -> String {
+    /// A path of each kind that it holds.
+    pub fn samples(&self) -> [String; 3] {
+        [self.plan(), self.index(), self.record_of(&self.plan())]
+    }
+
+    pub(crate) fn plan(&self) -> String {
         self.file(PLAN)
     }
 
-    pub fn index(&self) -> String {
+    pub(crate) fn index(&self) -> String {
         self.page(INDEX)
     }
 

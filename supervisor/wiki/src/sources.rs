@@ -37,18 +37,31 @@ impl Wiki<'_> {
         linked.chain(mentioned).filter(is_source).collect()
     }
 
+    /// The sources in the plan that are no file or folder.
+    pub fn lost_sources(&self) -> BTreeSet<&str> {
+        let sources = self.plan.pages.iter().flat_map(|entry| &entry.sources);
+        sources.map(String::as_str).filter(|source| self.is_lost(source)).collect()
+    }
+
+    pub(crate) fn is_lost(&self, source: &str) -> bool {
+        self.files.at(source).next().is_none()
+    }
+
     /// For the record of a page that has these blocks.
     pub(crate) fn sources(&self, entry: &Entry, blocks: &[Block]) -> BTreeSet<Source> {
-        let (own, cited) =
-            (self.files_of(entry), self.cited(&self.folder.page(&entry.name), blocks));
-        let others = cited.iter().filter(|spot| !own.contains(spot.path.as_str()));
-        let others = others.filter_map(|spot| Some((spot.path.as_str(), Some(spot.lines()?))));
+        let cited = self.cited(&self.folder.page(&entry.name), blocks);
+        let mut whole = self.files_of(entry);
+        // The page has followed its subject to a place that the plan does not know.
+        if entry.sources.iter().any(|source| self.is_lost(source)) {
+            whole.extend(cited.iter().map(|spot| spot.path.as_str()));
+        }
+        let parts = cited.iter().filter_map(|spot| Some((spot.path.as_str(), Some(spot.lines()?))));
         let source = |(path, lines): (&str, _)| Source {
             path: path.to_owned(),
             lines,
             digest: self.files.digest(path, lines),
         };
-        own.iter().map(|path| (*path, None)).chain(others).map(source).collect()
+        whole.into_iter().map(|path| (path, None)).chain(parts).map(source).collect()
     }
 
     /// Since the page was written, by path.
@@ -58,7 +71,9 @@ impl Wiki<'_> {
         let known: BTreeSet<_> = known.map(|source| source.path.as_str()).collect();
         let added = self.files_of(entry).into_iter().filter(|path| !known.contains(path));
         let mut changes: BTreeMap<_, _> = added.map(|it| (it.to_owned(), Change::Added)).collect();
-        for source @ Source { path, lines, digest } in &record.sources {
+        let is_implied = |it: &Source| it.lines.is_some() && known.contains(it.path.as_str());
+        for source in record.sources.iter().filter(|it| !is_implied(it)) {
+            let Source { path, lines, digest } = source;
             let change = match self.files.is_file(path) {
                 true if self.files.digest(path, *lines) == *digest => continue,
                 true => Change::Edited,
@@ -74,12 +89,7 @@ impl Wiki<'_> {
 
     /// Where a source has gone unchanged: to another folder, or to another name in its own.
     fn new_place(&self, source: &Source, known: &BTreeSet<&str>) -> Option<&str> {
-        fn split(path: &str) -> (&str, &str) {
-            path.rsplit_once('/').unwrap_or(("", path))
-        }
-        let (folder, name) = split(&source.path);
-        let is_near = |path: &&str| split(path).0 == folder || split(path).1 == name;
-        let candidates = self.files.all().filter(is_near).filter(|path| !known.contains(path));
+        let candidates = self.files.near(&source.path).filter(|path| !known.contains(path));
         candidates
             .take(MAX_CANDIDATES)
             .find(|path| self.files.digest(path, source.lines) == source.digest)

@@ -1,6 +1,7 @@
 //! Judging the plan or the page that an agent has written, and making its record.
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use stell_proto::Problem;
 
@@ -104,7 +105,7 @@ impl<'a> Submission<'a> {
             Vec::from_iter(plan.pages.is_empty().then(|| "it has no pages".to_owned()));
         let is_agents = |entry: &&Entry| !manual.iter().any(|(it, _)| *it == entry.digest());
         for entry @ Entry { name, sources, .. } in plan.pages.iter().filter(is_agents) {
-            let unknown = sources.iter().filter(|it| before.files.at(it).next().is_none());
+            let unknown = sources.iter().filter(|it| before.is_lost(it));
             faults.extend(unknown.map(|it| format!("{name}: {it:?} is no file or folder")));
             if !(1..=MAX_SOURCES).contains(&before.files_of(entry).len()) {
                 faults.push(format!("{name}: its sources must be from 1 to {MAX_SOURCES} files"));
@@ -131,10 +132,18 @@ impl<'a> Submission<'a> {
         let mut faults: Vec<_> = lacks.map(|(_, lack)| format!("{path}: {lack}")).collect();
 
         let (manual, struck_out) = (old.manual_blocks(), old.struck_out());
+        let drifts = self.before.drifts(old);
+        let untouched: BTreeSet<_> = old.blocks().iter().map(Block::digest).collect();
         for block in new.blocks.iter().filter(|new| !manual.iter().any(|it| it.words == new.words))
         {
             let found = after.faults_in(path, block).into_iter();
             faults.extend(found.map(|(line, fault)| format!("{path}:{line}: {fault}")));
+            // A block that is new may well mean the lines that stand there now.
+            if untouched.contains(&block.digest()) {
+                let cited = after.cited(path, slice::from_ref(block));
+                let missed = drifts.iter().filter(|it| cited.iter().any(|spot| it.has_left(spot)));
+                faults.extend(missed.map(|drift| format!("{path}:{}: {drift}", block.line)));
+            }
             if block.words.len() > DISTINCTIVE_BYTES && struck_out.contains(&block.digest()) {
                 let (line, start) = (block.line, opening(new.source(block)));
                 faults

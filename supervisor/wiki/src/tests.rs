@@ -145,6 +145,41 @@ fn new_moved_and_deleted_sources_are_named() {
 }
 
 #[test]
+fn a_citation_must_follow_lines_that_have_moved_if_they_can_be_told_from_others() {
+    let mut project = Project::built();
+    project.replace("src/queue/claim.rs", "fn", "// Claims.\nfn");
+    project.replace("src/store.rs", "fn save() {\n", "\nfn save() {\nfn save() {\n");
+    let drift = "what was L1-L2 of src/queue/claim.rs is now L2-L3";
+    assert!(project.wiki(|wiki| wiki.assignments(false))[0].prompt.contains(drift));
+
+    assert_eq!(project.submit(QUEUE_FILE, &queue()), Err(format!("{QUEUE_FILE}:3: {drift}")));
+    project.submit(QUEUE_FILE, &queue().replace("#L1-L2", "#L2-L3")).unwrap();
+}
+
+#[test]
+fn a_page_goes_on_watching_a_source_that_it_has_followed_out_of_the_plan() {
+    let mut project = Project::built();
+    let moved = project.0.remove("src/store.rs").unwrap();
+    project.write("lib/store.rs", &moved);
+    assert_eq!(project.page("store").changes, ["src/store.rs has moved to lib/store.rs"]);
+    project.submit(STORE_FILE, &STORE.replace("src/", "lib/")).unwrap();
+    assert_eq!(project.page("store").state(), WikiPageState::Current);
+    assert!(project.wiki(|wiki| wiki.lost_sources() == ["src/store.rs"].into()));
+
+    project.write("lib/store.rs", &format!("{moved}fn load() {{}}\n"));
+    assert_eq!(project.page("store").changes, ["lib/store.rs has changed"]);
+}
+
+#[test]
+fn an_index_that_a_formatter_has_wrapped_is_left_alone() {
+    let mut project = Project::built();
+    project.replace("docs/wiki/README.md", ": How", ":\n  How");
+    assert!(project.wiki(|wiki| wiki.tidy()).is_empty());
+    project.replace("docs/wiki/README.md", "How", "Why");
+    assert_eq!(project.wiki(|wiki| wiki.tidy()).len(), 1);
+}
+
+#[test]
 fn a_checkout_with_crlf_and_boms_is_as_current_and_as_unedited() {
     let mut project = Project::built();
     project
@@ -272,4 +307,6 @@ fn the_folder_lies_within_the_project() {
     for path in ["", ".", "/wiki", "../wiki", "a/.git/b", "~/wiki"] {
         assert!(Folder::try_from(path.to_owned()).is_err(), "{path}");
     }
+    let link = Files::new(["docs".to_owned()], |_| None);
+    assert!(Wiki::open(&link, &Folder::default()).unwrap_err().message.starts_with("docs is"));
 }

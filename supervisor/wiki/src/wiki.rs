@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use stell_proto::Problem;
 
 use crate::document::{Block, Document};
-use crate::files::{Digest, Files};
+use crate::files::{Digest, Files, steps_to};
 use crate::plan::{Entry, Plan};
 use crate::record::Record;
 use crate::settings::{Folder, INDEX};
@@ -36,6 +36,10 @@ pub(crate) struct Page<'a> {
 impl<'a> Wiki<'a> {
     /// A project with no wiki has an empty one.
     pub fn open(files: &'a Files<'a>, folder: &'a Folder) -> Result<Self, Problem> {
+        if let Some(file) = steps_to(folder.as_str()).find(|step| files.is_file(step)) {
+            return Err(Problem::failed(format!("{file} is a file, a link or another repository"))
+                .hint("set wiki.folder to a folder of this project"));
+        }
         let path = folder.plan();
         let plan = files.text(&path).map(|text| Plan::parse(&path, &text)).transpose()?;
         let plans_record = Record::read(files, &folder.record_of(&path))?;
