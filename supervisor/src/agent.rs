@@ -62,7 +62,11 @@ impl Agent {
         cancel: CancellationToken,
     ) -> Result<Arc<Self>, Problem> {
         let temp = temp_folder(&run.supervisor, &session.id);
-        let site = Site::of_top(run.setup.clone(), session.created().workspace.as_ref(), temp)?;
+        let mut site = Site::of_top(run.setup.clone(), session.created().workspace.as_ref(), temp)?;
+        // The wiki is the whole project's, and all its paths start at the root.
+        if session.read(|state| state.is_active() && state.turn.started.wiki.is_some()) {
+            site.directory.clone_from(&site.workspace);
+        }
         Self::new(run, session, None, site, cancel)
     }
 

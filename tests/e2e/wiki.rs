@@ -73,8 +73,12 @@ fn a_build_has_a_bad_citation_and_a_stray_change_repaired_and_can_be_undone() {
     let mended = overwrite(STORE_FILE, STORE).and(shell("rm notes"));
     world.model.script(STORE_WRITER, [sloppy, say("Done."), mended]);
     assert_contains(wiki(&world, ["update"]).exits(1).stderr, "stell wiki build");
+    world.write(".gitignore", "_*\n");
+    assert_contains(wiki(&world, ["build"]).exits(1).stderr, "git ignores docs/wiki/_records/");
+    world.write(".gitignore", "");
 
-    let build = wiki(&world, ["build", "It is for operators."]).success();
+    let mut build = world.stell(["wiki", "build", "It is for operators."]);
+    let build = build.current_dir(world.path("src")).run().success();
 
     assert_contains(&build.stdout, "Written in docs/wiki: plan.toml, queue.md, store.md.");
     assert_contains(heard(&world, PLANNER), "It is for operators.");
@@ -106,8 +110,10 @@ fn an_update_in_a_clone_with_crlf_rewrites_only_the_page_whose_source_has_change
     assert_contains(world.read(QUEUE_FILE), "\r\n");
     let [planner, queue, store] = requests(&world);
 
+    let settings = world.read(world.settings_file());
+    world.write(world.settings_file(), settings.replace("model = \"scripted/model\"", ""));
+
     assert_contains(wiki(&world, ["update"]).success().stdout, "No page in docs/wiki needs");
-    assert_eq!(requests(&world), [planner, queue, store]);
     assert_eq!(world.sh("git status --porcelain"), "");
 
     world.write("src/store.rs", "use std::fs;\r\nfn save() {}\r\n");
@@ -115,6 +121,8 @@ fn an_update_in_a_clone_with_crlf_rewrites_only_the_page_whose_source_has_change
     let check = wiki(&world, ["check"]).exits(1);
     assert_eq!(check.stdout, "docs/wiki/store.md: stale: src/store.rs has changed\n");
     wiki(&world, ["check", "--allow-stale"]).success();
+    assert_contains(wiki(&world, ["update"]).exits(1).stderr, "no model is set up");
+    world.write(world.settings_file(), settings);
     world.model.script(STORE_WRITER, [overwrite(STORE_FILE, &STORE.replace("#L1", "#L2"))]);
 
     let update = wiki(&world, ["update"]).success();
@@ -195,7 +203,7 @@ fn an_agent_searches_its_own_version_of_the_pages_that_it_may_read() {
 }
 
 #[test]
-fn a_build_that_is_killed_goes_on_and_writes_no_page_twice() {
+fn a_build_that_is_killed_or_cancelled_goes_on_and_writes_no_page_twice() {
     let (world, gate) = (project(), Gate::new());
     world.model.script(STORE_WRITER, [write_file(STORE_FILE, STORE).held(&gate)]);
     let session = world.session_by_id(wiki(&world, ["build", "--detach"]).success().stdout.trim());
@@ -203,11 +211,16 @@ fn a_build_that_is_killed_goes_on_and_writes_no_page_twice() {
     wait_until("the first page", || session.all("task.ended").len() == 2);
 
     world.kill_supervisor();
+    let _attached = world.stell(["attach", &session.id]).start();
+    gate.wait_for(2);
+    assert_eq!(session.all("task.created").len(), 3);
+    world.stell(["cancel", &session.id]).run().success();
+    session.wait_for("turn.failed");
     gate.open();
     world.stell(["resume", &session.id]).run().success();
 
     assert_eq!(requests(&world)[..2], [2, 2]);
-    assert_eq!(session.all("task.created").len(), 3);
+    assert_eq!(session.all("task.created").len(), 4);
     assert_contains(world.read("docs/wiki/README.md"), "[The store](store.md)");
     wiki(&world, ["check"]).success();
 }

@@ -71,7 +71,10 @@ pub(crate) fn recover(
         Agent::top(Run::new(supervisor, session, setup), session, cancel)?.spawn(occupation);
         return Ok(());
     }
-    if let Some(lack) = lack(&setup, &withheld)? {
+    // An update of the wiki may have begun with no model.
+    if setup.settings.model.is_some()
+        && let Some(lack) = lack(&setup, &withheld)?
+    {
         let reason =
             format!("{lack}; `stell attach {}` from a shell that has it goes on", session.id);
         return session.append([Data::ModelWaiting(ModelWaiting { reason, delay_ms: 0 })]);

@@ -6,7 +6,9 @@ use stell_extensions::{Context, Invocation};
 use stell_permissions::Mode;
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
-use stell_proto::v1::{self, Author, Overrides, SessionWarning, TaskCreated, TurnStarted};
+use stell_proto::v1::{
+    self, Author, Overrides, SessionWarning, TaskCreated, TurnStarted, WikiWork,
+};
 use tokio_util::sync::CancellationToken;
 
 use super::Order;
@@ -18,6 +20,7 @@ use crate::supervisor::Supervisor;
 use crate::tasks::agenda::Agenda;
 use crate::tasks::draft::{self, Origin};
 use crate::tasks::{self, roles, workflow};
+use crate::wiki;
 use crate::words::message;
 
 const PLAN_MODE: &str = include_str!("plan_mode.md");
@@ -49,13 +52,21 @@ impl Start {
             command.filter(|it| it.context == Context::Inline && order.overrides.model.is_empty());
         let model = match command.and_then(|command| roles::model(&setup, command.model.as_deref()))
         {
-            Some(model) => model,
-            None => setup.routes()?[0].name().to_owned(),
+            Some(model) => Ok(model),
+            None => setup.routes().map(|routes| routes[0].name().to_owned()),
         };
-        setup.usable_routes(&model, &order.overrides)?;
+        let wiki = match &order.workflow {
+            Some(call) => wiki::turn::work_of(call)?,
+            None if order.words.is_empty() => wiki::turn::rest_of(state),
+            None => None,
+        };
+        let model = match wiki {
+            // It may find nothing to write.
+            Some(WikiWork { build: false, .. }) => model.unwrap_or_default(),
+            _ => model.and_then(|it| setup.usable_routes(&it, &order.overrides).map(|_| it))?,
+        };
         order.overrides.coordinator |= setup.settings.agents.coordinator;
         let (agenda, mode) = (agenda(&setup, &order, state)?, setup.settings.mode);
-        let wiki = order.workflow.as_ref().map_or(Ok(None), crate::wiki::turn::work_of)?;
         let Order { request, words, overrides, unattended, stays_open, trigger, .. } = order;
         let Overrides { verify, coordinator, .. } = overrides.clone();
         let started = TurnStarted {

@@ -8,14 +8,15 @@ use stell_proto::v1::event::Data;
 use stell_proto::v1::{
     ListWikiPagesResponse, MergeStarted, TaskOutcome, TurnCompleted, WikiWork, WorkflowCall,
 };
+use stell_proto::worker::v1::ExecuteRequest;
 use stell_sandbox::Level;
 use stell_wiki::{Assignment, Wiki};
 use stell_workspace::TreeId;
 
 use super::{consult, edited};
 use crate::agent::Agent;
-use crate::session::Task;
-use crate::shift::Shift;
+use crate::session::{State, Task};
+use crate::shift::{Shift, Traces};
 use crate::tasks::check::own::OwnCheck;
 use crate::tasks::draft::{self, Draft, Origin};
 use crate::tasks::{self, agenda, report};
@@ -23,6 +24,7 @@ use crate::words::{shorten, some_of};
 
 const MAX_FOCUS_BYTES: usize = 20_000;
 const MAX_NAMED: usize = 10;
+const GIT_TIMEOUT_MS: u64 = 30_000;
 
 /// `None` for any other workflow.
 pub(crate) fn work_of(call: &WorkflowCall) -> Result<Option<WikiWork>, Problem> {
@@ -41,14 +43,28 @@ pub(crate) fn work_of(call: &WorkflowCall) -> Result<Option<WikiWork>, Problem> 
     Ok(Some(WikiWork { build, focus }))
 }
 
+/// What is left to do of the session's last turn, if that was the wiki's.
+pub(crate) fn rest_of(state: &State) -> Option<WikiWork> {
+    let work = state.turn.started.wiki.clone()?;
+    let mut tasks = state.board.tasks().iter();
+    let first = tasks.find(|task| task.created_seq > state.summary.session.turn_seq);
+    Some(if is_planned(first) { WikiWork::default() } else { work })
+}
+
+/// A build's first task is the plan.
+fn is_planned(first: Option<&Task>) -> bool {
+    first.and_then(Task::has_landed) == Some(true)
+}
+
 pub(crate) async fn run(shift: &Shift, work: WikiWork) -> Result<TurnCompleted, Problem> {
     let agent = &*shift.agent;
     require_access(agent)?;
+    require_unignored(shift).await?;
     if work.build {
         let tree = come_to_rest(shift).await?;
         assign(agent, consult(&agent.site, tree, |wiki| Ok(vec![wiki.planning(&work.focus)]))?)?;
         tasks::wait(agent, |_| false).await;
-        if agenda::tasks(agent).first().and_then(Task::has_landed) != Some(true) {
+        if !is_planned(agenda::tasks(agent).first()) {
             return conclude(agent, "The wiki could not be planned.".to_owned());
         }
     }
@@ -57,8 +73,8 @@ pub(crate) async fn run(shift: &Shift, work: WikiWork) -> Result<TurnCompleted, 
         let tree = tidy(shift, come_to_rest(shift).await?).await?;
         if assign(agent, consult(&agent.site, tree, |wiki| Ok(wiki.assignments(work.build)))?)? == 0
         {
-            let listed = consult(&agent.site, tree, |wiki| Ok(wiki.list()))?;
-            return conclude(agent, summary(&agenda::tasks(agent), &listed));
+            let tasks = agenda::tasks(agent);
+            return conclude(agent, consult(&agent.site, tree, |wiki| Ok(summary(&tasks, wiki)))?);
         }
     }
 }
@@ -72,11 +88,27 @@ fn require_access(agent: &Agent) -> Result<(), Problem> {
     };
     if agent.level() == Level::ReadOnly {
         Err(Problem::invalid("the wiki cannot be written in plan mode or a read-only sandbox"))
-    } else if let Some(path) = [folder.plan(), folder.index()].into_iter().find(is_barred) {
+    } else if let Some(path) = folder.samples().into_iter().find(is_barred) {
         Err(Problem::invalid(format!("agents are kept from {path}"))
             .hint("set wiki.folder to a folder that is not protected, hidden or denied"))
     } else {
         Ok(())
+    }
+}
+
+/// What git ignores is in no tree, so a page or its record would be written and never seen again.
+async fn require_unignored(shift: &Shift) -> Result<(), Problem> {
+    let request = ExecuteRequest {
+        line: "git check-ignore -z --stdin".to_owned(),
+        input: Some(shift.agent.run.setup.settings.wiki.folder.samples().join("\0").into()),
+        timeout_ms: GIT_TIMEOUT_MS,
+        ..Default::default()
+    };
+    let answer = shift.execute(vec![request], Traces::Users).await?.remove(0);
+    match answer.output.split_once('\0').filter(|_| answer.exit_status == Some(0)) {
+        Some((path, _)) => Err(Problem::invalid(format!("git ignores {path}"))
+            .hint("change .gitignore, or set wiki.folder to another folder")),
+        None => Ok(()),
     }
 }
 
@@ -116,6 +148,8 @@ fn assign(agent: &Agent, mut assignments: Vec<Assignment>) -> Result<usize, Prob
     let drafts: Vec<_> = assignments.into_iter().map(draft).collect();
     let count = drafts.len();
     if count > 0 {
+        // An update has not needed a model until now.
+        run.setup.usable_routes(run.setup.routes()?[0].name(), &run.flags)?;
         run.admit(count)?;
         let terms = agent
             .session
@@ -125,8 +159,8 @@ fn assign(agent: &Agent, mut assignments: Vec<Assignment>) -> Result<usize, Prob
     Ok(count)
 }
 
-fn summary(tasks: &[Task], wiki: &ListWikiPagesResponse) -> String {
-    let ListWikiPagesResponse { folder, pages, uncovered } = wiki;
+fn summary(tasks: &[Task], wiki: &Wiki<'_>) -> String {
+    let ListWikiPagesResponse { folder, pages, uncovered } = &wiki.list();
     let is_merged =
         |task: &&Task| task.end().is_some_and(|end| end.outcome() == TaskOutcome::Merged);
     let mut lines =
@@ -139,6 +173,10 @@ fn summary(tasks: &[Task], wiki: &ListWikiPagesResponse) -> String {
         page.faults.iter().map(move |it| format!("{}:{}: {}", page.path, it.line, it.message))
     });
     lines.extend(faults.take(MAX_NAMED));
+    let lost = some_of(wiki.lost_sources(), MAX_NAMED);
+    if !lost.is_empty() {
+        lines.push(format!("These sources in plan.toml do not exist, so mend it: {lost}."));
+    }
     if !uncovered.is_empty() {
         lines.push(format!(
             "No page covers these new files, for which `stell wiki build` would plan: {}.",
