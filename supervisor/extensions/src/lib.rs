@@ -19,7 +19,6 @@ mod relocations;
 mod skill;
 mod tool_names;
 mod words;
-mod yaml;
 
 pub use agent::{Access, Agent, AgentError, Mode};
 pub use cache::Cache;
@@ -30,4 +29,3 @@ pub use origin::{Level, Origin, Severity, Skipped, Sources};
 pub use relocations::Relocations;
 pub use skill::{Context, Invocation, Piece, Skill, SkillError};
 pub use tool_names::claude_names;
-pub use yaml::parse_yaml;

@@ -1,9 +1,11 @@
-//! The user's OpenAPI document. It is for the agent to read, so stell only sees that it is one.
+//! The user's OpenAPI document. It is for the agent to read, so stell only sees that it is one: a
+//! parser would refuse much that an agent reads well, such as odd escapes, keys and aliases.
 
-use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+
+use serde::de::IgnoredAny;
+use serde_json::Value;
 use stell_proto::Problem;
-
-use crate::words::shorten;
 
 const MAX_MIB: usize = 3;
 /// Tools that read by the line are of no use on JSON with longer ones.
@@ -14,7 +16,7 @@ const MAX_INDENTED_BYTES: usize = 8 << 20;
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Document {
     pub(super) file_name: &'static str,
-    /// In UTF-8, with no BOM and no carriage returns at the ends of its lines.
+    /// In UTF-8, with no BOM, and with its lines ended by line feeds.
     pub(super) text: String,
 }
 
@@ -26,29 +28,40 @@ impl Document {
                 .hint("cut it down to the paths that the server needs"));
         }
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-        let text = text.replace("\r\n", "\n");
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         if is_malformed {
             return Err(wrong("is not text in UTF-8 or UTF-16"));
         } else if text.trim().is_empty() {
             return Err(wrong("is empty"));
         }
         let is_json = text.trim_start().starts_with('{');
-        let parsed = match is_json {
-            true => serde_json::from_str(&text).map_err(|error| format!("JSON: {error}")),
-            false => stell_extensions::parse_yaml(&text).map_err(|error| format!("YAML: {error}")),
+        let keys = match is_json {
+            true => json_keys(&text).map_err(|why| wrong(&format!("is not valid JSON: {why}")))?,
+            false => yaml_keys(&text),
         };
-        let top: Map<String, Value> =
-            parsed.map_err(|why| wrong(&format!("cannot be read as {}", shorten(&why, 300))))?;
-        if !top.contains_key("openapi") && !top.contains_key("swagger") {
+        let has = |key: &str| keys.iter().any(|it| it == key);
+        if !has("openapi") && !has("swagger") {
             return Err(wrong("has neither an `openapi` nor a `swagger` field"));
-        } else if top.get("paths").and_then(Value::as_object).is_none_or(Map::is_empty) {
+        } else if !has("paths") {
             return Err(wrong("has no `paths`, and so nothing to make tools of"));
         }
         let is_minified = is_json && text.lines().any(|line| line.len() > LONGEST_LINE);
-        let indented = is_minified.then(|| format!("{:#}\n", Value::Object(top)));
+        let json = is_minified.then(|| serde_json::from_str::<Value>(&text).ok()).flatten();
+        let indented = json.map(|json| format!("{json:#}\n"));
         let text = indented.filter(|it| it.len() <= MAX_INDENTED_BYTES).unwrap_or(text);
         Ok(Self { file_name: if is_json { "openapi.json" } else { "openapi.yaml" }, text })
     }
+}
+
+fn json_keys(text: &str) -> serde_json::Result<Vec<String>> {
+    serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text).map(|top| top.into_keys().collect())
+}
+
+/// Those that start a line, at any depth.
+fn yaml_keys(text: &str) -> Vec<String> {
+    let key =
+        |line: &str| Some(line.split_once(':')?.0.trim().trim_matches(['"', '\'']).to_owned());
+    text.lines().filter_map(key).collect()
 }
 
 #[cfg(test)]
@@ -64,9 +77,19 @@ mod tests {
         for (clean, file_name) in [(YAML, "openapi.yaml"), (JSON, "openapi.json")] {
             let saved = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
             let wide: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            for bytes in [clean.as_bytes(), saved.as_bytes(), wide.as_slice()] {
+            let old = clean.replace('\n', "\r");
+            for bytes in [clean.as_bytes(), saved.as_bytes(), wide.as_slice(), old.as_bytes()] {
                 assert_eq!(Document::read(bytes), Ok(Document { file_name, text: clean.into() }));
             }
+        }
+    }
+
+    #[test]
+    fn what_a_parser_would_balk_at_is_left_to_the_agent() {
+        let yaml = format!("a: &a 1\n{YAML}        null: [{}]\n", "*a,".repeat(600));
+        let json = r#"{"openapi": "3.0.0", "paths": {"/": {"pattern": "[\ud800]", "max": 1e999}}}"#;
+        for text in [yaml.as_str(), json] {
+            assert_eq!(Document::read(text.as_bytes()).unwrap().text, text);
         }
     }
 
@@ -84,10 +107,10 @@ mod tests {
             (huge.as_slice(), "over 3 MiB"),
             (b" \n", "is empty"),
             (b"%PDF\xff\xfe", "is not text"),
-            (b"{\"openapi\": ", "as JSON"),
-            (b"openapi: [3\n", "as YAML"),
+            (b"{\"openapi\": ", "not valid JSON"),
+            (b"<!DOCTYPE html>\n<title>Swagger UI</title>\n", "neither an `openapi`"),
             (b"name: CI\n", "neither an `openapi`"),
-            (b"openapi: 3.1.0\npaths: {}\n", "no `paths`"),
+            (b"openapi: 3.1.0\nwebhooks: {}\n", "no `paths`"),
         ];
         for (bytes, cause) in cases {
             let refusal = Document::read(bytes).unwrap_err().message;

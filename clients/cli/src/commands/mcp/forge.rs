@@ -74,7 +74,7 @@ impl Forge {
         // The document is this machine's file, and the directory of a remote caller is not.
         let directory =
             Path::new(if target::is_remote() { "." } else { caller.directory.as_str() });
-        let openapi = self.openapi.map(|file| read(&directory.join(file))).transpose()?;
+        let openapi = self.openapi.map(|file| read(directory, &file)).transpose()?;
         let has_user = Keyboard::find().is_some();
         let language = match self.language {
             Language::Python => ForgeLanguage::Python,
@@ -128,9 +128,14 @@ impl Forge {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Problem> {
-    let mut bytes = Vec::new();
-    match File::open(path).and_then(|file| file.take(MOST_READ_BYTES).read_to_end(&mut bytes)) {
+fn read(directory: &Path, file: &Path) -> Result<Vec<u8>, Problem> {
+    if file.starts_with("https://") || file.starts_with("http://") {
+        return Err(
+            Problem::invalid("--openapi takes a file, and no URL").hint("download it first")
+        );
+    }
+    let (path, mut bytes) = (directory.join(file), Vec::new());
+    match File::open(&path).and_then(|file| file.take(MOST_READ_BYTES).read_to_end(&mut bytes)) {
         Ok(0) => Err(Problem::invalid(format!("{} is empty", path.display()))),
         Ok(_) => Ok(bytes),
         Err(error) => Err(Problem::invalid(format!("cannot read {}: {error}", path.display()))),
