@@ -128,7 +128,7 @@ async fn prompt_directly(
     caller: Caller,
     mut order: Order,
 ) -> Result<(), Problem> {
-    crate::forge::govern(&session.created(), &mut order)?;
+    crate::forge::govern(supervisor, session, &mut order)?;
     let cancel = CancellationToken::new();
     let occupation = loop {
         let (mut is_open, mut fits) = (false, true);

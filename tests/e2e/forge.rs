@@ -20,6 +20,13 @@ fn stell<'a>(world: &World, arguments: impl IntoIterator<Item = &'a str>) -> Com
     command
 }
 
+fn use_local_wheels(world: &World) {
+    let wheels = test_tool("../sdks/wheels");
+    let settings =
+        format!("no-index = true\npython-downloads = 'never'\nfind-links = [{wheels:?}]\n");
+    world.write(world.home.join(".config/uv/uv.toml"), settings);
+}
+
 /// Writes a manifest with these keys, and with an example if they have none.
 fn write_manifest(name: &str, keys: Value) -> Reply {
     let mut manifest = json!({ "version": 1, "name": name, "description": "A test", "examples": [{ "tool": "t" }] });
@@ -40,9 +47,7 @@ fn servers(world: &World) -> Vec<Value> {
 #[test]
 fn a_server_fails_its_trial_is_repaired_and_once_accepted_serves_an_agent() {
     let world = World::new();
-    let wheels = test_tool("../sdks/wheels");
-    let settings = format!("no-index = true\nfind-links = [{wheels:?}]\n");
-    world.write(world.home.join(".config/uv/uv.toml"), settings);
+    use_local_wheels(&world);
     let document = world.root().join("pets.yaml");
     world.write(&document, format!("\u{feff}{}", OPENAPI.replace('\n', "\r\n")));
     let manifest = json!({
@@ -150,32 +155,81 @@ fn a_broken_server_is_no_draft_and_its_manifest_opens_no_host() {
 }
 
 #[test]
-fn on_a_terminal_an_http_server_in_typescript_goes_from_its_trial_to_the_question() {
-    if !can_run(Tier::Full, User::current()) {
-        return;
-    }
+fn a_trial_outlives_a_kill_and_no_forge_takes_the_draft_of_another() {
     let world = World::new();
-    let mut python = world.command("python3");
-    python.args(["-c", include_str!("forge/registry.py")]).arg(test_tool("../sdks/npm"));
-    let registry = python.start();
-    let address = wait_for("a port", || Some(registry.stdout()).filter(|it| it.ends_with('\n')));
-    world.write(world.home.join(".npmrc"), format!("registry={address}"));
     let manifest = json!({
-        "transport": "http",
-        "command": "npm",
-        "args": ["run", "--silent", "start"],
+        "command": "python3",
+        "args": ["server.py", "${STELL_PROJECT_DIR}/gate"],
+        "examples": [{ "tool": "t", "contains": ["call 1."] }],
+    });
+    let code = include_str!("forge/gated.py");
+    for author in ["first author", "second author"] {
+        let server = shell(format!("cat >server.py <<'END'\n# {author}\n{code}END"));
+        world.model.script(author, [server.and(write_manifest("twin", manifest.clone()))]);
+    }
+    let forge = |purpose| stell(&world, ["mcp", "forge", purpose, "--name", "twin"]);
+    let call = || world.processes().into_iter().find(|it| it.command.starts_with("sh -c until"));
+    let first =
+        world.session_by_id(forge("first author").arg("--detach").run().success().stdout.trim());
+    let cut_off = wait_for("the trial's call", call);
+
+    assert_contains(forge("second author").run().exits(1).stderr, &first.id);
+    world.kill_supervisor();
+    wait_until("the server's end", || Process::find(cut_off.pid).is_none());
+    world.write("gate", "");
+    stell(&world, ["attach", &first.id]).run().success();
+
+    // The server has counted its calls in a temp folder that the first trial had used.
+    assert_eq!(trials(&first), [("pass".to_owned(), "ok: t {}".to_owned())]);
+    stell(&world, ["mcp", "discard", "twin"]).run().success();
+    forge("second author").run().success();
+    let refused = stell(&world, ["exec", "--session", &first.id, "go on"]).run().exits(1);
+    assert_contains(refused.stderr, "another draft");
+    let review = stell(&world, ["mcp", "review", "twin"]).run().success();
+    assert_contains(review.stdout, "# second author");
+}
+
+/// Has the agent give the template's tool an example, and change no code.
+fn script_the_template(world: &World, name: &str) {
+    let keys = json!({
+        "description": "Items",
         "variables": { "SAMPLE_URL": "The address" },
         "examples": [{ "tool": "sample", "arguments": { "item": "42" }, "contains": ["a towel"] }],
     });
+    let keys = keys.to_string();
+    let fill = format!(
+        r#"sed -i '/"description"/d; /"variables"/d; s/"examples": ../{}/' stell-mcp.json"#,
+        &keys[1..keys.len() - 1]
+    );
     let stand_in = json!({
         "variables": { "SAMPLE_URL": "${STAND_IN}" },
         "routes": [{ "path": "/items/42", "response": "a towel" }],
     });
     let stand_in = write_file("forge/stand-in.json", &stand_in.to_string());
-    world.model.script("items", [write_manifest("items", manifest).and(stand_in)]);
+    world.model.script(&format!("server {name}:"), [shell(fill).and(stand_in)]);
+}
 
-    let forge = ["mcp", "forge", "items", "--http", "--language", "typescript"];
-    let mut terminal = Terminal::run(stell(&world, forge));
+#[test]
+fn the_templates_pass_and_on_a_terminal_the_question_follows() {
+    if !can_run(Tier::Full, User::current()) {
+        return;
+    }
+    let world = World::new();
+    use_local_wheels(&world);
+    let mut python = world.command("python3");
+    python.args(["-c", include_str!("forge/registry.py")]).arg(test_tool("../sdks/npm"));
+    let registry = python.start();
+    let address = wait_for("a port", || Some(registry.stdout()).filter(|it| it.ends_with('\n')));
+    world.write(world.home.join(".npmrc"), format!("registry={address}"));
+    let forge = |name, flags: &[&'static str]| {
+        script_the_template(&world, name);
+        stell(&world, ["mcp", "forge", name].into_iter().chain(flags.iter().copied()))
+    };
+
+    // Another test has Python on stdio.
+    forge("python-http", &["--http"]).run().success();
+    forge("node-stdio", &["--language", "typescript"]).run().success();
+    let mut terminal = Terminal::run(forge("items", &["--http", "--language", "typescript"]));
 
     assert_contains(terminal.shows("[y/N]"), "createMcpHandler");
     assert!(servers(&world).is_empty());
@@ -195,17 +249,24 @@ fn wrong_input_is_refused_before_any_session_is_made() {
         (["--openapi", "huge.json"], "over 3 MiB"),
         (["--openapi", "empty.json"], "is empty"),
         (["--openapi", "missing.json"], "cannot read"),
+        (["--openapi", "https://pets.invalid/api.json"], "no URL"),
         (["--name", "../up"], "../up"),
+        (["--sandbox", "read-only"], "--sandbox workspace"),
         (["--verify", "true"], "checked by its trial"),
     ] {
         let refused = stell(&world, ["mcp", "forge", "anything"]).args(flags).run().exits(2);
         assert_contains(refused.stderr, cause);
     }
+    if can_run(Tier::Landlock, User::current()) {
+        world.set("sandbox.tier", "landlock");
+        let http = ["mcp", "forge", "anything", "--http", "--sandbox", "unrestricted"];
+        assert_contains(stell(&world, http).run().exits(1).stderr, "without --http");
+    }
     assert!(world.sessions().is_empty());
 }
 
 #[test]
-fn a_model_cannot_give_a_task_one_of_stells_own_checks() {
+fn neither_a_model_nor_a_user_can_give_one_of_stells_own_checks() {
     let world = World::new();
     let checked_by = |check: &str| graph([json!({ "prompt": "a small task", "verify": check })]);
     world.model.script("lead", [checked_by("stell:trial pets"), checked_by("true")]);
@@ -215,4 +276,8 @@ fn a_model_cannot_give_a_task_one_of_stells_own_checks() {
 
     assert_contains(world.model.told("lead", 0), "only stell can give");
     assert_eq!(world.session("lead").only("task.created").text("verify"), "true");
+    for check in ["stell:trial pets", "stell:wiki a.md"] {
+        let refused = world.stell(["exec", "--verify", check, "lead"]).run().exits(2);
+        assert_contains(refused.stderr, "only stell can give");
+    }
 }

@@ -21,7 +21,7 @@ impl ForgeService for Api {
         self.refuse_if_stopping()?;
         let mut request = request.into_inner();
         let caller = required(request.caller.take())?;
-        let (session, name) = forge::start(&self.0, caller, request)?;
+        let (session, name) = forge::start(&self.0, caller, request).await?;
         Ok(ForgeMcpServerResponse { session: Some(session.summary()), name }.into())
     }
 }

@@ -21,6 +21,7 @@ use super::door::Sender;
 use super::{Api, MAX_REQUEST_BYTES, Reply, overview, required, watch};
 use crate::between_turns;
 use crate::session::catalog::MAX_PAGE;
+use crate::tasks::check::own;
 use crate::turns::{self, Order, questions, receipts};
 use crate::upkeep::removal;
 
@@ -60,7 +61,7 @@ impl SessionService for Api {
         let ResumeRequest { session, caller, overrides, unattended } = request.into_inner();
         let session = self.0.sessions.find(&session)?;
         let mut overrides = Order::inheriting(&session, overrides.unwrap_or_default());
-        if overrides.verify.is_empty() {
+        if own::command(&overrides.verify)?.is_empty() {
             let last = session.read(|state| state.turn.started.overrides.clone());
             overrides.verify = last.unwrap_or_default().verify;
         }

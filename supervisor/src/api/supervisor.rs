@@ -25,7 +25,7 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
 #[tonic::async_trait]
 impl SupervisorService for Api {
     async fn status(&self, _: Request<StatusRequest>) -> Reply<StatusResponse> {
-        let turns = self.0.sessions.occupied() as u32;
+        let turns = self.0.sessions.occupied().len() as u32;
         let mut status = StatusResponse { turns, ..self.0.status.clone() };
         if let Some(station) = self.0.access.station() {
             status.listening = station.bound.to_string();
@@ -42,7 +42,7 @@ impl SupervisorService for Api {
     }
 
     async fn stop(&self, request: Request<StopRequest>) -> Reply<StopResponse> {
-        let is_idle = self.0.sessions.occupied() == 0
+        let is_idle = self.0.sessions.occupied().is_empty()
             && self.0.access.station().is_none()
             && self.0.jobs.is_empty()
             && self.0.terminals.is_empty();

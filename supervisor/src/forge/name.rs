@@ -1,7 +1,16 @@
-//! A name for a server that the user has not named.
+//! A server's name, which no other server, draft or running forge may have.
+
+use std::sync::Mutex;
+
+use stell_proto::Problem;
+use tonic::Code;
 
 use crate::mcp::packages::require_free_name;
 use crate::setup::Setup;
+use crate::supervisor::Supervisor;
+
+/// Held from the look at a name until it is taken.
+pub(super) static NAMING: Mutex<()> = Mutex::new(());
 
 const WORDS: usize = 3;
 const LONGEST_WORD: usize = 16;
@@ -10,12 +19,28 @@ const FILLER: [&str; 16] = [
     "to", "with",
 ];
 
+pub(super) fn require_free(
+    supervisor: &Supervisor,
+    setup: &Setup,
+    name: &str,
+) -> Result<(), Problem> {
+    require_free_name(setup, name)?;
+    let mut running = supervisor.sessions.occupied().into_iter();
+    match running.find(|it| it.created().forge.is_some_and(|forge| forge.name == name)) {
+        Some(other) => {
+            let clash = format!("session {} is writing a server {name:?} already", other.id);
+            Err(Problem::new(Code::AlreadyExists, clash).hint("choose another name with --name"))
+        }
+        None => Ok(()),
+    }
+}
+
 /// The first words of its purpose, and a number if that name is taken.
-pub(super) fn choose(setup: &Setup, purpose: &str) -> String {
+pub(super) fn choose(supervisor: &Supervisor, setup: &Setup, purpose: &str) -> String {
     let stem = stem(purpose);
     let numbered = (2..100).map(|number| format!("{stem}-{number}"));
     let mut names = [stem.clone()].into_iter().chain(numbered);
-    names.find(|name| require_free_name(setup, name).is_ok()).unwrap_or_else(|| stem.clone())
+    names.find(|name| require_free(supervisor, setup, name).is_ok()).unwrap_or_else(|| stem.clone())
 }
 
 fn stem(purpose: &str) -> String {

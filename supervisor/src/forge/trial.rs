@@ -5,20 +5,23 @@ use std::time::Duration;
 
 use stell_package::{Example, MANIFEST, Manifest, Transport};
 use stell_proto::Problem;
-use stell_proto::v1::{McpDraftOrigin, Verdict};
+use stell_proto::v1::{McpForge, Verdict};
 use stell_workspace::TreeId;
 use tokio::task::block_in_place;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 
 use super::stand_in::{self, Script, StandIn};
 use super::work::Work;
-use super::{examples, rights};
-use crate::mcp::packages::{Draft, Shelf, Specimen};
+use super::{draft, examples, rights};
+use crate::mcp::packages::Specimen;
 use crate::shift::Shift;
+use crate::words::abridge;
 
 const MAX_EXAMPLES: usize = 200;
 const CALL_LIMIT: Duration = Duration::from_secs(60);
 const LOG_BYTES: usize = 3_000;
+/// A server chooses how many tools it has, and so how many faults.
+const FAULTS_BYTES: usize = 12_000;
 const STOOD_IN: &str = "A stand-in that the agent wrote answered in place of the real service.";
 
 #[derive(Debug, Default)]
@@ -30,21 +33,19 @@ struct Findings {
     log: String,
 }
 
-/// Tries the server in `tree`, and saves it as the draft `name` if it passes.
-pub(crate) async fn try_out(
-    shift: &Shift,
-    name: &str,
-    tree: TreeId,
-) -> Result<(Verdict, String), Problem> {
+/// Tries the server in `tree`, and saves it as the forge's draft if it passes.
+pub(crate) async fn try_out(shift: &Shift, tree: TreeId) -> Result<(Verdict, String), Problem> {
     let (agent, setup) = (&shift.agent, &shift.agent.run.setup);
+    let Some(McpForge { name, http, .. }) = agent.session.created().forge else {
+        return Err(Problem::invalid("only `stell mcp forge` has a trial"));
+    };
     let work = shift.files().await.trees(|trees| Ok(Work::read(trees, tree)))?;
     let Work { package, script } = match work {
         Ok(work) => work,
         Err(fault) => return Ok((Verdict::Fail, fault.message)),
     };
     let manifest = package.manifest();
-    let wants_http = agent.session.created().forge.is_some_and(|forge| forge.http);
-    let faults = faults_on_paper(manifest, &script, name, wants_http);
+    let faults = faults_on_paper(manifest, &script, &name, http);
     if !faults.is_empty() {
         return Ok((Verdict::Fail, faults.join("\n")));
     } else if let Some(reason) = rights::objection(shift, manifest).await? {
@@ -64,11 +65,7 @@ pub(crate) async fn try_out(
     let mut findings = Findings::default();
     match Specimen::start(agent.supervisor(), setup, &package, &grants, &variables).await {
         Ok(specimen) => {
-            let calls = findings.call_all(&specimen, &manifest.examples);
-            if timeout(Duration::from_secs(seconds.into()), calls).await.is_err() {
-                let fault = format!("The calls took over {seconds} s (agents.verify_timeout_s).");
-                findings.faults.push(fault);
-            }
+            findings.call_all(&specimen, &manifest.examples, seconds).await;
             findings.faults.extend(stand_in.iter().flat_map(StandIn::faults));
             findings.keep_log(&specimen.log());
             specimen.close().await;
@@ -80,10 +77,8 @@ pub(crate) async fn try_out(
     let report = findings.report(caveats.into_iter().flatten().collect());
     if !findings.faults.is_empty() {
         return Ok((Verdict::Fail, report));
-    } else if setup.playback.is_none() {
-        let draft = Draft { package, origin: McpDraftOrigin::Forged, trial: report.clone() };
-        block_in_place(|| Shelf::of(&setup.project.home).save(&draft))?;
     }
+    block_in_place(|| draft::save(&setup.project.home, &agent.session.id, package, &report))?;
     Ok((Verdict::Pass, report))
 }
 
@@ -109,21 +104,25 @@ fn faults_on_paper(manifest: &Manifest, script: &Script, name: &str, http: bool)
 
 impl Findings {
     /// In their order and on one process, so that an example may build on those before it.
-    async fn call_all(&mut self, specimen: &Specimen, all: &[Example]) {
+    async fn call_all(&mut self, specimen: &Specimen, all: &[Example], seconds: u32) {
+        let deadline = Instant::now() + Duration::from_secs(seconds.into());
+        let late = |_| format!("the calls have taken {seconds} s (agents.verify_timeout_s)");
         self.faults.extend(examples::gaps(specimen.inventory(), all));
         for example in all {
             if !examples::is_offered(specimen.inventory(), example) {
                 continue;
             }
             let label = examples::label(example);
-            match specimen.call(&example.tool, example.arguments.clone(), CALL_LIMIT).await {
+            let call = specimen.call(&example.tool, example.arguments.clone(), CALL_LIMIT);
+            let answer = timeout_at(deadline, call).await.map_err(late);
+            match answer.and_then(|answer| answer.map_err(|problem| problem.message)) {
                 Ok(answer) => match examples::shortfall(example, &answer) {
                     Some(fault) => self.faults.push(format!("{label} {fault}")),
                     None => self.passed.push(format!("ok: {label}")),
                 },
                 // It is dead or hangs, or at best is in no state that later examples expect.
-                Err(problem) => {
-                    self.faults.push(format!("{label} got no answer: {}", problem.message));
+                Err(why) => {
+                    self.faults.push(format!("{label} got no answer: {why}"));
                     break;
                 }
             }
@@ -137,8 +136,13 @@ impl Findings {
 
     /// The faults come last, since a long report is known by its end.
     fn report(&self, caveats: Vec<String>) -> String {
-        let has_log = !self.faults.is_empty() && !self.log.is_empty();
-        let log = Vec::from_iter(has_log.then(|| format!("The server's stderr:\n{}\n", self.log)));
-        [self.passed.clone(), caveats, log, self.faults.clone()].concat().join("\n")
+        let mut lines = [self.passed.clone(), caveats].concat();
+        if !self.faults.is_empty() {
+            if !self.log.is_empty() {
+                lines.push(format!("The server's stderr:\n{}\n", self.log));
+            }
+            lines.push(abridge(&self.faults.join("\n"), FAULTS_BYTES));
+        }
+        lines.join("\n")
     }
 }

@@ -35,6 +35,11 @@ pub(crate) async fn record(
     top.require_top("record")?;
     if top.summary().turn_seq == 0 {
         return Err(Problem::failed(format!("session {} has had no turn", top.id)));
+    } else if top.created().forge.is_some() {
+        return Err(Problem::invalid(format!(
+            "session {} is a forge, which cannot be replayed",
+            top.id
+        )));
     }
     let (title, SessionCreated { workspace, directory, checkout, .. }) =
         (top.summary().title, top.created());

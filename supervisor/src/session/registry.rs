@@ -141,10 +141,10 @@ impl Sessions {
         Ok(origins)
     }
 
-    /// How many sessions are being worked on.
-    pub(crate) fn occupied(&self) -> usize {
+    /// The sessions that are being worked on.
+    pub(crate) fn occupied(&self) -> Vec<Arc<Session>> {
         let slots: Vec<_> = lock(&self.slots).values().cloned().collect();
         let loaded = slots.iter().filter_map(|slot| lock(slot).upgrade());
-        loaded.filter(|session| session.occupant().is_some()).count()
+        loaded.filter(|session| session.occupant().is_some()).collect()
     }
 }

@@ -9,6 +9,7 @@ use stell_proto::v1::{
 
 use crate::session::Session;
 use crate::supervisor::Supervisor;
+use crate::tasks::check::own;
 
 #[derive(Debug, Default)]
 pub(crate) struct Order {
@@ -30,6 +31,7 @@ impl Order {
     pub(crate) fn of(supervisor: &Supervisor, prompt: Prompt) -> Result<Self, Problem> {
         let Prompt { mut text, overrides, unattended, images, workflow, stays_open } = prompt;
         let overrides = overrides.unwrap_or_default();
+        own::command(&overrides.verify)?;
         if let Some(WorkflowCall { name, parameters }) = &workflow {
             let parameters = parameters.iter().map(|(name, value)| format!(" {name}={value}"));
             text = format!("Run the workflow {name}{}", parameters.collect::<String>());

@@ -101,8 +101,7 @@ pub(crate) async fn fill(shift: &Shift) -> Result<(), Problem> {
 /// A forge's repository starts empty.
 pub(crate) async fn check_out(shift: &Shift) -> Result<(), Problem> {
     let agent = &shift.agent;
-    if let Some(forge) = agent.session.created().forge {
-        crate::forge::require_tier(&forge, shift.tier())?;
+    if agent.session.created().forge.is_some() {
         let request = checkout_request(agent, &agent.site.workspace, false);
         shift.worker.client().checkout(request).await?;
         return prepare(shift).await;

@@ -7,7 +7,9 @@ use serde_json::{Map, Value};
 use stell_mcp::{Content, Error, Inventory, Nobody};
 use stell_package::{Grants, Manifest, PACKAGE_DIR, PROJECT_DIR, Package};
 use stell_proto::Problem;
+use stell_sandbox::remove_tree;
 use tempfile::TempDir;
+use tokio::sync::{Mutex, MutexGuard};
 use tokio::task::block_in_place;
 
 use super::{Shelf, settings_of};
@@ -21,6 +23,9 @@ use crate::supervisor::Supervisor;
 /// Trials share one package cache. No server can have this name, so none uses what they put there.
 const FOLDER_NAME: &str = "\0trial";
 
+/// They take turns at that folder, so that each finds its temp folder empty.
+static TURN: Mutex<()> = Mutex::const_new(());
+
 /// Dropping it kills its process.
 #[derive(Debug)]
 pub(crate) struct Specimen {
@@ -28,6 +33,7 @@ pub(crate) struct Specimen {
     server: Arc<Server>,
     inventory: Inventory,
     _files: TempDir,
+    _turn: MutexGuard<'static, ()>,
 }
 
 impl Specimen {
@@ -62,11 +68,13 @@ impl Specimen {
         (settings.package, settings.allow_env) = (Some(id), Vec::new());
 
         let folder = Folder::new(&setup.project, FOLDER_NAME, &package.digest());
+        let turn = TURN.lock().await;
+        block_in_place(|| remove_tree(&folder.path.join("tmp")));
         let server = Server::new(settings, folder);
         let (link, inventory) = Link::open(&server, supervisor, setup)
             .await
             .map_err(|error| Problem::failed(format!("the server did not start: {error}")))?;
-        Ok(Self { link, server, inventory, _files: files })
+        Ok(Self { link, server, inventory, _files: files, _turn: turn })
     }
 
     pub(crate) fn inventory(&self) -> &Inventory {

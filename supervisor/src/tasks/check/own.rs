@@ -1,8 +1,8 @@
 //! Checks that stell runs itself, where others are shell commands.
 //!
 //! In the log such a check is a line like any other, `stell:KIND SUBJECT`, so it has the same
-//! verdicts, repairs and recovery. A user may write one. In a task's text it is refused, and so no
-//! model and no workflow's file can ask for it.
+//! verdicts, repairs and recovery. In a flag or a task's text it is refused, and so no user, model
+//! or workflow's file can ask for it.
 
 use std::fmt;
 
@@ -60,7 +60,7 @@ impl OwnCheck {
         tree: TreeId,
     ) -> Result<(Verdict, String), Problem> {
         match self {
-            Self::Trial(name) => crate::forge::try_out(shift, name, tree).await,
+            Self::Trial(_) => crate::forge::try_out(shift, tree).await,
             Self::Wiki(path) => crate::wiki::check::run(shift, path).await,
         }
     }
@@ -75,7 +75,7 @@ impl fmt::Display for OwnCheck {
     }
 }
 
-/// A check that came as a task's text, unless that poses as one of stell's own.
+/// A check that came as a flag or as a task's text, unless that poses as one of stell's own.
 pub(crate) fn command(text: &str) -> Result<String, Problem> {
     if text.starts_with(PREFIX) {
         let text = shorten(text, 80);
