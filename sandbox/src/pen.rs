@@ -170,13 +170,22 @@ impl Pen {
 
     /// Starts a process, and returns once it is confined.
     pub async fn spawn(&self, launch: Launch) -> Result<Process, Error> {
+        self.spawn_by(Order::Launch, launch).await
+    }
+
+    /// As [`Pen::spawn`], but [`Pen::clear`] spares it. Unlike a job, it dies with us.
+    pub async fn lodge(&self, launch: Launch) -> Result<Process, Error> {
+        self.spawn_by(Order::Lodge, launch).await
+    }
+
+    async fn spawn_by(&self, order: Order, launch: Launch) -> Result<Process, Error> {
         let Launch { policy, program, directory, environment, stdio } = launch;
         let role = match program {
             Program::Worker => Role::Worker,
             Program::Command(words) => Role::Command(words),
         };
-        self.assign(Assignment { environment, ..self.assignment(role, policy, directory) }, stdio)
-            .await
+        let assignment = Assignment { environment, ..self.assignment(role, policy, directory) };
+        self.assign(order, assignment, stdio).await
     }
 
     pub(crate) fn assignment(&self, role: Role, policy: Policy, directory: PathBuf) -> Assignment {
@@ -193,11 +202,12 @@ impl Pen {
 
     pub(crate) async fn assign(
         &self,
+        order: Order,
         assignment: Assignment,
         stdio: [OwnedFd; 3],
     ) -> Result<Process, Error> {
         let fds = stdio.each_ref().map(AsFd::as_fd);
-        let leash = self.launch(Order::Launch, &assignment, &fds).await?;
+        let leash = self.launch(order, &assignment, &fds).await?;
         drop(stdio);
         Process::started(leash).await
     }
@@ -251,7 +261,7 @@ impl Pen {
         self.control.ask(&order, fds).await.map(drop)
     }
 
-    /// Ends every process but the jobs, and returns when they are gone.
+    /// Ends every process but the jobs and the lodgers, and returns when they are gone.
     pub async fn clear(&self) -> Result<(), Error> {
         Ok(self.tell(Order::Clear, &[]).await?)
     }

@@ -36,13 +36,15 @@ pub(crate) type Opened = Result<Option<u8>, String>;
 pub(crate) enum Order {
     /// Fork a warden, which reads an [`Assignment`]. Three more descriptors are the stdio.
     Launch,
+    /// As `Launch`, but `Clear` spares it.
+    Lodge,
     /// Listen on the pen's loopback, and pass the listener out.
     Listen { port: u16 },
     /// Make a TCP socket in the pen's network, and pass it out.
     Socket { ipv6: bool },
     /// As `Launch`, but the one more descriptor is a spool.
     Job,
-    /// End all but the jobs.
+    /// End all but the jobs and the lodgers.
     Clear,
     /// End everything.
     Close,

@@ -3,7 +3,7 @@
 //! A session's first job turns its worker's pen into a [`Yard`], which later workers of the session
 //! move into and which lasts until its last job has ended. The log says which jobs there are. Each
 //! has its output and its terms in the session's folder, and each yard a folder in `pens`, through
-//! which the next supervisor takes it over.
+//! which the next supervisor takes it over. A session's [browser](crate::browser) lives there too.
 
 mod inherit;
 pub(crate) mod input;
@@ -21,7 +21,7 @@ use stell_sandbox::{PenOptions, Policy};
 use tonic::Code;
 
 pub(crate) use self::inherit::inherit_all;
-pub(crate) use self::job::{Job, Order};
+pub(crate) use self::job::{Job, Order, Terms};
 pub(crate) use self::ledger::{Entry, Ledger};
 pub(crate) use self::yard::{Lease, Yard};
 use crate::agent::Agent;
@@ -60,10 +60,10 @@ impl Jobs {
         })
     }
 
-    /// Returns once nothing is left of the session's jobs, unless a shift still has their yard.
+    /// Returns once nothing is left of the session's jobs and browser, unless a shift has their yard.
     pub(crate) async fn end_all(&self, session: &SessionId, why: &'static str) {
         if let Some(yard) = self.lease(session).await {
-            yard.end_jobs(why, |_| true).await;
+            yard.end_all(why).await;
             yard.release().await;
         }
     }
@@ -96,8 +96,8 @@ pub(crate) fn log_all_lost(agent: &Agent) -> Result<(), Problem> {
     job::log_lost(agent.supervisor(), &agent.session, &[])
 }
 
-/// Ends the jobs that may do more than a new worker of `agent`, which is to share the yard with the
-/// rest, if there are any.
+/// Ends the jobs that may do more than a new worker of `agent`, and a browser that does not suit it.
+/// The worker is to share the yard with the rest, if there are any.
 pub(crate) async fn move_in(
     agent: &Arc<Agent>,
     yard: Lease,
@@ -106,11 +106,16 @@ pub(crate) async fn move_in(
 ) -> Option<Lease> {
     // Clearing also finds out whether the keeper is still there.
     if yard.pen.clear().await.is_err() {
-        yard.end_jobs(job::LOST, |_| true).await;
+        yard.end_all(job::LOST).await;
     }
-    let (is_other_pen, terms) = (yard.pen.options() != options, job::Terms::of(agent, policy));
+    let (is_other_pen, terms) = (yard.pen.options() != options, Terms::of(agent, policy));
     yard.end_jobs(NARROWED, |job| is_other_pen || !job.terms.is_within(&terms)).await;
-    if yard.jobs().is_empty() {
+    let browser = agent.supervisor().browsers.of(&agent.session.id);
+    let keeps_browser = !is_other_pen && browser.is_some_and(|browser| browser.suits(&terms));
+    if !keeps_browser {
+        yard.end_browser().await;
+    }
+    if yard.jobs().is_empty() && !keeps_browser {
         yard.release().await;
         return None;
     }
@@ -118,13 +123,14 @@ pub(crate) async fn move_in(
     Some(yard)
 }
 
-/// A subagent's jobs must neither help its check pass nor change its files under the merge.
+/// A subagent's jobs must neither help its check pass nor change its files under the merge. A
+/// browser that nobody will come back to is gone before the answer is out.
 pub(crate) async fn before_review(agent: &Agent) {
-    if agent.parent.is_some()
-        && let Some(yard) = agent.supervisor().jobs.lease(&agent.session.id).await
-    {
-        yard.end_jobs("killed, because its subagent has given its answer", |_| true).await;
-        yard.release().await;
+    if agent.parent.is_some() {
+        let why = "killed, because its subagent has given its answer";
+        agent.supervisor().jobs.end_all(&agent.session.id, why).await;
+    } else if agent.session.read(|state| state.turn.started.unattended) {
+        agent.supervisor().browsers.end(&agent.session.id).await;
     }
 }
 
@@ -132,7 +138,7 @@ pub(crate) async fn before_review(agent: &Agent) {
 pub(crate) async fn after_turn(agent: &Agent) {
     let (jobs, session) = (&agent.supervisor().jobs, &agent.session);
     if let Some(yard) = jobs.lease(&session.id).await {
-        yard.end_jobs_of_a_closed_turn().await;
+        yard.end_tenants_of_a_closed_turn().await;
         yard.release().await;
     }
     if !jobs.has(&session.id) {

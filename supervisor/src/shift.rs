@@ -1,8 +1,8 @@
 //! One worker's time on a session: its pen, its process, and the calls that it makes meanwhile.
 //!
 //! When a shift ends, whatever it was doing is dropped where it stands, exactly as by a crash. The
-//! next one starts by reading off the log what was left unfinished. Only jobs stay, and their pen
-//! with them.
+//! next one starts by reading off the log what was left unfinished. Only jobs and a browser stay,
+//! and their pen with them.
 
 mod briefing;
 mod converse;
@@ -182,16 +182,21 @@ impl Shift {
         &self,
         order: Order,
     ) -> Result<(Arc<Job>, Option<Result<u16, Problem>>), Problem> {
-        let Ground::Here(pen, proxy) = &self.pen else {
-            return Err(Problem::failed("a subagent in a pod cannot start background jobs")
-                .hint("with run_shell, end the command with `&` and send its output to a file"));
-        };
-        let found = || Yard::around(pen.clone(), proxy.clone(), &self.agent);
-        let yard = lock(&self.lease).get_or_insert_with(found).yard();
-        Job::start(yard, &self.policy, order).await
+        let yard = self.yard().ok_or_else(|| {
+            Problem::failed("a subagent in a pod cannot start background jobs")
+                .hint("with run_shell, end the command with `&` and send its output to a file")
+        })?;
+        Job::start(yard.yard(), &self.policy, order).await
     }
 
-    /// Returns when no handler and no process of this shift is left, but for its jobs.
+    /// Its pen, for what is to outlast it there. `None` in a pod.
+    pub(crate) fn yard(&self) -> Option<Lease> {
+        let Ground::Here(pen, proxy) = &self.pen else { return None };
+        let found = || Yard::around(pen.clone(), proxy.clone(), &self.agent);
+        Some(lock(&self.lease).get_or_insert_with(found).clone())
+    }
+
+    /// Returns when no handler and no process of this shift is left, but for its jobs and its browser.
     pub(crate) async fn close(&self) -> Result<(), Problem> {
         let id = &self.agent.session.id;
         lock(&self.agent.supervisor().workers)
@@ -199,15 +204,14 @@ impl Shift {
         self.closing.cancel();
         self.handlers.close();
         tokio::join!(self.worker.kill(), self.handlers.wait());
-        if self.duty == Duty::Turn {
-            self.agent.supervisor().browsers.end(id).await;
-        }
         let lease = lock(&self.lease).take();
         match (&self.pen, &lease) {
             (Ground::Here(pen, _), Some(yard)) if self.duty == Duty::Turn => {
                 // A keeper that cannot be told has ended, and all under it.
                 let _ = pen.clear().await;
-                yard.end_jobs(jobs::CANCELLED, |_| self.agent.cancel.is_cancelled()).await;
+                if self.agent.cancel.is_cancelled() {
+                    yard.end_all(jobs::CANCELLED).await;
+                }
             }
             (Ground::Here(pen, _), _) => pen.close().await,
             // It has ended with its worker.

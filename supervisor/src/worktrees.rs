@@ -65,6 +65,7 @@ fn setup_for(
 /// rest of its work is on branches. Gives the bytes that are freed, or why it must stay.
 pub(crate) async fn retire(agent: &Arc<Agent>) -> Result<u64, Problem> {
     let (supervisor, session) = (agent.supervisor(), &agent.session);
+    supervisor.browsers.end(&session.id).await;
     // A teammate's worktree borrows from its lead's.
     let has_team = session.read(|state| state.board.teammates().next().is_some());
     let is_forge = session.created().forge.is_some();

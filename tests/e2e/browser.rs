@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use axum::Router;
+use nix::sys::signal::Signal;
 use stell_proto::v1::browser_input::Input;
 use stell_proto::v1::browser_service_client::BrowserServiceClient;
 use stell_proto::v1::{
@@ -142,14 +143,16 @@ fn a_page_reads_no_file_that_its_agent_may_not_and_a_tasks_screenshots_are_kept(
 }
 
 #[test]
-fn a_user_watches_and_takes_over_while_the_agent_waits_and_a_killed_supervisor_leaves_no_browser() {
+fn a_user_takes_over_between_turns_and_a_killed_supervisor_leaves_no_browser() {
     require("chromium-headless-shell");
-    let (world, [opened, done]) = (World::new(), [Gate::new(), Gate::new()]);
+    let (world, done) = (World::new(), Gate::new());
     let page = "data:text/html,<title>Door</title><form onsubmit=\"window.sure=confirm('In?');return false\"><input autofocus>";
     let read = evaluate("document.querySelector('input').value + ' ' + sure");
-    world.model.script("visit", [open(page), read.held(&opened), say("Seen.").held(&done)]);
+    world
+        .model
+        .script("visit", [open(page), say("Please log in."), read, say("Seen.").held(&done)]);
     let session = world.detach("visit");
-    opened.wait_for(1);
+    session.wait_for("turn.completed");
     let (client, id) = (Client::connect(&world), || session.id.clone());
     let take_over = || {
         rpc!(
@@ -172,7 +175,7 @@ fn a_user_watches_and_takes_over_while_the_agent_waits_and_a_killed_supervisor_l
     let mut hold = take_over().unwrap();
     let control = client.wait(hold.message()).unwrap().unwrap().control;
     assert_contains(take_over().unwrap_err().message(), "somebody else");
-    opened.open();
+    world.stell(["exec", "--detach", "--session", &session.id, "go on"]).run().success();
     wait_until("the agent's call", || session.all("tool.started").len() == 2);
     assert!(send("a guess", Input::Text("intruder".into())).is_err());
     assert!(send(&control, Input::Url("file:///etc/hostname".into())).is_err());
@@ -185,11 +188,61 @@ fn a_user_watches_and_takes_over_while_the_agent_waits_and_a_killed_supervisor_l
     watch_until(|view| !view.taken_over);
 
     done.wait_for(1);
-    assert_contains(world.model.told("visit", 1), "sesame true");
-    assert_contains(world.model.told("visit", 1), "The user took the browser over");
+    assert_contains(world.model.told("visit", 2), "sesame true");
+    assert_contains(world.model.told("visit", 2), "The user took the browser over");
     assert_ne!(browsers(&world), 0);
     world.kill_supervisor();
     wait_until("the browser to end", || browsers(&world) == 0);
+}
+
+#[test]
+fn a_browser_outlasts_its_worker_and_a_crashed_tab_but_not_its_sandbox_or_its_session() {
+    require("chromium-headless-shell");
+    let (world, opened) = (World::new(), Gate::new());
+    world.write("a.html", "<title>First</title>");
+    world.write("b.html", "<title>Second</title>");
+    let file = |name| open(world.path(name).to_str().unwrap());
+    world.model.script(
+        "look",
+        [
+            file("a.html"),
+            evaluate("document.title").held(&opened),
+            file("b.html"),
+            evaluate("await new Promise(() => {})"),
+            say("It has crashed."),
+            call("browser_snapshot", json!({})),
+            file("a.html"),
+        ],
+    );
+
+    let session = world.detach("look");
+    opened.wait_for(1);
+    let worker = session.only("worker.started").data["pid"].as_u64().unwrap();
+    signal(worker.try_into().unwrap(), Signal::SIGKILL);
+    session.wait_for("worker.lost");
+    opened.open();
+    wait_until("the endless call", || session.all("tool.started").len() == 4);
+    let processes = world.processes().into_iter();
+    processes
+        .filter(|it| it.command.contains("--type=renderer"))
+        .for_each(|it| _ = signal(it.pid, Signal::SIGKILL));
+    session.wait_for("turn.completed");
+    world
+        .stell(["exec", "--detach", "--session", &session.id, "--mode", "plan", "again"])
+        .run()
+        .success();
+    wait_until("the second turn", || session.all("turn.completed").len() == 2);
+
+    let told = |step| world.model.told("look", step);
+    assert_contains(told(1), "The value: First");
+    assert_contains(told(2), "Tab 1: \"Second\"");
+    assert_contains(told(3), "Tab 1 has crashed");
+    assert_lacks(told(3), "did not answer");
+    assert_contains(told(5), "No browser is running");
+    assert_contains(told(6), "Tab 1: \"First\"");
+    assert_ne!(browsers(&world), 0);
+    world.stell(["delete", &session.id]).run().success();
+    assert_eq!(browsers(&world), 0);
 }
 
 #[test]
@@ -221,4 +274,16 @@ fn a_browser_that_is_missing_or_cannot_run_here_is_explained() {
     assert_contains(world.model.told("look", 0), "no-browser, which is not a program");
     assert_contains(world.model.told("look", 0), "apt install chromium-headless-shell");
     assert_contains(doctor, "needs a Unix socket");
+}
+
+#[test]
+fn doctor_finds_no_fault_with_a_machine_that_has_no_browser() {
+    let world = World::new();
+
+    let report = world.stell(["doctor", "--json"]).env("PATH", world.root()).run().success().json();
+
+    let mut findings = report["findings"].as_array().unwrap().iter();
+    let browser = findings.find(|it| it["name"] == "browser").unwrap();
+    assert_contains(browser["detail"].to_string(), "not installed");
+    assert_contains(browser["health"].to_string().to_lowercase(), "good");
 }

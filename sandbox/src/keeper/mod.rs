@@ -79,7 +79,7 @@ struct Post {
     /// A copy of the warden's end, which keeps the supervisor waiting for a killed warden until
     /// its orphans are gone too.
     leash: OwnedFd,
-    is_job: bool,
+    outlasts_clearing: bool,
 }
 
 impl Keeper {
@@ -112,17 +112,19 @@ impl Keeper {
             // An answer that cannot be sent is one that nobody waits for any more.
             let _ = match message {
                 Order::Close => break,
-                Order::Launch | Order::Job => match platform::fork_warden(self.setup.tier) {
-                    Ok(ForkResult::Child) => return Ok(Some(self.warden(socket, descriptors))),
-                    Ok(ForkResult::Parent { child }) => {
-                        let is_job = matches!(message, Order::Job);
-                        self.wardens.insert(child, Post { leash: socket, is_job });
-                        continue;
+                Order::Launch | Order::Lodge | Order::Job => {
+                    match platform::fork_warden(self.setup.tier) {
+                        Ok(ForkResult::Child) => return Ok(Some(self.warden(socket, descriptors))),
+                        Ok(ForkResult::Parent { child }) => {
+                            let outlasts_clearing = !matches!(message, Order::Launch);
+                            self.wardens.insert(child, Post { leash: socket, outlasts_clearing });
+                            continue;
+                        }
+                        Err(error) => {
+                            Channel::new(socket).send(&Report::Failed(error.to_string()), &[])
+                        }
                     }
-                    Err(error) => {
-                        Channel::new(socket).send(&Report::Failed(error.to_string()), &[])
-                    }
-                },
+                }
                 order => answer(&Channel::new(socket), self.obey(order, descriptors.next())),
             };
         }
@@ -188,9 +190,10 @@ impl Keeper {
         }
     }
 
-    /// Ends the wardens of all but jobs.
+    /// Ends the wardens of all but jobs and lodgers.
     fn clear(&mut self) {
-        while let Some((&pid, post)) = self.wardens.iter().find(|(_, post)| !post.is_job) {
+        while let Some((&pid, post)) = self.wardens.iter().find(|(_, post)| !post.outlasts_clearing)
+        {
             // To the warden this looks as if the supervisor had let go.
             let _ = shutdown(post.leash.as_raw_fd(), Shutdown::Read);
             self.bury(pid, wait_for(pid));

@@ -9,7 +9,7 @@ use std::os::unix::net::UnixListener;
 use tempfile::TempDir;
 
 use super::Attempt;
-use crate::wire::Role;
+use crate::wire::{Order, Role};
 use crate::{Error, Level, Pen, Policy, Tier};
 
 pub(super) struct Range {
@@ -75,7 +75,7 @@ impl Range {
         let null = || File::options().read(true).write(true).open("/dev/null").map(OwnedFd::from);
         let assignment =
             pen.assignment(Role::Probe(attempt), policy, self.policy.workspace.clone());
-        let process = pen.assign(assignment, [null()?, null()?, null()?]).await?;
+        let process = pen.assign(Order::Launch, assignment, [null()?, null()?, null()?]).await?;
         // Sending a datagram succeeds on a private loopback too; what counts is that it arrives.
         Ok(process.wait().await.success() && (!is_datagram || self.udp.recv(&mut [0]).is_ok()))
     }

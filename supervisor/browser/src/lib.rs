@@ -57,6 +57,8 @@ pub enum Error {
     Page(String),
     #[error("the browser did not answer in time")]
     Silent,
+    #[error("the tab was closed meanwhile")]
+    Closed,
     #[error("the browser has ended")]
     Gone,
 }
@@ -152,6 +154,14 @@ impl Browser {
 
     pub fn has_ended(&self) -> bool {
         self.shared.state.borrow().has_ended
+    }
+
+    pub async fn ended(&self) {
+        let _ = self.shared.state.subscribe().wait_for(|state| state.has_ended).await;
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.shared.state.borrow().watchers > 0
     }
 
     /// Waits until no user has the browser, and says whether that came about in time.

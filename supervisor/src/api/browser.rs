@@ -86,7 +86,7 @@ impl Api {
         let id = self.0.sessions.find(session)?.id.clone();
         self.0.browsers.of(&id).ok_or_else(|| {
             Problem::failed(format!("session {id} has no browser now"))
-                .hint("one runs from its agent's first browser_open until the turn ends")
+                .hint("one starts when its agent opens a page")
         })
     }
 }

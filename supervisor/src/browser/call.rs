@@ -21,8 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(10 * 60);
 /// Each command has a deadline of its own. This is for a page that is slow at every one of them.
 const DEADLINE: Duration = Duration::from_secs(3 * 60);
 
-const NOT_RUNNING: &str = "No browser is running: one ends with each turn, and when its sandbox \
-    changes, or it crashes or hangs. browser_open starts a fresh one.";
+const NOT_RUNNING: &str = "No browser is running. One ends when it crashes, when the sandbox changes, \
+    and often between turns. browser_open with a `url` starts a fresh one.";
 const TAKEN_OVER: &str =
     "Nothing was done, because the user has taken the browser over and still has it.";
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{fs, io, mem};
 
 use stell_browser::{Browser, FileGate, Options};
+use stell_chromium::Missing;
 use stell_proto::Problem;
 use stell_sandbox::{Launch, Level, Pen, Policy, Process, Program};
 use tokio::io::AsyncReadExt;
@@ -49,11 +50,14 @@ pub(crate) struct Confined {
     _errors: AbortOnDropHandle<String>,
 }
 
-pub(super) fn find(setup: &Setup) -> Result<PathBuf, Problem> {
+pub(super) fn find(setup: &Setup) -> Result<PathBuf, Missing> {
     let setting = setup.settings.browser.executable(&setup.user_home);
     let path = setup.confined_variables().remove("PATH").unwrap_or_default();
     block_in_place(|| stell_chromium::find(setting.as_deref(), OsStr::new(&path)))
-        .map_err(|missing| Problem::failed(missing).hint(stell_chromium::INSTALL))
+}
+
+pub(super) fn lack(missing: Missing) -> Problem {
+    Problem::failed(missing).hint(stell_chromium::INSTALL)
 }
 
 impl Confined {
@@ -64,7 +68,7 @@ impl Confined {
         site: &Site,
         files: FileGate,
     ) -> Result<Self, Problem> {
-        let (program, temp) = (find(&site.setup)?, pen.temp_dir(policy));
+        let (program, temp) = (find(&site.setup).map_err(lack)?, pen.temp_dir(policy));
         let mut environment = pen::variables(pen, policy, site);
         environment.extend(stell_chromium::variables(&temp.join(PROFILE_FOLDER)));
         let (proxy, direct) = routes(&environment, pen.proxy_port().is_some());
@@ -89,7 +93,7 @@ impl Confined {
             environment,
             stdio,
         };
-        let process = pen.spawn(launch).await.map_err(Problem::failed)?;
+        let process = pen.lodge(launch).await.map_err(Problem::failed)?;
         let errors = AbortOnDropHandle::new(tokio::spawn(first_words(errors)));
 
         match Browser::connect(output, input, options, files).await {

@@ -21,7 +21,7 @@ const MAX_KEYS: usize = 100;
 pub(crate) const TOOLS: &[Tool] = &[
     tool::<Open>(
         "Open a page in your own headless browser, which reaches your dev server (see bg_start) on \
-        localhost, local files and allowed hosts. Returns its snapshot. The browser lasts for this turn.",
+        localhost, local files and allowed hosts. Returns its snapshot.",
     ),
     tool::<Snapshot>(
         "Read the page as an accessibility tree, with a reference such as e12 on each line. A \
@@ -237,7 +237,7 @@ impl Arguments for Select {
 
 #[derive(Deserialize, JsonSchema)]
 struct Wait {
-    /// A part of one line of the snapshot.
+    /// As on the page, or a part of one line of the snapshot.
     text: Option<String>,
     /// Wait for the text to go.
     gone: Option<bool>,

@@ -74,7 +74,7 @@ async fn take_over(
     }
     jobs.iter().for_each(|job| drop(tokio::spawn(job.clone().attend(yard.yard()))));
     log_lost(agent.supervisor(), &agent.session, &jobs)?;
-    yard.end_jobs_of_a_closed_turn().await;
+    yard.end_tenants_of_a_closed_turn().await;
     agent.relieve_sentry()?;
     yard.post_sentry()?;
     yard.release().await;

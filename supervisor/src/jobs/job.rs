@@ -54,22 +54,22 @@ pub(crate) struct Job {
     over: CancellationToken,
 }
 
-/// What a job was given at its start, which cannot be taken back while it runs.
+/// What a job or a browser was given at its start, which cannot be taken back while it runs.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Terms {
-    pub(super) policy: Policy,
+pub(crate) struct Terms {
+    pub(crate) policy: Policy,
     variables: Vec<String>,
     hosts: Vec<String>,
 }
 
 impl Terms {
-    pub(super) fn of(agent: &Agent, policy: &Policy) -> Self {
+    pub(crate) fn of(agent: &Agent, policy: &Policy) -> Self {
         let sandbox = &agent.run.setup.settings.sandbox;
         let (variables, hosts) = (sandbox.allow_env.clone(), sandbox.allow_hosts.clone());
         Self { policy: policy.clone(), variables, hosts }
     }
 
-    pub(super) fn is_within(&self, other: &Self) -> bool {
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
         self.policy.is_within(&other.policy)
             && self.variables.iter().all(|name| other.variables.contains(name))
             && self.hosts.iter().all(|host| other.hosts.contains(host))

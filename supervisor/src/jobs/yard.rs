@@ -1,4 +1,5 @@
-//! A pen with jobs in it. It stays open while a job runs or a shift has a lease on it.
+//! A pen with jobs or a browser in it. It stays open while a job runs, or a shift or a browser has
+//! a lease on it.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -94,7 +95,7 @@ impl Yard {
         is_open.then(|| Lease(self))
     }
 
-    pub(super) fn agent(&self) -> Arc<Agent> {
+    pub(crate) fn agent(&self) -> Arc<Agent> {
         lock(&self.agent).clone()
     }
 
@@ -131,15 +132,29 @@ impl Yard {
         join_all(jobs.iter().map(|job| job.end(why))).await;
     }
 
-    /// A top session's jobs outlive any turn that was not cancelled, and a subagent's none.
-    pub(super) async fn end_jobs_of_a_closed_turn(&self) {
+    /// Ends the jobs and the browser.
+    pub(crate) async fn end_all(&self, why: &'static str) {
+        tokio::join!(self.end_jobs(why, |_| true), self.end_browser());
+    }
+
+    pub(super) async fn end_browser(&self) {
+        let agent = self.agent();
+        agent.supervisor().browsers.end(&agent.session.id).await;
+    }
+
+    /// A top session's jobs outlive any turn that was not cancelled, and a subagent's none. Its
+    /// browser stays only for a user who may come back to the page.
+    pub(super) async fn end_tenants_of_a_closed_turn(&self) {
         let session = self.agent().session.clone();
         let why = match session.read(|state| state.turn.outcome.clone()) {
             Some(Err(problem)) if problem.code == Code::Cancelled => CANCELLED,
             Some(_) if session.parent.is_some() => "killed, because its subagent's task has ended",
+            Some(_) if session.read(|state| state.turn.started.unattended) => {
+                return self.end_browser().await;
+            }
             _ => return,
         };
-        self.end_jobs(why, |_| true).await;
+        self.end_all(why).await;
     }
 
     /// Guards the protected paths against the jobs, for a time without a worker.
@@ -163,6 +178,13 @@ impl Lease {
         if yard.tenants.borrow().have_left() {
             yard.gone.cancelled().await;
         }
+    }
+}
+
+impl Clone for Lease {
+    fn clone(&self) -> Self {
+        self.tenants.send_modify(|tenants| tenants.leases += 1);
+        Self(self.yard())
     }
 }
 

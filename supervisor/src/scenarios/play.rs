@@ -84,10 +84,7 @@ pub(crate) async fn play(
         ..Default::default()
     })])?;
     let played = player.play(&recording, &cancel).await;
-    if let Some(yard) = supervisor.jobs.lease(&player.session.id).await {
-        yard.end_jobs("killed, because the scenario is over", |_| true).await;
-        yard.release().await;
-    }
+    supervisor.jobs.end_all(&player.session.id, "killed, because the scenario is over").await;
     played?;
 
     let all = player.compare(&recording).await?;

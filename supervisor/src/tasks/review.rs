@@ -72,9 +72,6 @@ fn checks_for(agent: &Agent, has_work: bool) -> Vec<String> {
 pub(crate) async fn review(shift: &Shift, answer: &str) -> Result<(), Problem> {
     let (agent, is_checked) = (&*shift.agent, !checks(&shift.agent).is_empty());
     jobs::before_review(agent).await;
-    if agent.parent.is_some() {
-        agent.supervisor().browsers.end(&agent.session.id).await;
-    }
     if agent.parent.is_none() && !is_checked {
         return Ok(());
     } else if agent.role.scratch && agent.site.kind == Kind::Worktree && is_checked {

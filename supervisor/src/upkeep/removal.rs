@@ -29,6 +29,7 @@ pub(crate) async fn delete(
         .hint(format!("`stell attach {}` finishes it", top.id)));
     }
     let family = supervisor.sessions.descendants(&top);
+    supervisor.browsers.end(&top.id).await;
     if let Some(it) = family.iter().find(|it| supervisor.jobs.has(&it.id)) {
         return Err(Problem::failed(format!("session {} has a job that is running", it.id))
             .hint("`stell jobs` lists jobs, and ends them"));

@@ -23,7 +23,7 @@ fn a_job_is_confined_as_a_command_is(world: World) {
 }
 
 fn a_protected_file_that_a_job_writes_between_turns_is_put_back(world: World) {
-    world.write("plant.sh", format!("{}; touch .envrc ordinary", after("go")));
+    world.write("plant.sh", format!("{}; touch ordinary .envrc", after("go")));
     world.model.script("work", [start("sh plant.sh"), say("Started."), say("Still there.")]);
     world.exec("work").success();
     let session = world.session("work");
