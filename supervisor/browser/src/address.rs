@@ -31,8 +31,8 @@ impl Address {
             _ if given.len() > MAX_BYTES => None,
             _ if given.starts_with('/') => Url::from_file_path(given).ok(),
             _ if is_whole => Url::parse(given).ok(),
-            _ if given.starts_with(['.', '~']) => None,
             _ if is_local => Url::parse(&format!("http://{given}")).ok(),
+            _ if is_relative_path(given) => None,
             _ => Url::parse(&format!("https://{given}")).ok(),
         };
         let is_allowed = |it: &Self| match it.0.scheme() {
@@ -59,6 +59,14 @@ impl Address {
     pub fn endpoint(&self) -> Option<Endpoint> {
         Endpoint::of(&self.0)
     }
+}
+
+/// Such as `index.html` or `dist/index.html`, which would pass for hosts.
+fn is_relative_path(given: &str) -> bool {
+    let first = given.split('/').next().unwrap_or_default();
+    first.starts_with(['.', '~'])
+        || !first.contains(['.', ':'])
+        || [".html", ".htm", ".svg"].iter().any(|ending| first.ends_with(ending))
 }
 
 impl Endpoint {
@@ -93,6 +101,8 @@ mod tests {
             "javascript:alert(1)",
             "file://host/a",
             "./index.html",
+            "index.html",
+            "dist/index.html",
             "",
         ] {
             assert!(Address::parse(given).is_err(), "{given}");

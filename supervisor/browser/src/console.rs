@@ -33,14 +33,14 @@ struct Entry {
 impl Console {
     /// From `Runtime.consoleAPICalled`.
     pub(crate) fn called(&mut self, call: &Value) {
-        let words: Vec<_> = call["args"].as_array().into_iter().flatten().map(show).collect();
+        let words = fill_in(call["args"].as_array().into_iter().flatten().map(show));
         let level = match text(&call["type"]) {
             "assert" => "error",
             "startGroup" | "startGroupCollapsed" => "log",
             "endGroup" | "clear" => return,
             level => level,
         };
-        self.add(level, words.join(" ") + &place(&call["stackTrace"]["callFrames"][0]));
+        self.add(level, words + &place(&call["stackTrace"]["callFrames"][0]));
     }
 
     /// From `Runtime.exceptionThrown`.
@@ -110,6 +110,23 @@ impl Console {
     }
 }
 
+/// A call's arguments in one line. The first may be a format, as in React's warnings.
+fn fill_in(mut arguments: impl Iterator<Item = String>) -> String {
+    let format = arguments.next().unwrap_or_default();
+    let mut pieces = format.split('%');
+    let mut line = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_gap = piece.starts_with(['s', 'd', 'i', 'f', 'o', 'O', 'c']);
+        match is_gap.then(|| arguments.next()).flatten() {
+            // A style.
+            Some(_) if piece.starts_with('c') => line += &piece[1..],
+            Some(argument) => line.extend([&argument, &piece[1..]]),
+            None => line.extend(["%", piece]),
+        }
+    }
+    arguments.fold(line, |line, argument| line + " " + &argument)
+}
+
 /// An `ExceptionDetails`. An error's description has its stack.
 pub(crate) fn exception(details: &Value) -> String {
     let thrown = Some(&details["exception"]).filter(|it| it.is_object()).map(show);
@@ -156,13 +173,19 @@ mod tests {
         let mut console = Console::default();
         let call = json!({
             "type": "error",
-            "args": [{"value": "bad"}, {"preview": {"properties": [{"name": "a", "value": "1"}]}}],
+            "args": [
+                {"value": "%c5% %s"}, {"value": "color: red"}, {"value": "bad"},
+                {"preview": {"properties": [{"name": "a", "value": "1"}]}},
+            ],
             "stackTrace": {"callFrames": [{"url": "http://localhost/a.js", "lineNumber": 4}]},
         });
         console.called(&call);
         console.called(&call);
 
-        assert_eq!(console.take(1_000), "error: bad {a: 1} (http://localhost/a.js:5) [2 times]\n");
+        assert_eq!(
+            console.take(1_000),
+            "error: 5% bad {a: 1} (http://localhost/a.js:5) [2 times]\n"
+        );
         assert_eq!(console.take(1_000), "");
     }
 

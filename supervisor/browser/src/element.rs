@@ -13,9 +13,7 @@ use stell_proto::v1::{BrowserMouse, BrowserMouseAction};
 use tokio::time::sleep;
 
 use crate::input::{Chord, mouse};
-use crate::state::State;
-use crate::wire::DEADLINE;
-use crate::{Browser, Error, shorten, text};
+use crate::{Browser, Error, Shared, shorten, text};
 
 /// An element may be on its way in, or behind something that is on its way out.
 const ATTEMPTS: u32 = 10;
@@ -50,6 +48,15 @@ impl Element<'_> {
     }
 }
 
+/// Withdraws a click's consent to dialogs, also if its call is dropped with its worker.
+struct Consent<'a>(&'a Shared);
+
+impl Drop for Consent<'_> {
+    fn drop(&mut self) {
+        self.0.change(|state| state.consent = None);
+    }
+}
+
 impl Browser {
     /// With `consent` a dialog that this opens is accepted, and a prompt is given that text.
     pub async fn click(
@@ -59,12 +66,7 @@ impl Browser {
         consent: Option<String>,
     ) -> Result<(), Error> {
         self.shared.change(|state| state.consent = consent);
-        let clicked = self.use_mouse(reference, gesture).await;
-        self.shared.change(|state| state.consent = None);
-        clicked
-    }
-
-    async fn use_mouse(&self, reference: &str, gesture: Gesture) -> Result<(), Error> {
+        let _consent = Consent(&self.shared);
         let element = self.find(reference).await?;
         let (x, y) = self.reach(&element).await?;
         let (clicks, button, held) = match gesture {
@@ -139,14 +141,11 @@ impl Browser {
         Ok(())
     }
 
-    /// A tab that closes itself at an input may never answer.
+    /// A tab may close itself at an input.
     async fn input(&self, tab: &SessionId, event: impl Command) -> Result<(), Error> {
-        let is_closed = |state: &State| state.tabs.iter().all(|it| it.session != *tab);
-        tokio::select! {
-            biased;
-            true = self.shared.wait_for(DEADLINE, is_closed) => Ok(()),
-            sent = self.shared.wire.call_as::<Value>(Some(tab), event) => sent.map(drop),
-        }
+        let sent = self.shared.wire.call_as::<Value>(Some(tab), event).await;
+        let is_open = self.shared.state.borrow().tabs.iter().any(|it| it.session == *tab);
+        if is_open { sent.map(drop) } else { Ok(()) }
     }
 
     async fn find<'a>(&self, reference: &'a str) -> Result<Element<'a>, Error> {

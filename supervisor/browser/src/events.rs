@@ -100,8 +100,6 @@ impl Shared {
             "Page.frameNavigated" if is_main => {
                 tab.load = Load::Arriving;
                 tab.forget_document();
-                // A tab that navigates as it starts can lose the first of these.
-                self.wire.post(Some(session), log::EnableParams::default());
             }
             "Page.navigatedWithinDocument" if is_main && tab.load == Load::Requested => {
                 tab.load = Load::Arriving;
@@ -161,6 +159,7 @@ impl Shared {
     pub(crate) fn close(&self, state: &mut State, session: &SessionId, fate: &str) {
         let Some(place) = state.tabs.iter().position(|tab| tab.session == *session) else { return };
         let tab = state.tabs.remove(place);
+        self.wire.abandon(session);
         self.wire.post(None, CloseTargetParams::new(tab.target));
         state.tell(format!("Tab {} {fate}.", tab.number));
         self.aim_camera(state);

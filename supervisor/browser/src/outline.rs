@@ -19,15 +19,18 @@ const WRAPPERS: &[&str] = &[
     "LabelText",
     "MenuListPopup",
     "rowgroup",
-    "strong",
-    "emphasis",
-    "code",
     "LayoutTable",
     "LayoutTableRow",
     "LayoutTableCell",
 ];
-/// Nor does anything in these.
-const NOISE: &[&str] = &["InlineTextBox", "LineBreak", "ListMarker"];
+/// Wrappers that do not even break a sentence.
+const INLINE: &[&str] = &["strong", "emphasis", "code"];
+/// They say nothing, and nor does anything in them.
+const NOISE: &[&str] = &["InlineTextBox", "ListMarker"];
+/// Their parts are the browser's own.
+const PICKERS: &[&str] = &["Date", "DateTime", "InputTime", "ColorWell"];
+/// One that holds a single thing gives way to it.
+const SLOTS: &[&str] = &["cell", "gridcell", "listitem"];
 const STATES: &[&str] =
     &["checked", "pressed", "selected", "expanded", "disabled", "required", "invalid", "modal"];
 
@@ -70,6 +73,20 @@ pub(crate) struct Line {
     /// Its content is a tree of its own.
     pub(crate) is_frame: bool,
     words: String,
+    /// Its name or its text, whole.
+    name: String,
+    kind: Kind,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Kind {
+    /// With the id of the node that it is in, and the name of the line above it.
+    Text {
+        block: String,
+        said: String,
+    },
+    Slot,
+    Other,
 }
 
 impl Line {
@@ -83,25 +100,81 @@ impl Tree {
     /// Each node is visited once at most, so a tree that is none does no harm.
     pub(crate) fn lines(&self, depth: usize) -> Vec<Line> {
         let mut unseen: HashMap<_, _> = self.nodes.iter().map(|it| (&*it.node_id, it)).collect();
-        // With each, the name of the line above it, which its text need not repeat.
-        let mut stack = Vec::from_iter(self.nodes.first().map(|root| (&*root.node_id, depth, "")));
-        let mut lines = Vec::new();
-        while let Some((id, mut depth, mut said)) = stack.pop() {
+        // With each, the block that it is in, and the name of the line above it.
+        let root = self.nodes.first().map(|root| (&*root.node_id, depth, "", ""));
+        let (mut stack, mut lines) = (Vec::from_iter(root), Vec::<Line>::new());
+        while let Some((id, mut depth, mut block, mut said)) = stack.pop() {
             let Some(node) = unseen.remove(id).filter(|it| !NOISE.contains(&it.role())) else {
                 continue;
             };
-            if let Some(words) = node.words(said) {
-                let is_frame = node.role().starts_with("Iframe");
-                lines.push(Line { depth, element: node.element, is_frame, words });
-                (depth, said) = (depth + 1, text(&node.name.value));
+            let (role, name) = (node.role(), text(&node.name.value));
+            let line = |words, kind| {
+                let (element, is_frame) = (node.element, role.starts_with("Iframe"));
+                Line { depth, element, is_frame, words, name: name.to_owned(), kind }
+            };
+            if matches!(role, "StaticText" | "LineBreak") && !node.ignored {
+                let kind = Kind::Text { block: block.to_owned(), said: said.to_owned() };
+                match lines.last_mut() {
+                    Some(last)
+                        if last.kind == kind && last.name.len() + name.len() <= NAME_BYTES =>
+                    {
+                        last.name.push_str(name)
+                    }
+                    _ if name.trim().is_empty() => {}
+                    _ => lines.push(line(String::new(), kind)),
+                }
+            } else if !INLINE.contains(&role) {
+                block = id;
+                if let Some(words) = node.words() {
+                    lines.push(line(
+                        words,
+                        if SLOTS.contains(&role) { Kind::Slot } else { Kind::Other },
+                    ));
+                    (depth, said) = (depth + 1, name);
+                }
             }
             // A field's value is on its line.
-            if node.property("editable") != "plaintext" {
-                stack.extend(node.child_ids.iter().rev().map(|child| (&**child, depth, said)));
+            if node.property("editable") != "plaintext" && !PICKERS.contains(&role) {
+                stack.extend(node.child_ids.iter().rev().map(|it| (&**it, depth, block, said)));
             }
         }
-        lines
+        without_repeats(lines)
     }
+}
+
+/// Goes from the last line up, since what follows a line decides whether it is needed.
+fn without_repeats(lines: Vec<Line>) -> Vec<Line> {
+    let mut below: Vec<Line> = Vec::new();
+    for mut line in lines.into_iter().rev() {
+        let name = line.name.trim();
+        let has_one_line =
+            below.iter().rev().take(2).take_while(|it| it.depth > line.depth).count() == 1;
+        match (&line.kind, below.last_mut()) {
+            (Kind::Text { said, .. }, _) if said.contains(name) => continue,
+            // A field's label.
+            (Kind::Text { .. }, Some(next))
+                if next.kind == Kind::Other && next.name.trim() == name =>
+            {
+                continue;
+            }
+            (Kind::Text { .. }, _) => line.words = quote(name),
+            (Kind::Slot, Some(only)) if has_one_line && ["", only.name.trim()].contains(&name) => {
+                only.depth = line.depth;
+                continue;
+            }
+            _ => {}
+        }
+        below.push(line);
+    }
+    below.reverse();
+    below
+}
+
+/// Whether the words are in one line, or run through several, as a sentence with a link does.
+pub(crate) fn has_text(lines: &[Line], words: &str) -> bool {
+    let squeezed = |text: &str| String::from_iter(text.split_whitespace());
+    let all = String::from_iter(lines.iter().map(|line| squeezed(&line.name)));
+    all.contains(&squeezed(words)) || lines.iter().any(|line| line.words.contains(words))
 }
 
 impl Node {
@@ -114,13 +187,11 @@ impl Node {
         property.map_or(&Value::Null, |it| &it.value.value)
     }
 
-    fn words(&self, said: &str) -> Option<String> {
+    fn words(&self) -> Option<String> {
         let (role, name) = (self.role(), text(&self.name.value).trim());
         let is_usable = role == "generic" && self.property("focusable") == true;
         if self.ignored || (WRAPPERS.contains(&role) && !is_usable) {
             return None;
-        } else if role == "StaticText" {
-            return (!said.contains(name)).then(|| quote(name));
         }
         let mut words = vec![shorten(role, 40).to_lowercase()];
         words.extend((!name.is_empty()).then(|| quote(name)));
@@ -156,7 +227,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn wrappers_and_repeated_text_are_left_out_and_a_cycle_ends() {
+    fn wrappers_and_repeats_are_left_out_a_sentence_is_one_line_and_a_cycle_ends() {
         let node = |id: u8, role: &str, name: &str, children: &[&str]| {
             json!({
                 "nodeId": id.to_string(), "backendDOMNodeId": id, "childIds": children,
@@ -166,16 +237,22 @@ mod tests {
         let mut agree = node(6, "checkbox", "Agree", &["1"]);
         agree["properties"] = json!([{"name": "checked", "value": {"value": "true"}}]);
         let tree = json!({"nodes": [
-            node(1, "RootWebArea", "Shop", &["2"]),
-            node(2, "form", "", &["3", "5", "6"]),
-            node(3, "button", "Buy", &["4"]),
-            node(4, "StaticText", "Buy", &[]),
-            node(5, "StaticText", "two\nlines", &[]),
-            agree,
-        ]});
+                    node(1, "RootWebArea", "Shop", &["2"]),
+                    node(2, "form", "", &["7", "5", "8", "10", "6"]),
+        node(7, "listitem", "", &["3"]),
+        node(8, "strong", "", &["9"]),
+        node(9, "StaticText", "lines", &[]),
+        node(10, "LabelText", "", &["11"]),
+        node(11, "StaticText", "Agree ", &[]),
+                    node(3, "button", "Buy", &["4"]),
+                    node(4, "StaticText", "Buy", &[]),
+                    node(5, "StaticText", "two\n", &[]),
+                    agree,
+                ]});
 
         let lines = serde_json::from_value::<Tree>(tree).unwrap().lines(0);
 
+        assert!(has_text(&lines, "Buy two lines") && !has_text(&lines, "Buy lines"));
         let lines =
             Vec::from_iter(lines.iter().map(|it| it.render(it.element.map(|id| id as u32))));
         assert_eq!(

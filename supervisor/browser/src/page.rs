@@ -102,6 +102,10 @@ impl Browser {
 
     pub(crate) async fn settle(&self) {
         sleep(REACTION).await;
+        // On a busy machine the page may not have run meanwhile. It answers after all that it has to tell.
+        if let Ok(Some(tab)) = self.readable_tab() {
+            let _ = timeout(SIGN_OF_LIFE, self.shared.ping(&tab)).await;
+        }
         let is_at_rest = |state: &State| {
             state.downloads.is_empty() && state.tabs.last().is_none_or(|tab| tab.load == Load::Done)
         };
@@ -111,7 +115,6 @@ impl Browser {
     /// After [`Error::Silent`]: stops the page's loading, and gives up a tab or a browser that is stuck.
     pub async fn recover(&self) {
         let shared = &self.shared;
-        shared.change(|state| state.consent = None);
         let version = shared.wire.call_as::<Value>(None, GetVersionParams::default());
         if timeout(SIGN_OF_LIFE, version).await.is_err() {
             return shared.end();

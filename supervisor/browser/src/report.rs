@@ -11,7 +11,7 @@ use chromiumoxide_cdp::cdp::browser_protocol::target::SessionId;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use crate::outline::{Line, Tree};
+use crate::outline::{Line, Tree, has_text};
 use crate::state::{Load, State};
 use crate::{Browser, Endpoint, Error, shorten};
 
@@ -59,20 +59,18 @@ impl Browser {
         self.shared.change(|state| mem::take(&mut state.console.unreached)).into_iter().collect()
     }
 
-    /// Waits until the outline has this text, or has it no more. Says whether that came about.
+    /// Waits until the page has this text, or has it no more. Says whether that came about.
     pub async fn wait_for_text(
         &self,
         words: &str,
         is_wanted: bool,
         patience: Duration,
     ) -> Result<bool, Error> {
-        let (quoted, deadline) = (Value::from(words).to_string(), Instant::now() + patience);
-        let escaped = &quoted[1..quoted.len() - 1];
+        let deadline = Instant::now() + patience;
         loop {
             if let Some(session) = self.readable_tab()? {
-                let has_it = |line: &Line| line.render(None).contains(escaped);
                 match self.outline(&session).await {
-                    Ok(lines) if lines.iter().any(has_it) == is_wanted => return Ok(true),
+                    Ok(lines) if has_text(&lines, words) == is_wanted => return Ok(true),
                     // As when one page gives way to the next.
                     Ok(_) | Err(Error::Page(_)) => {}
                     Err(error) => return Err(error),
@@ -86,7 +84,7 @@ impl Browser {
     }
 
     /// The tab in front, unless it waits for a server.
-    fn readable_tab(&self) -> Result<Option<SessionId>, Error> {
+    pub(crate) fn readable_tab(&self) -> Result<Option<SessionId>, Error> {
         let state = self.shared.state.borrow();
         state.front().map(|tab| (tab.load != Load::Requested).then(|| tab.session.clone()))
     }
@@ -195,18 +193,26 @@ fn changes(before: &[String], now: &[String]) -> String {
         let those: HashSet<_> = those.iter().collect();
         Vec::from_iter(these.iter().filter(|line| !those.contains(line)).cloned())
     };
-    let (new, gone) = (missing_in(now, before), missing_in(before, now));
+    let (new, mut gone) = (missing_in(now, before), missing_in(before, now));
     if new.is_empty() && gone.is_empty() {
         return "The snapshot has not changed.".to_owned();
     }
     let marked = |mark: char, lines: Vec<String>| {
         lines.into_iter().map(move |line| format!("{mark} {}", line.trim_start()))
     };
+    // A new line stands for the old one of its element, and for one that was only drawn again.
+    let (words, references): (HashSet<_>, HashSet<_>) = new.iter().map(|it| halves(it)).unzip();
+    gone.retain(|line| !words.contains(halves(line).0) && !references.contains(halves(line).1));
     let lines: Vec<_> = marked('-', gone).chain(marked('+', new)).collect();
     match lines.len() <= now.len() && fitting(lines.iter()) == lines.len() {
         true => format!("Changes in the snapshot:\n{}", lines.join("\n")),
         false => excerpt(now, 0),
     }
+}
+
+/// A line's words, and its reference.
+fn halves(line: &str) -> (&str, &str) {
+    line.rsplit_once(" [e").unwrap_or((line, line))
 }
 
 #[cfg(test)]
@@ -224,6 +230,10 @@ mod tests {
             "Changes in the snapshot:\n- b\n+ d"
         );
         assert_eq!(changes(&lines("a,b"), &lines("c,d")), "c\nd");
+        assert_eq!(
+            changes(&lines("a,b [e1],c [e2]"), &lines("a,d [e1],c [e3]")),
+            "Changes in the snapshot:\n+ d [e1]\n+ c [e3]"
+        );
     }
 
     #[test]

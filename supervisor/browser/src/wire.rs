@@ -20,8 +20,6 @@ use crate::{Error, lock, shorten, text};
 pub(crate) const DEADLINE: Duration = Duration::from_secs(30);
 const MAX_MESSAGE_BYTES: u64 = 32 << 20;
 const MAX_UNSENT: usize = 2_048;
-/// The id of a command whose answer nobody wants.
-const UNHEEDED: u64 = 0;
 
 type Answer = Result<Box<RawValue>, Error>;
 
@@ -30,7 +28,13 @@ pub(crate) struct Wire {
     outbox: mpsc::Sender<Vec<u8>>,
     last_id: AtomicU64,
     /// `None` once the browser has ended.
-    waiting: Mutex<Option<HashMap<u64, oneshot::Sender<Answer>>>>,
+    waiting: Mutex<Option<HashMap<u64, Caller>>>,
+}
+
+#[derive(Debug)]
+struct Caller {
+    tab: Option<SessionId>,
+    answer: oneshot::Sender<Answer>,
 }
 
 #[derive(Debug)]
@@ -60,7 +64,7 @@ impl Wire {
     pub(crate) fn new() -> (Self, mpsc::Receiver<Vec<u8>>) {
         let (outbox, unsent) = mpsc::channel(MAX_UNSENT);
         let waiting = Mutex::new(Some(HashMap::new()));
-        (Self { outbox, last_id: AtomicU64::new(UNHEEDED), waiting }, unsent)
+        (Self { outbox, last_id: AtomicU64::new(0), waiting }, unsent)
     }
 
     /// Gives a command to a tab, or else to the browser.
@@ -78,7 +82,7 @@ impl Wire {
         tab: Option<&SessionId>,
         command: impl Command,
     ) -> Result<T, Error> {
-        let answer = self.exchange(message(tab, command)).await?;
+        let answer = self.exchange(tab, message(tab, command)).await?;
         serde_json::from_str(answer.get()).map_err(|error| {
             Error::Page(format!(
                 "the browser's answer is wrong: {}",
@@ -89,16 +93,21 @@ impl Wire {
 
     /// Gives a command, and does not wait. It fails only if the browser has stopped reading.
     pub(crate) fn post(&self, tab: Option<&SessionId>, command: impl Command) -> bool {
-        self.send(UNHEEDED, message(tab, command)).is_ok()
+        self.send(self.fresh_id(), message(tab, command)).is_ok()
     }
 
-    async fn exchange(&self, message: Value) -> Answer {
-        let (id, (answer, answered)) = (self.last_id.fetch_add(1, Relaxed) + 1, oneshot::channel());
+    /// Even for a command whose answer nobody wants: the browser refuses an id that is still in use.
+    fn fresh_id(&self) -> u64 {
+        self.last_id.fetch_add(1, Relaxed) + 1
+    }
+
+    async fn exchange(&self, tab: Option<&SessionId>, message: Value) -> Answer {
+        let (id, (answer, answered)) = (self.fresh_id(), oneshot::channel());
         {
             let mut waiting = lock(&self.waiting);
             let waiting = waiting.as_mut().ok_or(Error::Gone)?;
-            waiting.retain(|_, caller| !caller.is_closed());
-            waiting.insert(id, answer);
+            waiting.retain(|_, caller| !caller.answer.is_closed());
+            waiting.insert(id, Caller { tab: tab.cloned(), answer });
         }
         self.send(id, message)?;
         timeout(DEADLINE, answered).await.map_err(|_| Error::Silent)?.map_err(|_| Error::Gone)?
@@ -110,6 +119,15 @@ impl Wire {
             mpsc::error::TrySendError::Full(_) => Error::Silent,
             mpsc::error::TrySendError::Closed(_) => Error::Gone,
         })
+    }
+
+    /// Fails the calls to a tab that has gone, which the browser would leave unanswered.
+    pub(crate) fn abandon(&self, tab: &SessionId) {
+        let mut waiting = lock(&self.waiting);
+        let Some(waiting) = waiting.as_mut() else { return };
+        for (_, caller) in waiting.extract_if(|_, caller| caller.tab.as_ref() == Some(tab)) {
+            let _ = caller.answer.send(Err(Error::Closed));
+        }
     }
 
     pub(crate) fn hang_up(&self) {
@@ -152,7 +170,7 @@ impl Wire {
 
     fn answer(&self, id: u64, answer: Answer) {
         if let Some(caller) = lock(&self.waiting).as_mut().and_then(|waiting| waiting.remove(&id)) {
-            let _ = caller.send(answer);
+            let _ = caller.answer.send(answer);
         }
     }
 }
@@ -217,6 +235,16 @@ mod tests {
             serde_json::from_slice::<String>(&json).unwrap(),
             "😀 \u{fffd} \\ud83d \u{fffd}"
         );
+    }
+
+    #[test]
+    fn no_two_commands_have_one_id() {
+        let (wire, mut unsent) = Wire::new();
+        let [first, second] = [(); 2].map(|()| {
+            wire.post(None, StopLoadingParams::default());
+            unsent.try_recv().unwrap()
+        });
+        assert_ne!(first, second);
     }
 
     #[tokio::test]
