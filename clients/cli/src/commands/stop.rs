@@ -5,7 +5,7 @@ use std::fs;
 use clap::Args;
 use stell_connection::{Connection, When};
 use stell_proto::Home;
-use stell_proto::v1::{GoalState, ListGoalsRequest, ListSchedulesRequest};
+use stell_proto::v1::{GoalState, ListGoalsRequest, ListSchedulesRequest, ListSessionsRequest};
 
 use super::Client;
 use crate::failure::Outcome;
@@ -57,7 +57,11 @@ async fn unfinished(connection: &Connection) -> Vec<String> {
     let goals = connection.goals().list_goals(ListGoalsRequest::default()).await;
     let mut goals = goals.map(|it| it.into_inner().goals).unwrap_or_default();
     goals.retain(|it| !matches!(it.state(), GoalState::Paused | GoalState::Done));
-    let turns = connection.status().turns as usize;
+    // The status also counts a turn that has ended, while its processes are being cleared away.
+    let sessions = connection.sessions().list_sessions(ListSessionsRequest::default()).await;
+    let have_all_ended =
+        sessions.is_ok_and(|it| !it.get_ref().sessions.iter().any(|session| session.is_active()));
+    let turns = if have_all_ended { 0 } else { connection.status().turns as usize };
     let counts = [(turns, "turn"), (schedules.len(), "schedule"), (goals.len(), "goal")];
     counts.into_iter().filter(|(count, _)| *count > 0).map(|(n, noun)| counted(n, noun)).collect()
 }
