@@ -103,6 +103,7 @@ fn an_agent_tries_its_form(world: World) {
     assert_contains(told(5), "+ \"Thanks, Adé: Paid\"");
     assert_contains(told(6), "error: the ledger is missing");
     assert_contains(told(6), "cdn.test:443 is blocked");
+    assert_lacks(told(6), "allow_hosts");
     let last = world.model.requests("try it").pop().unwrap();
     assert_contains(last.body.to_string(), "data:image/png;base64,");
     assert_contains(told(8), format!("sandbox.allow_ports = [{}]", barred.address.port()));
@@ -119,7 +120,9 @@ fn a_page_reads_no_file_that_its_agent_may_not_and_a_tasks_screenshots_are_kept(
     world.set("permissions.deny", ["read_file(private/**)"]);
     world.write("private/a.txt", "the combination");
     world.write("open.txt", "the menu");
-    world.write("page.html", "<iframe src=open.txt></iframe><iframe src=link.txt></iframe>");
+    let padded = format!(".{}private/a.txt", "/".repeat(17_000));
+    let frames = ["open.txt", "link.txt", &padded].map(|it| format!("<iframe src={it}></iframe>"));
+    world.write("page.html", frames.concat());
     world.sh("ln -s private/a.txt link.txt");
     let file = |name| open(world.path(name).to_str().unwrap());
     world.model.script("delegate", [task("look")]);
@@ -212,6 +215,7 @@ fn a_browser_outlasts_its_worker_and_a_crashed_tab_but_not_its_sandbox_or_its_se
             say("It has crashed."),
             call("browser_snapshot", json!({})),
             file("a.html"),
+            open("data:text/html,<script>document.title = 'Ran'</script>"),
         ],
     );
 
@@ -240,9 +244,39 @@ fn a_browser_outlasts_its_worker_and_a_crashed_tab_but_not_its_sandbox_or_its_se
     assert_lacks(told(3), "did not answer");
     assert_contains(told(5), "No browser is running");
     assert_contains(told(6), "Tab 1: \"First\"");
+    assert_contains(told(7), "plan mode allows only");
     assert_ne!(browsers(&world), 0);
     world.stell(["delete", &session.id]).run().success();
     assert_eq!(browsers(&world), 0);
+}
+
+#[test]
+fn a_cancelled_turn_ends_the_browser() {
+    require("chromium-headless-shell");
+    let (world, opened) = (World::new(), Gate::new());
+    world.model.script("look", [open("about:blank"), say("Never.").held(&opened)]);
+    let session = world.detach("look");
+    opened.wait_for(1);
+    assert_ne!(browsers(&world), 0);
+
+    world.stell(["cancel", &session.id]).run().success();
+
+    wait_until("the browser to end", || browsers(&world) == 0);
+}
+
+#[test]
+fn a_page_cannot_ask_without_end() {
+    require("chromium-headless-shell");
+    let world = World::new();
+    world.write("a.html", "<title>Greedy</title>");
+    let hosts = "Array.from({ length: 110 }, (_, n) => fetch(`http://h${n}.test/`))";
+    let ask = evaluate(format!("(await Promise.allSettled({hosts})).length"));
+    world.model.script("look", [open(world.path("a.html").to_str().unwrap()), ask]);
+
+    world.exec("look").success();
+
+    assert_contains(world.model.told("look", 1), "The value: 110");
+    assert_eq!(world.session("look").all("permission.requested").len(), 100);
 }
 
 #[test]

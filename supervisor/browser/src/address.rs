@@ -52,6 +52,11 @@ impl Address {
         self.0.as_str()
     }
 
+    /// Whether it holds its page, scripts and all.
+    pub fn is_data(&self) -> bool {
+        self.0.scheme() == "data"
+    }
+
     pub fn file(&self) -> Option<PathBuf> {
         (self.0.scheme() == "file").then(|| self.0.to_file_path().ok()).flatten()
     }

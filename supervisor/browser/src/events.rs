@@ -1,5 +1,7 @@
 //! What the browser tells unasked. Each event is dealt with at once, and none waits for an answer.
 
+use std::path::PathBuf;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chromiumoxide_cdp::cdp::browser_protocol::emulation::{
     SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams,
@@ -30,9 +32,12 @@ const MAX_TABS: usize = 8;
 const MAX_DOWNLOADS: usize = 32;
 /// Under gRPC's default message size.
 const MAX_PICTURE_BYTES: usize = 3 << 20;
+/// A tab's ids are kept, and sent back with every command.
+const MAX_ID_BYTES: usize = 100;
+const MAX_PATH_BYTES: usize = 4 << 10;
 
 /// A request for a file, which waits.
-pub(crate) type Paused = (RequestId, Option<Address>);
+pub(crate) type Paused = (RequestId, Option<PathBuf>);
 
 impl Event<'_> {
     fn read<T: DeserializeOwned>(&self) -> Option<T> {
@@ -65,9 +70,12 @@ impl Shared {
             }
             "Fetch.requestPaused" => {
                 let paused: Value = event.read()?;
-                let id = RequestId::new(shorten(text(&paused["requestId"]), 100));
-                let address = Address::parse(&shorten(text(&paused["request"]["url"]), 16 << 10));
-                if pause.try_send((id.clone(), address.ok())).is_err() {
+                let id = RequestId::new(shorten(text(&paused["requestId"]), MAX_ID_BYTES));
+                // Never shortened, or one file would be judged and another loaded.
+                let address = Address::parse(text(&paused["request"]["url"])).ok();
+                let path = address.and_then(|address| address.file());
+                let path = path.filter(|path| path.as_os_str().len() <= MAX_PATH_BYTES);
+                if pause.try_send((id.clone(), path)).is_err() {
                     self.wire.post(None, FailRequestParams::new(id, ErrorReason::Failed));
                 }
             }
@@ -106,7 +114,7 @@ impl Shared {
             }
             "Page.frameStoppedLoading" if is_main => tab.load = Load::Done,
             "Page.javascriptDialogOpening" => self.meet_dialog(state, session, &params),
-            "Page.javascriptDialogClosed" => state.hold.as_mut()?.dialog = None,
+            "Page.javascriptDialogClosed" => state.forget_dialog(session),
             "Page.screencastFrame" => {
                 let seen = ScreencastFrameAckParams::new(params["sessionId"].as_i64()?);
                 self.wire.post(Some(session), seen);
@@ -127,6 +135,10 @@ impl Shared {
     /// A new tab waits until it has been told all this, so that nothing in it goes unheard.
     fn welcome(&self, state: &mut State, attached: EventAttachedToTarget) {
         let EventAttachedToTarget { session_id: session, target_info: info, .. } = attached;
+        let ids: [&str; 2] = [session.as_ref(), info.target_id.as_ref()];
+        if ids.iter().any(|id| id.len() > MAX_ID_BYTES) {
+            return;
+        }
         let tab = Some(&session);
         self.wire.post(tab, page::EnableParams::default());
         self.wire.post(tab, runtime::EnableParams::default());
@@ -159,6 +171,7 @@ impl Shared {
     pub(crate) fn close(&self, state: &mut State, session: &SessionId, fate: &str) {
         let Some(place) = state.tabs.iter().position(|tab| tab.session == *session) else { return };
         let tab = state.tabs.remove(place);
+        state.forget_dialog(session);
         self.wire.abandon(session);
         self.wire.post(None, CloseTargetParams::new(tab.target));
         state.tell(format!("Tab {} {fate}.", tab.number));
@@ -182,8 +195,8 @@ impl Shared {
     }
 
     pub(crate) async fn judge_files(&self, mut paused: mpsc::Receiver<Paused>, gate: &FileGate) {
-        while let Some((id, address)) = paused.recv().await {
-            let verdict = match address.and_then(|address| address.file()) {
+        while let Some((id, path)) = paused.recv().await {
+            let verdict = match path {
                 Some(path) => gate(path).await,
                 None => Err("its URL names no file of this machine".to_owned()),
             };

@@ -80,10 +80,9 @@ pub(crate) struct Line {
 
 #[derive(Debug, PartialEq, Eq)]
 enum Kind {
-    /// With the id of the node that it is in, and the name of the line above it.
+    /// With a number for the node that it is in.
     Text {
-        block: String,
-        said: String,
+        block: usize,
     },
     Slot,
     Other,
@@ -101,8 +100,8 @@ impl Tree {
     pub(crate) fn lines(&self, depth: usize) -> Vec<Line> {
         let mut unseen: HashMap<_, _> = self.nodes.iter().map(|it| (&*it.node_id, it)).collect();
         // With each, the block that it is in, and the name of the line above it.
-        let root = self.nodes.first().map(|root| (&*root.node_id, depth, "", ""));
-        let (mut stack, mut lines) = (Vec::from_iter(root), Vec::<Line>::new());
+        let root = self.nodes.first().map(|root| (&*root.node_id, depth, 0, ""));
+        let (mut stack, mut lines) = (Vec::from_iter(root), Vec::<(Line, &str)>::new());
         while let Some((id, mut depth, mut block, mut said)) = stack.pop() {
             let Some(node) = unseen.remove(id).filter(|it| !NOISE.contains(&it.role())) else {
                 continue;
@@ -113,24 +112,23 @@ impl Tree {
                 Line { depth, element, is_frame, words, name: name.to_owned(), kind }
             };
             if matches!(role, "StaticText" | "LineBreak") && !node.ignored {
-                let kind = Kind::Text { block: block.to_owned(), said: said.to_owned() };
+                let kind = Kind::Text { block };
                 match lines.last_mut() {
-                    Some(last)
+                    Some((last, _))
                         if last.kind == kind && last.name.len() + name.len() <= NAME_BYTES =>
                     {
                         last.name.push_str(name)
                     }
                     _ if name.trim().is_empty() => {}
-                    _ => lines.push(line(String::new(), kind)),
+                    _ => lines.push((line(String::new(), kind), said)),
                 }
             } else if !INLINE.contains(&role) {
-                block = id;
+                block = unseen.len();
                 if let Some(words) = node.words() {
-                    lines.push(line(
-                        words,
-                        if SLOTS.contains(&role) { Kind::Slot } else { Kind::Other },
-                    ));
-                    (depth, said) = (depth + 1, name);
+                    let kind = if SLOTS.contains(&role) { Kind::Slot } else { Kind::Other };
+                    lines.push((line(words, kind), said));
+                    // Only so much of it is shown.
+                    (depth, said) = (depth + 1, &name[..name.floor_char_boundary(NAME_BYTES)]);
                 }
             }
             // A field's value is on its line.
@@ -142,15 +140,16 @@ impl Tree {
     }
 }
 
-/// Goes from the last line up, since what follows a line decides whether it is needed.
-fn without_repeats(lines: Vec<Line>) -> Vec<Line> {
+/// Goes from the last line up, since what follows a line decides whether it is needed. Each
+/// comes with the name of the line above it.
+fn without_repeats(lines: Vec<(Line, &str)>) -> Vec<Line> {
     let mut below: Vec<Line> = Vec::new();
-    for mut line in lines.into_iter().rev() {
+    for (mut line, said) in lines.into_iter().rev() {
         let name = line.name.trim();
         let has_one_line =
             below.iter().rev().take(2).take_while(|it| it.depth > line.depth).count() == 1;
         match (&line.kind, below.last_mut()) {
-            (Kind::Text { said, .. }, _) if said.contains(name) => continue,
+            (Kind::Text { .. }, _) if said.contains(name) => continue,
             // A field's label.
             (Kind::Text { .. }, Some(next))
                 if next.kind == Kind::Other && next.name.trim() == name =>
@@ -226,29 +225,40 @@ mod tests {
 
     use super::*;
 
+    fn node(id: u8, role: &str, name: &str, children: &[&str]) -> Value {
+        json!({
+            "nodeId": id.to_string(), "backendDOMNodeId": id, "childIds": children,
+            "role": {"value": role}, "name": {"value": name},
+        })
+    }
+
+    #[test]
+    fn a_text_is_kept_if_it_repeats_only_what_is_cut_from_a_long_name() {
+        let name = "x".repeat(NAME_BYTES) + "end";
+        let nodes = [node(1, "link", &name, &["2"]), node(2, "StaticText", "end", &[])];
+
+        let lines = serde_json::from_value::<Tree>(json!({ "nodes": nodes })).unwrap().lines(0);
+
+        assert_eq!(lines[1].render(None), r#" "end""#);
+    }
+
     #[test]
     fn wrappers_and_repeats_are_left_out_a_sentence_is_one_line_and_a_cycle_ends() {
-        let node = |id: u8, role: &str, name: &str, children: &[&str]| {
-            json!({
-                "nodeId": id.to_string(), "backendDOMNodeId": id, "childIds": children,
-                "role": {"value": role}, "name": {"value": name},
-            })
-        };
         let mut agree = node(6, "checkbox", "Agree", &["1"]);
         agree["properties"] = json!([{"name": "checked", "value": {"value": "true"}}]);
         let tree = json!({"nodes": [
-                    node(1, "RootWebArea", "Shop", &["2"]),
-                    node(2, "form", "", &["7", "5", "8", "10", "6"]),
-        node(7, "listitem", "", &["3"]),
-        node(8, "strong", "", &["9"]),
-        node(9, "StaticText", "lines", &[]),
-        node(10, "LabelText", "", &["11"]),
-        node(11, "StaticText", "Agree ", &[]),
-                    node(3, "button", "Buy", &["4"]),
-                    node(4, "StaticText", "Buy", &[]),
-                    node(5, "StaticText", "two\n", &[]),
-                    agree,
-                ]});
+            node(1, "RootWebArea", "Shop", &["2"]),
+            node(2, "form", "", &["7", "5", "8", "10", "6"]),
+            node(3, "button", "Buy", &["4"]),
+            node(4, "StaticText", "Buy", &[]),
+            node(5, "StaticText", "two\n", &[]),
+            agree,
+            node(7, "listitem", "", &["3"]),
+            node(8, "strong", "", &["9"]),
+            node(9, "StaticText", "lines", &[]),
+            node(10, "LabelText", "", &["11"]),
+            node(11, "StaticText", "Agree ", &[]),
+        ]});
 
         let lines = serde_json::from_value::<Tree>(tree).unwrap().lines(0);
 

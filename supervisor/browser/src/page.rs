@@ -65,17 +65,11 @@ impl Browser {
             let blank = shared.front()?;
             shared.ping(&blank).await?;
         }
-        let tab = shared.front()?;
-        let went = shared.wire.call(Some(&tab), NavigateParams::new(address.as_str())).await?;
-        match went.error_text.filter(|why| !why.is_empty() && went.is_download != Some(true)) {
-            None => Ok(()),
-            Some(why) => {
-                shared.change(|state| state.console.failed(address.as_str(), &why));
-                self.settle().await;
-                let url = shorten(address.as_str(), 300);
-                Err(Error::Page(format!("{url} did not load: {}", shorten(&why, 100))))
-            }
+        let went = shared.navigate(address).await;
+        if matches!(went, Err(Error::Page(_))) {
+            self.settle().await;
         }
+        went
     }
 
     fn bring_to_front(&self, number: u32) -> Result<(), Error> {
@@ -196,6 +190,20 @@ impl Browser {
 impl Shared {
     pub(crate) fn front(&self) -> Result<SessionId, Error> {
         self.state.borrow().front().map(|tab| tab.session.clone())
+    }
+
+    /// Returns when the server has answered.
+    pub(crate) async fn navigate(&self, address: &Address) -> Result<(), Error> {
+        let tab = self.front()?;
+        let went = self.wire.call(Some(&tab), NavigateParams::new(address.as_str())).await?;
+        match went.error_text.filter(|why| !why.is_empty() && went.is_download != Some(true)) {
+            None => Ok(()),
+            Some(why) => {
+                self.change(|state| state.console.failed(address.as_str(), &why));
+                let url = shorten(address.as_str(), 300);
+                Err(Error::Page(format!("{url} did not load: {}", shorten(&why, 100))))
+            }
+        }
     }
 
     async fn ping(&self, tab: &SessionId) -> Result<(), Error> {

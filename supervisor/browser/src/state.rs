@@ -124,6 +124,13 @@ impl State {
         true
     }
 
+    /// The one that waits for the user, if it is this tab's.
+    pub(crate) fn forget_dialog(&mut self, session: &SessionId) {
+        if let Some(hold) = &mut self.hold {
+            hold.dialog.take_if(|(tab, _)| *tab == *session);
+        }
+    }
+
     pub(crate) fn tell(&mut self, news: impl AsRef<str>) {
         let news = shorten(news.as_ref(), 600);
         if self.news.last() != Some(&news) {

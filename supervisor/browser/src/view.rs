@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::input::InsertTextParams;
 use chromiumoxide_cdp::cdp::browser_protocol::page::{
-    HandleJavaScriptDialogParams, NavigateParams, StartScreencastFormat, StartScreencastParams,
+    HandleJavaScriptDialogParams, StartScreencastFormat, StartScreencastParams,
     StopScreencastParams,
 };
 use stell_proto::v1::browser_input::Input;
 use stell_proto::v1::{BrowserAnswer, BrowserView};
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use crate::input::{Chord, mouse, wheel};
 use crate::state::{Hold, State};
@@ -21,6 +21,8 @@ use crate::{Address, Browser, Error, Shared};
 const PACE: Duration = Duration::from_millis(40);
 /// A user who sends no input for so long has gone away.
 const ABSENCE: Duration = Duration::from_secs(5 * 60);
+/// For a user's URL to fail. Their next inputs wait meanwhile.
+const REFUSAL: Duration = Duration::from_secs(2);
 
 /// Pictures are made for as long as there is one of these.
 #[derive(Debug)]
@@ -59,7 +61,7 @@ impl Browser {
         Ok((watcher, id))
     }
 
-    /// Passes on a user's input. It does not wait for the page, which a dialog may have stopped.
+    /// Passes on a user's input. It does not wait long for the page, which a dialog may have stopped.
     pub async fn obey(&self, control: &str, input: Input) -> Result<(), Error> {
         let asker = self.shared.change(|state| {
             let hold = state.hold.as_mut().filter(|hold| hold.id == control)?;
@@ -81,7 +83,7 @@ impl Browser {
                 let address = Address::parse(&url).ok().filter(|it| it.endpoint().is_some());
                 let address =
                     address.ok_or_else(|| Error::Refused("give an http or https URL".into()))?;
-                wire.post(tab, NavigateParams::new(address.as_str()))
+                return timeout(REFUSAL, self.shared.navigate(&address)).await.unwrap_or(Ok(()));
             }
             Input::History(steps) => return self.shared.travel(steps).await,
             Input::Answer(BrowserAnswer { accept, text }) => {

@@ -21,6 +21,7 @@ use stell_sandbox::{Level, Tier};
 use self::question::subject;
 use super::Agent;
 use crate::browser;
+use crate::walls::gate;
 use crate::walls::site::Site;
 
 /// How a call was judged.
@@ -225,7 +226,11 @@ impl Agent {
                     });
                     askers.next().unwrap_or_else(|| (String::new(), TOOL.to_owned()))
                 });
-                self.ask(&call_id, &tool, &effect, &decision, false).await
+                let verdict = self.ask(&call_id, &tool, &effect, &decision, false).await?;
+                Ok(verdict.map_err(|why| match &effect {
+                    Effect::Connect { host, .. } => gate::with_remedy(&why, host),
+                    _ => why,
+                }))
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::stream::{self, BoxStream, Stream, StreamExt};
-use stell_browser::{Error, Watcher};
+use stell_browser::Watcher;
 use stell_proto::v1::browser_input::Input;
 use stell_proto::v1::browser_service_server::{BrowserService, BrowserServiceServer};
 use stell_proto::v1::{
@@ -12,7 +12,7 @@ use stell_proto::v1::{
 };
 use stell_proto::{Problem, SessionId};
 use tonic::service::RoutesBuilder;
-use tonic::{Code, Request, Response, Status};
+use tonic::{Request, Response, Status};
 
 use super::{Api, Reply};
 use crate::browser::Running;
@@ -72,10 +72,7 @@ impl BrowserService for Api {
             inputs.into_iter().map(|it| checked(it.input)).collect::<Result<_, _>>()?;
         let running = self.browser_of(&session)?;
         for input in inputs {
-            running.process.browser.obey(&control, input).await.map_err(|error| match error {
-                Error::Silent => Problem::new(Code::DeadlineExceeded, error),
-                error => Problem::failed(error),
-            })?;
+            running.process.browser.obey(&control, input).await.map_err(Problem::failed)?;
         }
         Ok(SendBrowserInputResponse {}.into())
     }

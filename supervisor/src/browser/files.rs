@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -23,6 +24,8 @@ use crate::lock;
 const RESOLVER: [&str; 3] = ["/bin/sh", "-c", r#"command -p realpath -- "$0""#];
 const RESOLVING: Duration = Duration::from_secs(10);
 const MAX_PATH_BYTES: u64 = 16 << 10;
+/// From one call to the next. Each is logged, and a page can ask without end.
+const MAX_REFUSALS: usize = 50;
 
 #[derive(Debug)]
 pub(super) struct Doorman {
@@ -31,22 +34,28 @@ pub(super) struct Doorman {
     policy: Policy,
     /// What the last `browser_open` was judged by, so that nobody is asked twice.
     judged: Mutex<Option<PathBuf>>,
+    refusals: AtomicUsize,
 }
 
 impl Doorman {
     pub(super) fn new(yard: Arc<Yard>, policy: Policy) -> Self {
-        Self { yard, policy, judged: Mutex::default() }
+        Self { yard, policy, judged: Mutex::default(), refusals: AtomicUsize::new(0) }
     }
 
     pub(super) fn gate(self: Arc<Self>) -> FileGate {
         Box::new(move |path| Box::pin(self.clone().admit(path)))
     }
 
+    /// Before each of the agent's calls.
     pub(super) fn expect(&self, path: Option<PathBuf>) {
         *lock(&self.judged) = path;
+        self.refusals.store(0, Relaxed);
     }
 
     async fn admit(self: Arc<Self>, given: PathBuf) -> Result<(), String> {
+        if self.refusals.load(Relaxed) >= MAX_REFUSALS {
+            return Err(format!("the page has asked for {MAX_REFUSALS} that it may not read"));
+        }
         // Those lead elsewhere for each process.
         if given.starts_with("/proc") || given.starts_with("/dev") {
             return Err(format!("{} is not an ordinary file", given.display()));
@@ -60,6 +69,7 @@ impl Doorman {
         let agent = self.yard.agent();
         let ruling = agent.judge("", OPEN, &effect, Source::Model, self.yard.pen.tier()).await;
         let Ruling { unlogged, outcome } = ruling.map_err(|problem| problem.message)?;
+        self.refusals.fetch_add(usize::from(outcome.is_err()), Relaxed);
         if outcome.is_err() && agent.session.read(|state| state.is_active()) {
             agent.session.append(unlogged).map_err(|problem| problem.message)?;
         }

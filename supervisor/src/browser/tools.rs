@@ -83,6 +83,12 @@ fn parse<A: Arguments>(arguments: &str) -> Result<(String, Order), Error> {
 /// Hosts are judged as the browser connects to them, as those of a command are.
 fn effect(order: &Order, summary: String) -> Effect {
     match order {
+        // It can run any script, as `browser_evaluate` does.
+        Order::Open { destination: Some(Destination::Address(address)), .. }
+            if address.is_data() =>
+        {
+            Effect::Interact { action: summary }
+        }
         Order::Open { destination: Some(Destination::Address(address)), .. } => {
             address.file().map_or(Effect::Internal, |file| Effect::Read(vec![Target::plain(file)]))
         }

@@ -1,7 +1,6 @@
 //! Which hosts an agent's commands may reach through the proxy, and how the supervisor reaches one.
 
 use std::collections::VecDeque;
-use std::fmt;
 use std::net::{self, SocketAddr};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -126,27 +125,27 @@ pub(crate) async fn route(
     }
 }
 
+/// For a refusal that the list would have prevented, which that of a deny rule is not.
+pub(crate) fn with_remedy(why: &str, host: &str) -> String {
+    format!("{} sandbox.allow_hosts = [{host:?}] allows it.", why.trim_end())
+}
+
 impl Gate {
     async fn judge(&self, host: &str, port: u16) -> Result<(), String> {
         let (is_listed, agent) = {
             let Rules { allowed, agent } = &*lock(&self.rules);
             (allowed.iter().any(|pattern| pattern.matches(host, port)), agent.upgrade())
         };
-        let refusal = |reason: &dyn fmt::Display| {
-            format!(
-                "{host}:{port} is blocked. {reason} sandbox.allow_hosts = [{host:?}] allows it."
-            )
-        };
-        match agent {
+        let verdict = match agent {
             Some(agent) => {
                 let effect = Effect::Connect { host: host.to_owned(), port };
                 let verdict = agent.judge_connection(effect).await;
-                let verdict = verdict.map_err(|problem| refusal(&problem))?;
-                verdict.map_err(|reason| refusal(&reason))
+                verdict.unwrap_or_else(|problem| Err(problem.to_string()))
             }
             None if is_listed => Ok(()),
-            None => Err(refusal(&"It is not on the list.")),
-        }
+            None => Err(with_remedy("It is not on the list.", host)),
+        };
+        verdict.map_err(|why| format!("{host}:{port} is blocked. {why}"))
     }
 }
 

@@ -10,6 +10,8 @@ use crate::session::State;
 use crate::words::some_of;
 
 const NOBODY: &str = "It needs the user's approval, and nobody is there to give it.";
+/// For one call, or for none in one turn: a web page can name hosts without end. Any more are refused.
+const MAX_QUESTIONS: usize = 100;
 
 impl Agent {
     /// Asks, or rejoins the same question if it has been asked, and waits for the answer.
@@ -34,7 +36,8 @@ impl Agent {
             let (mut events, known) = (Vec::new(), find(state));
             let fresh = || format!("q{}", state.summary.session.seq + 1);
             let question = known.as_ref().map_or_else(fresh, |(question, _)| question.clone());
-            if known.is_none() && state.is_active() {
+            let earlier = state.turn.questions.iter().filter(|q| q.asked.call_id == call_id);
+            if known.is_none() && state.is_active() && earlier.count() < MAX_QUESTIONS {
                 events.push(Data::PermissionRequested(PermissionRequested {
                     question: question.clone(),
                     call_id: call_id.to_owned(),
