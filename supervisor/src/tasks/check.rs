@@ -247,8 +247,8 @@ pub(crate) fn evidence(check: &VerifyCompleted) -> String {
 /// The changed files that the checks may be made of: those that they name, tests that were there
 /// before, and the files that set up a test run.
 pub(crate) fn own_files<'a>(commands: &[String], deltas: &'a [Delta]) -> Vec<&'a Path> {
-    let commands: Vec<_> = commands.iter().filter(|it| OwnCheck::parse(it).is_none()).collect();
-    if commands.is_empty() {
+    // Stell's own are made of no files. With no check at all, a change to the tests still counts.
+    if !commands.is_empty() && commands.iter().all(|it| OwnCheck::parse(it).is_some()) {
         return Vec::new();
     }
     let words = commands
@@ -274,6 +274,13 @@ pub(crate) fn own_files<'a>(commands: &[String], deltas: &'a [Delta]) -> Vec<&'a
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_harness_counts_with_no_check_and_not_under_one_of_stells_own() {
+        let deltas = [Delta { path: "conftest.py".into(), old: None, new: None }];
+        assert_eq!(own_files(&[], &deltas), [Path::new("conftest.py")]);
+        assert!(own_files(&[OwnCheck::Trial("a".to_owned()).to_string()], &deltas).is_empty());
+    }
 
     #[test]
     fn only_a_verdict_at_either_end_of_a_report_is_declared() {

@@ -72,7 +72,8 @@ pub(crate) fn recover(
         return Ok(());
     }
     // An update of the wiki may have begun with no model.
-    if setup.settings.model.is_some()
+    let is_wikis = session.read(|state| state.turn.started.wiki.is_some());
+    if (setup.settings.model.is_some() || !is_wikis)
         && let Some(lack) = lack(&setup, &withheld)?
     {
         let reason =
