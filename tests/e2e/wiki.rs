@@ -169,6 +169,24 @@ fn peoples_edits_are_kept_by_an_update_and_by_a_second_build_whatever_the_model_
 }
 
 #[test]
+fn a_dropped_page_is_removed_and_named_unless_a_rule_forbids_it() {
+    let world = project();
+    wiki(&world, ["build"]).success();
+    let only_store = "[[pages]]\nname = 'store'\ntitle = 'The store'\n\
+        about = 'Where jobs are kept.'\nsources = ['src/store.rs']\n";
+    world.write("docs/wiki/plan.toml", only_store);
+    world.set("permissions.deny", ["write_file(docs/wiki/queue.md)"]);
+    assert_contains(wiki(&world, ["update"]).exits(1).stderr, "the wiki cannot be tidied");
+    assert_eq!(world.read(QUEUE_FILE), QUEUE);
+
+    world.set("permissions.deny", ["write_file(docs/wiki/other.md)"]);
+    let update = wiki(&world, ["update"]).success();
+
+    assert_contains(&update.stderr, "the plan no longer has: docs/wiki/queue.md");
+    assert!(!world.exists(QUEUE_FILE));
+}
+
+#[test]
 fn an_agent_searches_its_own_version_of_the_pages_that_it_may_read() {
     let world = project();
     wiki(&world, ["build"]).success();

@@ -3,6 +3,7 @@
 //! Their tasks follow from the files, and a turn has at most one for each file of the wiki. So after
 //! a crash the same steps are taken again, and find nothing to do where it has been done.
 
+use stell_permissions::{Effect, Source, Target};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
@@ -10,7 +11,7 @@ use stell_proto::v1::{
 };
 use stell_proto::worker::v1::ExecuteRequest;
 use stell_sandbox::Level;
-use stell_wiki::{Assignment, Wiki};
+use stell_wiki::{Assignment, Edit, Wiki};
 use stell_workspace::TreeId;
 
 use super::{consult, edited};
@@ -124,6 +125,11 @@ async fn come_to_rest(shift: &Shift) -> Result<TreeId, Problem> {
 async fn tidy(shift: &Shift, tree: TreeId) -> Result<TreeId, Problem> {
     let edits = |wiki: &Wiki<'_>| wiki.require_plan().map(|()| wiki.tidy());
     let edits = consult(&shift.agent.site, tree, edits)?;
+    if edits.is_empty() {
+        return Ok(tree);
+    }
+    permit(shift, &edits).await?;
+    let removed = removed_pages(&edits);
     let mut files = shift.files().await;
     let tidied = files.trees(|trees| edited(trees, tree, edits))?;
     if tidied != tree {
@@ -132,7 +138,25 @@ async fn tidy(shift: &Shift, tree: TreeId) -> Result<TreeId, Problem> {
         shift.agent.session.append([Data::MergeStarted(merge)])?;
         files.finish_writing().await?.unwrap_or(Ok(()))?;
     }
+    if !removed.is_empty() {
+        shift.agent.session.warn(format!("removed what the plan no longer has: {removed}"))?;
+    }
     Ok(tidied)
+}
+
+fn removed_pages(edits: &[Edit]) -> String {
+    let removals = edits.iter().filter(|edit| edit.text.is_none() && edit.path.ends_with(".md"));
+    some_of(removals.map(|edit| &edit.path), MAX_NAMED)
+}
+
+/// The user has asked for the wiki, but it is the project's files that say what is written.
+async fn permit(shift: &Shift, edits: &[Edit]) -> Result<(), Problem> {
+    let target = |edit: &Edit| Target::plain(shift.agent.site.workspace.join(&edit.path));
+    let effect = Effect::Write(edits.iter().map(target).collect());
+    match shift.permit_effect("write_file", &effect, Source::User, &[]).await? {
+        Ok(_) => Ok(()),
+        Err(reason) => Err(Problem::failed(format!("the wiki cannot be tidied. {reason}"))),
+    }
 }
 
 /// Puts those on the board that the turn has had no task for, and says how many they are.

@@ -1,6 +1,6 @@
 //! A page's Markdown, cut into blocks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
@@ -60,9 +60,11 @@ impl Document {
     pub(crate) fn parse(text: String) -> Self {
         let (mut blocks, mut headings) = (Vec::<Block>::new(), Vec::<Heading>::new());
         let line_ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+        let line_of = |at: usize| line_ends.partition_point(|end| *end < at) as u32 + 1;
         let (mut depth, mut is_in_heading, mut is_in_fence) = (0, false, false);
+        let mut labels = HashSet::new();
         for (event, span) in Parser::new_ext(&text, DIALECT).into_offset_iter() {
-            let line = line_ends.partition_point(|end| *end < span.start) as u32 + 1;
+            let line = line_of(span.start);
             match (&event, depth) {
                 (Event::Start(Tag::List(_) | Tag::Table(_)) | Event::End(_), 0) => continue,
                 (_, 0) => blocks.push(Block { line, span: span.clone(), ..Block::default() }),
@@ -82,6 +84,8 @@ impl Document {
                     } else if let Tag::CodeBlock(CodeBlockKind::Fenced(info)) = tag {
                         block.fences.push(Fence::new(line, &info, &text[span]));
                         is_in_fence = true;
+                    } else if let Tag::Link { id, .. } | Tag::Image { id, .. } = tag {
+                        labels.insert(id.to_lowercase());
                     }
                 }
                 Event::End(tag) => {
@@ -101,6 +105,11 @@ impl Document {
                 _ => {}
             }
         }
+        for span in unused_definitions(&text, &blocks, &labels) {
+            let (line, words) = (line_of(span.start), text[span.clone()].to_owned());
+            blocks.push(Block { line, span, words, ..Block::default() });
+        }
+        blocks.sort_by_key(|block| block.span.start);
         for Block { words, fences, .. } in &mut blocks {
             *words = words.split_whitespace().collect::<Vec<_>>().join(" ");
             words.extend(fences.iter().map(Fence::gist));
@@ -136,7 +145,10 @@ impl Block {
         let words = &mut self.words;
         match event {
             Event::Start(Tag::Link { link_type: LinkType::Email, .. }) => {}
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            Event::Start(
+                Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. },
+            ) => {
+                words.push_str(title);
                 self.links.push((line, dest_url.to_string()));
             }
             Event::Start(Tag::Heading { level, .. }) => {
@@ -178,6 +190,26 @@ impl Fence {
     }
 }
 
+/// The parser passes over these, and people keep notes in them, as in `[//]: # (a note)`.
+fn unused_definitions(text: &str, blocks: &[Block], used: &HashSet<String>) -> Vec<Range<usize>> {
+    let ends = [0].into_iter().chain(blocks.iter().map(|block| block.span.end));
+    let starts = blocks.iter().map(|block| block.span.start).chain([text.len()]);
+    let mut spans = Vec::new();
+    for (from, mut to) in ends.zip(starts) {
+        let gap = text.get(from..to).unwrap_or_default();
+        for start in gap.rmatch_indices('[').map(|(at, _)| from + at) {
+            let before = text[..start].trim_end_matches(' ');
+            if (before.is_empty() || before.ends_with('\n'))
+                && let Some((label, _)) = text[start + 1..to].split_once("]:")
+            {
+                spans.extend((!used.contains(&label.to_lowercase())).then_some(start..to));
+                to = start;
+            }
+        }
+    }
+    spans
+}
+
 fn give_anchors(headings: &mut [Heading]) {
     let mut seen = HashMap::<String, u32>::new();
     for heading in headings {
@@ -203,7 +235,9 @@ mod tests {
         let formatted = "T\n=\n\nOne _two_ [three][r].\n\n- x\n\n- y\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n[r]: a\n";
         assert_eq!(digests(page).len(), 6);
         assert_eq!(digests(page), digests(formatted));
-        for (from, to) in [("(a)", "(b)"), ("*two*", "two"), ("* y", "* z"), ("|2|", "|3|")] {
+        for (from, to) in
+            [("(a)", "(b)"), ("(a)", "(a 'b')"), ("*two*", "two"), ("* y", "* z"), ("|2|", "|3|")]
+        {
             let pairs = digests(page).into_iter().zip(digests(&page.replace(from, to)));
             assert_eq!(pairs.filter(|(old, new)| old != new).count(), 1, "{from}");
         }

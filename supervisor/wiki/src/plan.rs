@@ -66,7 +66,8 @@ impl Plan {
         for source in plan.pages.iter_mut().flat_map(|entry| &mut entry.sources) {
             *source = source.trim_start_matches("./").trim_end_matches('/').to_owned();
         }
-        let comments = text.lines().map(str::trim).filter(|line| line.starts_with('#'));
+        // A `#` in a string is taken for one too, which does no harm: it has its entry's author.
+        let comments = text.lines().filter_map(|line| Some(line[line.find('#')?..].trim_end()));
         plan.comments = comments.map(str::to_owned).collect();
         Ok(plan)
     }
@@ -91,7 +92,7 @@ impl Entry {
     }
 }
 
-fn is_name(name: &str) -> bool {
+pub(crate) fn is_name(name: &str) -> bool {
     (1..=MAX_NAME_BYTES).contains(&name.len())
         && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
         && !name.eq_ignore_ascii_case(INDEX)

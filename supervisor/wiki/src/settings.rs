@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::files::is_within;
+use crate::plan::is_name;
 
 pub(crate) const PLAN: &str = "plan.toml";
 /// The name of the page that GitHub shows for a folder.
@@ -83,9 +84,11 @@ impl Folder {
         format!("{self}/{RECORDS}{}.txt", path.strip_prefix(&self.0).unwrap_or_default())
     }
 
-    /// The name of the page whose record is at this path.
+    /// The name of the page whose record is at this path. A record can have its page removed, so
+    /// none counts for a file that no plan could have named.
     pub(crate) fn recorded_in<'a>(&self, path: &'a str) -> Option<&'a str> {
-        path.strip_prefix(&self.file(RECORDS))?.strip_prefix('/')?.strip_suffix(".md.txt")
+        let file = path.strip_prefix(&self.file(RECORDS))?.strip_prefix('/')?;
+        file.strip_suffix(".md.txt").filter(|name| is_name(name))
     }
 
     pub(crate) fn holds(&self, path: &str) -> bool {

@@ -234,6 +234,35 @@ fn peoples_edits_and_deletions_outlast_every_rewrite_and_only_their_links_follow
 }
 
 #[test]
+fn notes_that_are_not_rendered_are_peoples_too() {
+    let mut project = Project::built();
+    let noted = format!("{STORE}\n[//]: # (Ask Ann)\n[//]: # (or Bob)\n");
+    project.write(STORE_FILE, &noted);
+    let lost = project.submit(STORE_FILE, &noted.replace("[//]: # (or Bob)\n", "")).unwrap_err();
+    assert!(lost.ends_with("word for word:\n[//]: # (or Bob)") && !lost.contains("Ann"), "{lost}");
+    project.submit(STORE_FILE, &noted.replace("It ", "This ")).unwrap();
+
+    project.replace(PLAN_FILE, "name = \"store\"", "name = \"store\" # Ann's");
+    assert!(project.submit(PLAN_FILE, PLAN).unwrap_err().contains("the comment"));
+    project.write(PLAN_FILE, &PLAN.replace("name = \"store\"", "name = \"ledger\""));
+    project.tidy();
+    assert_eq!(project.page("store").state(), WikiPageState::Manual);
+}
+
+#[test]
+fn a_record_removes_no_file_that_a_plan_could_not_have_named() {
+    let mut project = Project::built();
+    let record = project.0["docs/wiki/_records/store.md.txt"].clone();
+    for name in ["old", "deep/old"] {
+        project.write(&format!("docs/wiki/{name}.md"), STORE);
+        project.write(&format!("docs/wiki/_records/{name}.md.txt"), &record);
+    }
+    project.tidy();
+    assert!(!project.0.contains_key("docs/wiki/old.md"));
+    assert_eq!(project.page("deep/old").state(), WikiPageState::Manual);
+}
+
+#[test]
 fn a_fault_in_peoples_text_is_shown_and_makes_no_work() {
     let mut project = Project::built();
     project.write(STORE_FILE, &format!("{STORE}\nAsk [Ann](../../OWNERS).\n"));
