@@ -27,8 +27,9 @@ pub struct Unpacked {
     pub left_out: BTreeSet<String>,
 }
 
-/// One package always gives the same bytes. Its files lie in a folder of its name.
+/// One package always gives the same bytes.
 pub fn pack(package: &Package) -> Result<Vec<u8>, Problem> {
+    let top = top_folder(package);
     let write = || -> io::Result<Vec<u8>> {
         let mut tar = Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
         for File { path, content, is_executable } in package.files() {
@@ -40,12 +41,18 @@ pub fn pack(package: &Package) -> Result<Vec<u8>, Problem> {
             header.set_gid(0);
             // GNU tar warns of a time of 0.
             header.set_mtime(1);
-            let path = format!("{}/{path}", package.manifest().name);
-            tar.append_data(&mut header, path, content.as_slice())?;
+            tar.append_data(&mut header, format!("{top}{path}"), content.as_slice())?;
         }
         tar.into_inner()?.finish()
     };
     write().map_err(|error| Problem::failed(format!("cannot make the archive: {error}")))
+}
+
+/// The package's name and a slash, or nothing if `unpack` would not take its files from there.
+fn top_folder(package: &Package) -> String {
+    let top = format!("{}/", package.manifest().name);
+    let fits = |file: &File| paths::check(&format!("{top}{}", file.path)).is_ok();
+    if !paths::is_left_out(&top) && package.files().iter().all(fits) { top } else { String::new() }
 }
 
 /// It also takes what an ordinary `tar` makes of a package's folder, compressed or not.
@@ -90,9 +97,8 @@ fn read(tar: &[u8]) -> Result<(Vec<File>, BTreeSet<String>), Problem> {
         if kind.is_dir() || paths::is_litter(&path) {
             continue;
         }
-        let mut ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
-        if let Some(end) = ends.find(|&end| paths::is_left_out(&path[..end])) {
-            left_out.insert(path[..end].to_owned());
+        if let Some(last) = path.split('/').position(paths::is_left_out) {
+            left_out.insert(Vec::from_iter(path.split('/').take(last + 1)).join("/"));
             continue;
         }
         let mode = entry.header().mode().map_err(damaged)?;

@@ -57,6 +57,15 @@ fn a_package_comes_back_from_its_archive_which_is_always_the_same() {
 }
 
 #[test]
+fn a_package_comes_back_whatever_its_name_and_with_the_longest_path() {
+    let longest = file(&format!("{0}/{0}/{1}", "a".repeat(200), "b".repeat(110)), "");
+    let deep = Package::new([file(MANIFEST, JSON), longest]).unwrap();
+    for package in [deep, package().renamed("node_modules").unwrap()] {
+        assert_eq!(unpack(&pack(&package).unwrap()).unwrap().package, package);
+    }
+}
+
+#[test]
 fn the_digest_changes_with_any_path_byte_or_bit() {
     let changes: [fn(&mut File); 3] = [
         |file| file.path.push('x'),
