@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use stell_package::{Example, MANIFEST, Manifest, Transport};
+use stell_package::{Example, MANIFEST, Package, Transport};
 use stell_proto::Problem;
 use stell_proto::v1::{McpForge, Verdict};
 use stell_workspace::TreeId;
@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout_at};
 use super::stand_in::{self, Script, StandIn};
 use super::work::Work;
 use super::{draft, examples, rights};
-use crate::mcp::packages::Specimen;
+use crate::mcp::packages::{self, Specimen};
 use crate::shift::Shift;
 use crate::words::abridge;
 
@@ -45,7 +45,7 @@ pub(crate) async fn try_out(shift: &Shift, tree: TreeId) -> Result<(Verdict, Str
         Err(fault) => return Ok((Verdict::Fail, fault.message)),
     };
     let manifest = package.manifest();
-    let faults = faults_on_paper(manifest, &script, &name, http);
+    let faults = faults_on_paper(&package, &script, &name, http);
     if !faults.is_empty() {
         return Ok((Verdict::Fail, faults.join("\n")));
     } else if let Some(reason) = rights::objection(shift, manifest).await? {
@@ -83,7 +83,8 @@ pub(crate) async fn try_out(shift: &Shift, tree: TreeId) -> Result<(Verdict, Str
 }
 
 /// What is wrong before anything has run.
-fn faults_on_paper(manifest: &Manifest, script: &Script, name: &str, http: bool) -> Vec<String> {
+fn faults_on_paper(package: &Package, script: &Script, name: &str, http: bool) -> Vec<String> {
+    let manifest = package.manifest();
     let is_http = manifest.transport == Some(Transport::Http);
     let rules = [
         (manifest.name == name, format!("keep the name {name:?}")),
@@ -99,7 +100,8 @@ fn faults_on_paper(manifest: &Manifest, script: &Script, name: &str, http: bool)
     let unlisted =
         unlisted.map(|it| format!("list the variable {it}, which {} sets", stand_in::FILE));
     let broken = rules.into_iter().filter_map(|(holds, rule)| (!holds).then_some(rule));
-    broken.chain(unlisted).map(|rule| format!("{MANIFEST} must {rule}.")).collect()
+    let unfit = packages::check(package).err().map(|it| format!("{MANIFEST}: {}", it.message));
+    broken.chain(unlisted).map(|rule| format!("{MANIFEST} must {rule}.")).chain(unfit).collect()
 }
 
 impl Findings {
@@ -144,5 +146,28 @@ impl Findings {
             lines.push(abridge(&self.faults.join("\n"), FAULTS_BYTES));
         }
         lines.join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use stell_package::Manifest;
+
+    use super::*;
+
+    #[test]
+    fn a_url_among_the_hosts_is_a_fault_before_anything_has_run() {
+        let faults = |host: &str| {
+            let manifest = json!({
+                "version": 1, "name": "a", "description": "A", "command": "run",
+                "grants": { "hosts": [host] }, "examples": [{ "tool": "t" }],
+            });
+            let manifest: Manifest = serde_json::from_value(manifest).unwrap();
+            let package = Package::with_manifest(&manifest, []).unwrap();
+            faults_on_paper(&package, &Script::default(), "a", false).join("\n")
+        };
+        assert_eq!(faults("a.test"), "");
+        assert!(faults("https://a.test").contains("is not a host pattern"));
     }
 }

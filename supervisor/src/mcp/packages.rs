@@ -1,26 +1,30 @@
 //! Servers that come with their code.
 //!
 //! One that is forged or imported lies on the `shelf` as a draft, which nothing reads but its
-//! `review`. Accepting it unpacks its files and declares it in the user's settings, and from then
-//! on it is a server like any other. A `specimen` runs a package that nobody has accepted, for a
-//! trial. Any server can be made a package by `export`, which has the `scrubber` take out secrets.
+//! `review`. Accepting it unpacks its files into the `depot` and declares it in the user's settings,
+//! and from then on it is a server like any other. A `specimen` runs a package that nobody has
+//! accepted, for a trial. Any server can be made a package by `export`, which has the `scrubber` take
+//! out the `suspects` of being secrets.
 
+mod depot;
 mod export;
 mod review;
 mod scrubber;
 mod shelf;
 mod specimen;
+mod suspects;
 
 use std::path::{Path, PathBuf};
 
 use stell_mcp::{Confinement, OAuthSettings, ServerSettings};
-use stell_package::{Grants, Manifest, OAuth, PACKAGE_DIR, Sandbox, Transport, archive};
+use stell_package::{Grants, Manifest, OAuth, PACKAGE_DIR, Package, Sandbox, Transport, archive};
 use stell_proto::Problem;
 use stell_proto::v1::McpDraftOrigin;
 use stell_proxy::HostPattern;
 use stell_sandbox::{PathSet, absolute};
 use tonic::Code;
 
+pub(super) use self::depot::Depot;
 pub(crate) use self::export::export;
 pub(crate) use self::review::review;
 pub(crate) use self::shelf::{Draft, Shelf};
@@ -45,8 +49,7 @@ pub(crate) fn import(
 /// Returns the settings file. Its table is written last but for the draft's removal, so after a
 /// crash the draft is still there, and accepting it again finishes the work.
 pub(crate) fn accept(setup: &Setup, name: &str, digest: &str) -> Result<PathBuf, Problem> {
-    let shelf = Shelf::of(&setup.project.home);
-    shelf.take(name, |package| {
+    Shelf::of(&setup.project.home).take(name, |package| {
         if package.digest() != digest {
             let digest = shorten(digest, 80);
             return Err(Problem::failed(format!(
@@ -62,9 +65,14 @@ pub(crate) fn accept(setup: &Setup, name: &str, digest: &str) -> Result<PathBuf,
             Some(server) => return Err(taken(&server)),
             None => require_outside_home(&settings, setup)?,
         }
-        shelf.install(package)?;
+        Depot::of(&setup.project.home).install(package)?;
         declarations::add(&setup.project, &settings, false)
     })
+}
+
+/// Refuses a package whose manifest would make no valid settings.
+pub(crate) fn check(package: &Package) -> Result<(), Problem> {
+    settings_of(package.manifest(), &package.digest()).map(drop)
 }
 
 /// For a server that is yet to be written.

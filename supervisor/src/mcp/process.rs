@@ -16,7 +16,7 @@ use tokio::net::unix::pipe;
 use tokio::time::timeout;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
-use super::packages::{self, Shelf};
+use super::packages::{self, Depot};
 use super::{Server, hatch, hosts};
 use crate::paths::text;
 use crate::setup::{Setup, Variables};
@@ -225,7 +225,7 @@ fn site(server: &Server, settings: &ServerSettings, agents: &Setup) -> Result<Si
 
 /// The folder with a package's files.
 pub(super) fn code(settings: &ServerSettings, setup: &Setup) -> Option<PathBuf> {
-    settings.package.as_deref().map(|package| Shelf::of(&setup.project.home).files(package))
+    settings.package.as_deref().map(|package| Depot::of(&setup.project.home).files(package))
 }
 
 fn shared_loopback() -> Problem {

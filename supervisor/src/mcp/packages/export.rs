@@ -12,8 +12,9 @@ use stell_proto::Problem;
 use stell_proto::v1::ExportMcpServerResponse;
 use stell_sandbox::absolute;
 
-use super::scrubber::{Rigour, Scrubber, is_telling};
-use super::{Shelf, hidden, left_out_note, real, settings_of};
+use super::scrubber::Scrubber;
+use super::suspects::{Rigour, is_telling};
+use super::{Depot, hidden, left_out_note, real, settings_of};
 use crate::paths::text;
 use crate::setup::{Setup, keys};
 use crate::words::some_of;
@@ -42,7 +43,7 @@ pub(crate) fn export(
                 .hint("leave out --folder"));
         }
         Some(digest) => {
-            let package = Shelf::of(&setup.project.home).installed(digest)?;
+            let package = Depot::of(&setup.project.home).installed(digest)?;
             if settings_of(package.manifest(), digest)? != *settings {
                 notes
                     .push("It is as you accepted it, without your changes to its settings.".into());

@@ -1,13 +1,9 @@
-//! Where drafts and accepted packages lie: in `STELL_HOME`, which no sandbox can write.
-//!
-//! A draft is one file. A package's folder is named by its digest, and appears and goes by a rename.
+//! Where drafts lie, each as one file in `STELL_HOME`, which no sandbox can write.
 
-use std::fs::{self, OpenOptions};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::sync::Mutex;
-use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -17,20 +13,15 @@ use stell_proto::v1::{McpDraft, McpDraftOrigin};
 use stell_proto::versioned::Format;
 use stell_proto::{Home, Problem};
 use stell_sandbox::remove_tree;
-use tempfile::TempDir;
 use tonic::Code;
 
+use super::depot::{Depot, entries, is_temporary};
 use crate::lock;
 
 const FORMAT: Format = Format::new(1);
 const MAX_DRAFTS: usize = 100;
-const FILES: &str = "files";
-const ARCHIVE: &str = "package.tar.gz";
-/// How `tempfile` starts its names.
-const TEMPORARY: &str = ".tmp";
-/// No trial uses its folder for this long.
-const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// Held for each change to the drafts, and to the accepted packages in the depot.
 static CHANGING: Mutex<()> = Mutex::new(());
 
 #[derive(Debug)]
@@ -52,8 +43,7 @@ struct Record {
 #[derive(Debug)]
 pub(crate) struct Shelf {
     drafts: PathBuf,
-    packages: PathBuf,
-    settings_file: PathBuf,
+    depot: Depot,
 }
 
 impl Draft {
@@ -66,8 +56,7 @@ impl Draft {
 
 impl Shelf {
     pub(crate) fn of(home: &Home) -> Self {
-        let (drafts, packages) = (home.path().join("mcp-drafts"), home.path().join("mcp-packages"));
-        Self { drafts, packages, settings_file: home.config_file() }
+        Self { drafts: home.path().join("mcp-drafts"), depot: Depot::of(home) }
     }
 
     /// Those of the drafts, in order.
@@ -101,7 +90,7 @@ impl Shelf {
     pub(crate) fn save(&self, draft: &Draft) -> Result<(), Problem> {
         let Draft { package, origin, trial } = draft;
         let name = &package.manifest().name;
-        super::settings_of(package.manifest(), &package.digest())?;
+        super::check(package)?;
         let _changing = lock(&CHANGING);
         self.sweep();
         if self.has_draft(name) {
@@ -123,7 +112,7 @@ impl Shelf {
         let _changing = lock(&CHANGING);
         // A crash while it was being accepted may have left its files.
         if let Ok(draft) = self.draft(name) {
-            self.remove_unless_declared(&draft.package.digest());
+            self.depot.remove_unless_declared(&draft.package.digest());
         }
         self.remove_draft(name)
     }
@@ -138,59 +127,14 @@ impl Shelf {
         let package = self.draft(name)?.package;
         let registered = register(&package);
         let registered =
-            registered.inspect_err(|_| self.remove_unless_declared(&package.digest()))?;
+            registered.inspect_err(|_| self.depot.remove_unless_declared(&package.digest()))?;
         self.remove_draft(name).map(|()| registered)
-    }
-
-    /// The code of the package that a server's settings name.
-    pub(crate) fn files(&self, package: &str) -> PathBuf {
-        self.packages.join(package).join(FILES)
-    }
-
-    pub(super) fn install(&self, package: &Package) -> Result<(), Problem> {
-        let folder = self.packages.join(package.digest());
-        if folder.exists() {
-            return Ok(());
-        }
-        let unpacked = self.unpack(package)?;
-        stell_store::replace_file(&unpacked.path().join(ARCHIVE), &archive::pack(package)?)?;
-        let moved = fs::rename(unpacked.path(), &folder);
-        moved
-            .and_then(|()| fs::File::open(&self.packages)?.sync_all())
-            .map_err(cannot_write(&folder))
-    }
-
-    /// As it was accepted.
-    pub(super) fn installed(&self, digest: &str) -> Result<Package, Problem> {
-        let file = self.packages.join(digest).join(ARCHIVE);
-        let bytes = fs::read(&file)
-            .map_err(|error| Problem::failed(format!("cannot read {}: {error}", file.display())))?;
-        Ok(archive::unpack(&bytes)?.package)
     }
 
     /// Removes a package's files, unless the user's settings still name it.
     pub(crate) fn uninstall(&self, digest: &str) {
         let _changing = lock(&CHANGING);
-        self.remove_unless_declared(digest);
-    }
-
-    /// Into a temporary folder, whose name can stand for a digest.
-    pub(super) fn unpack(&self, package: &Package) -> Result<TempDir, Problem> {
-        let write = || -> io::Result<TempDir> {
-            fs::create_dir_all(&self.packages)?;
-            let folder = tempfile::tempdir_in(&self.packages)?;
-            for file in package.files() {
-                let path = folder.path().join(FILES).join(&file.path);
-                fs::create_dir_all(path.parent().unwrap_or(folder.path()))?;
-                let mode = if file.is_executable { 0o500 } else { 0o400 };
-                let mut new =
-                    OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
-                new.write_all(&file.content)?;
-                new.sync_data()?;
-            }
-            Ok(folder)
-        };
-        write().map_err(cannot_write(&self.packages))
+        self.depot.remove_unless_declared(digest);
     }
 
     fn draft_file(&self, name: &str) -> Result<PathBuf, Problem> {
@@ -206,35 +150,13 @@ impl Shelf {
         })
     }
 
-    fn remove_unless_declared(&self, digest: &str) {
-        let is_declared = match fs::read_to_string(&self.settings_file) {
-            Ok(settings) => settings.contains(digest),
-            Err(error) => error.kind() != ErrorKind::NotFound,
-        };
-        if !is_declared && let Ok(bin) = tempfile::tempdir_in(&self.packages) {
-            let _ = fs::rename(self.packages.join(digest), bin.path().join(digest));
-        }
-    }
-
     /// Removes what a crash has left half written.
     fn sweep(&self) {
-        let is_temporary = |path: &PathBuf| {
-            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(TEMPORARY))
-        };
-        let age = |path: &Path| path.symlink_metadata().ok()?.modified().ok()?.elapsed().ok();
-        let abandoned = entries(&self.packages).filter(|path| age(path) > Some(ABANDONED_AFTER));
-        for path in entries(&self.drafts).chain(abandoned).filter(is_temporary) {
+        for path in entries(&self.drafts).filter(|path| is_temporary(path)) {
             remove_tree(&path);
         }
+        self.depot.sweep();
     }
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Problem {
-    move |error| Problem::failed(format!("cannot write {}: {error}", path.display()))
 }
 
 fn unknown(name: &str) -> Problem {
@@ -284,13 +206,14 @@ mod tests {
         fs::write(shelf.drafts.join(".tmpLeft"), "half").unwrap();
 
         let failed = shelf.take("a", |package| {
-            shelf.install(package)?;
-            assert_eq!(&shelf.installed(&package.digest())?, package);
+            shelf.depot.install(package)?;
+            assert_eq!(&shelf.depot.installed(&package.digest())?, package);
             Err::<(), _>(Problem::failed("the disk is full"))
         });
 
         assert_eq!(failed, Err(Problem::failed("the disk is full")));
-        assert_eq!((shelf.names(), entries(&shelf.packages).count()), (vec!["a".to_owned()], 0));
+        assert_eq!(shelf.names(), ["a"]);
+        assert_eq!(fs::read_dir(home.path().join("mcp-packages")).unwrap().count(), 0);
         shelf.discard("a").unwrap();
         assert_eq!(entries(&shelf.drafts).count(), 0);
     }

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::task::block_in_place;
 
-use super::{Shelf, settings_of};
+use super::{Depot, settings_of};
 use crate::mcp::Server;
 use crate::mcp::folder::Folder;
 use crate::mcp::link::Link;
@@ -50,13 +50,13 @@ impl Specimen {
             return Err(Problem::invalid("only a server with a command can be tried"));
         }
         let asked = settings_of(&manifest, &package.digest())?;
-        let shelf = Shelf::of(&setup.project.home);
-        let files = block_in_place(|| shelf.unpack(package))?;
+        let depot = Depot::of(&setup.project.home);
+        let files = block_in_place(|| depot.unpack(package))?;
         let id = files.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
 
         // Whatever were left to expand would be taken from the user's variables.
         let variable = |name: &str| match name {
-            PACKAGE_DIR => Some(text(&shelf.files(&id))),
+            PACKAGE_DIR => Some(text(&depot.files(&id))),
             PROJECT_DIR => Some(text(&setup.project.location.root)),
             _ => Some(variables.get(name).cloned().unwrap_or_default()),
         };
