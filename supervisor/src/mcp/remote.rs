@@ -13,14 +13,7 @@ use crate::walls::gate::route;
 
 pub(crate) fn of(settings: &ServerSettings, setup: &Setup) -> Result<Remote, Error> {
     let settings = &super::link::expanded(settings, setup)?;
-    let url = settings.url.as_deref().and_then(|url| Url::parse(url).ok());
-    let own = settings.allow_hosts.iter().filter_map(|host| host.parse().ok());
-    let shared = setup.settings.allowed_hosts().into_iter().filter(|_| settings.package.is_none());
-    let routes = Routes {
-        server: url.as_ref().and_then(Endpoint::of),
-        allowed: own.chain(shared).collect(),
-        variables: setup.variables().clone(),
-    };
+    let routes = Routes::new(settings, setup.settings.allowed_hosts(), setup.variables().clone());
     Remote::new(settings, Arc::new(routes), &setup.project.home.path().join("mcp-tokens"))
 }
 
@@ -33,6 +26,15 @@ struct Routes {
 }
 
 impl Routes {
+    /// A package gets none of the `shared` hosts, which are those of `[sandbox]`.
+    fn new(settings: &ServerSettings, shared: Vec<HostPattern>, variables: Variables) -> Self {
+        let url = settings.url.as_deref().and_then(|url| Url::parse(url).ok());
+        let own = settings.allow_hosts.iter().filter_map(|host| host.parse().ok());
+        let shared = shared.into_iter().filter(|_| settings.package.is_none());
+        let allowed = own.chain(shared).collect();
+        Self { server: url.as_ref().and_then(Endpoint::of), allowed, variables }
+    }
+
     async fn may_be_private(&self, endpoint: &Endpoint) -> bool {
         match &self.server {
             Some(server) if server.host == endpoint.host => true,
@@ -57,5 +59,31 @@ impl Network for Routes {
             let route = route(&self.variables, &endpoint, &grants).await.map_err(unreachable)?;
             stell_web::client_builder(&endpoint, route, &self.variables).await.map_err(unreachable)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// With no URL a server counts as one on the internet. No client is built, so nothing is sent.
+    async fn may_lead_to(port: u16, package: Option<&str>) -> bool {
+        let settings = ServerSettings {
+            package: package.map(str::to_owned),
+            allow_hosts: vec!["127.0.0.1:8001".to_owned()],
+            ..ServerSettings::default()
+        };
+        let shared = vec!["127.0.0.1:8002".parse().unwrap()];
+        let routes = Routes::new(&settings, shared, Variables::new());
+        let url = Url::parse(&format!("http://127.0.0.1:{port}/token")).unwrap();
+        routes.reach(&url).await.is_ok()
+    }
+
+    #[tokio::test]
+    async fn a_packages_login_leads_only_to_the_private_hosts_that_it_lists() {
+        assert!(may_lead_to(8001, Some("digest")).await);
+        assert!(!may_lead_to(8002, Some("digest")).await);
+        assert!(may_lead_to(8002, None).await);
+        assert!(!may_lead_to(8003, None).await);
     }
 }

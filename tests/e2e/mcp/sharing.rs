@@ -65,6 +65,11 @@ fn a_server_goes_to_another_home_without_its_secrets_and_runs_only_once_accepted
     let mut export = author.stell(["mcp", "export", "p", "--folder", "tool"]);
     let refused = export.env("OTHER_TOKEN", "of-another-service").run().exits(1);
     assert_contains(refused.stderr, "holds the value of OTHER_TOKEN");
+    mcp(&author, ["export", "p", "--folder", "tool"]).success();
+    author.stell(["login"]).input("of-another-service").run().success();
+    let refused = mcp(&author, ["export", "p", "--folder", "tool"]).exits(1);
+    assert_contains(&refused.stderr, "\"notes.txt\" holds the value of your key for scripted");
+    assert_lacks(refused.stderr, "of-another-service");
 
     let world = World::new();
     world.set("permissions.allow", json!(["mcp__p"]));
@@ -132,15 +137,19 @@ fn only_what_was_shown_is_accepted_and_it_replaces_nothing() {
     let seen = digest(&world);
     assert_contains(&shown, &seen);
 
-    let grants = json!({ "read": ["~/.stell/keys.json"], "write": ["./out", "~/.bashrc"] });
+    let write = ["./out", "~/.bashrc", "~/.config"];
+    let grants = json!({ "read": ["~/.stell/keys.json"], "write": write });
     pack(&world, json!({ "grants": grants }));
     assert_contains(mcp(&world, ["import", "p.tgz"]).printed().stderr, "another draft");
     mcp(&world, ["discard", "p"]).success();
     mcp(&world, ["import", "p.tgz"]).success();
     let shown = mcp(&world, ["review", "p"]).success().stdout;
-    assert_contains(&shown, r#"read and write: "${STELL_PROJECT_DIR}/out", "~/.bashrc"."#);
+    assert_contains(
+        &shown,
+        r#"read and write: "${STELL_PROJECT_DIR}/out", "~/.bashrc", "~/.config"."#,
+    );
     assert_contains(&shown, r#"hides as secret: "~/.stell/keys.json"."#);
-    assert_contains(&shown, r#"as you, by writing: "~/.bashrc"."#);
+    assert_contains(&shown, r#"as you, by writing: "~/.bashrc", "~/.config"."#);
     let before = world.read(world.settings_file());
     let stale = mcp(&world, ["accept", "p", "--digest", &seen]).exits(1);
     assert_contains(stale.stderr, "not what you were shown");
@@ -156,7 +165,7 @@ fn only_what_was_shown_is_accepted_and_it_replaces_nothing() {
     assert_contains(accept().printed().stderr, "there is an MCP server \"p\" already");
     mcp(&world, ["remove", "p"]).success();
     let draft = world.stell_home.join("mcp-drafts/p.json");
-    let unaccepted = world.read(&draft);
+    let (unaccepted, accepted) = (world.read(&draft), digest(&world));
     assert_contains(accept().success().stdout, "p is ready");
 
     // As a kill leaves it, between the settings and the draft's removal.
@@ -164,6 +173,14 @@ fn only_what_was_shown_is_accepted_and_it_replaces_nothing() {
     world.write(&draft, unaccepted);
     accept().success();
     assert_eq!((world.read(world.settings_file()), draft.exists()), (settings, false));
+
+    // A project that is not trusted cannot give the package's code a command of its own.
+    let table = format!("[[mcp_servers]]\nname = 'p'\npackage = '{accepted}'\ncommand = 'own'\n");
+    world.write(".stell/config.toml", table);
+    let listed = mcp(&world, ["list", "--no-start", "--json"]).success();
+    assert_contains(&listed.stderr, "only after `stell trust`");
+    assert_eq!(listed.rows()[0]["target"], "python3 puppet.py");
+    fs::remove_file(world.path(".stell/config.toml")).unwrap();
 
     world.write(".mcp.json", json!({ "mcpServers": { "p": { "command": "own" } } }).to_string());
     world.stell(["trust", "--yes"]).run().success();

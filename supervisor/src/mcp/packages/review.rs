@@ -131,9 +131,11 @@ fn path_warnings(settings: &ServerSettings, setup: &Setup) -> Result<Vec<String>
     let (hidden, protected) = (hidden(setup)?, setup.with_relocated(protected(root, home)));
     let forms = |path: &Path| [absolute(path, root, home), real(&absolute(path, root, home))];
     let programs = setup.variables().get("PATH").into_iter().flat_map(|path| path.split(':'));
-    let vital = Vec::from_iter(programs.map(Path::new).chain([home.as_path()]));
+    // A folder above a protected path that is missing can be given one, as `~/.config/autostart`.
+    let users = protected.literals().into_iter().filter(|path| !path.starts_with(root));
+    let vital = Vec::from_iter(programs.map(PathBuf::from).chain(users).chain([home.clone()]));
     let runs_code = |path: &PathBuf| {
-        protected.contains(path) || vital.iter().any(|folder| folder.starts_with(path))
+        protected.contains(path) || vital.iter().any(|inner| inner.starts_with(path))
     };
     let granted = settings.allow_read.iter().chain(&settings.allow_write);
     let secret = granted.filter(|it| forms(it).iter().any(|path| hidden.contains(path)));
