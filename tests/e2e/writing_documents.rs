@@ -37,8 +37,8 @@ fn create(arguments: Value) -> Reply {
 
 fn with_programs() -> World {
     let world = World::new();
-    world.sh("for it in pandoc soffice pdftoppm chromium-headless-shell; do command -v $it || \
-         { echo \"$it is missing; run .ci/test --install\" >&2; exit 1; }; done");
+    world.sh("for it in pandoc rsvg-convert soffice pdftoppm chromium-headless-shell; do \
+         command -v $it || { echo \"$it is missing; run .ci/test --install\" >&2; exit 1; }; done");
     world
 }
 
@@ -144,6 +144,7 @@ fn a_document_takes_in_nothing_that_the_agent_may_not_read() {
             create(json!({ "path": "locked/a.docx", "source": "README.md" })),
             create(json!({ "path": "b.pdf", "html": page }))
                 .and(create(json!({ "path": "b.docx", "html": page }))),
+            call("render_page", json!({ "path": "private/plan.pdf" })),
         ],
     );
 
@@ -153,9 +154,12 @@ fn a_document_takes_in_nothing_that_the_agent_may_not_read() {
         assert_contains(result, "which this agent may not read");
     }
     assert_contains(world.model.told("gather", 1), "Left out, since nothing is fetched: http");
-    assert_lacks(world.sh("python3 -m zipfile --list web.pptx"), ".svg");
+    let parts = world.sh("python3 -m zipfile --list web.pptx");
+    assert_contains(&parts, "ppt/media/image1.png");
+    assert_lacks(&parts, ".svg");
     assert_contains(world.model.told("gather", 2), "read_file(private/**)");
     assert_contains(world.model.told("gather", 3), "write_file(locked/**)");
+    assert_contains(world.model.told("gather", 5), "read_file(private/**)");
     assert!(!world.exists("a.docx") && !world.exists("locked"));
     let shown = world.sh("pdftotext b.pdf - && pandoc --to plain b.docx");
     assert_eq!(shown.matches("Harmless").count(), 2, "{shown}");

@@ -20,7 +20,11 @@ impl<'a> Cells<'a> {
     /// The value, and the formula that gave it.
     pub(super) fn show(&self, cell: &Cell) -> String {
         let shown = match (&cell.value, cell.formula()) {
-            (_, None) => self.value(cell),
+            (_, None) => match self.value(cell) {
+                // As a spreadsheet program marks it, or it would be taken for a formula.
+                text if text.starts_with('=') => format!("'{text}"),
+                value => value,
+            },
             (CellValue::Empty, Some(formula)) => format!("={formula}"),
             (CellValue::Number(0.0), Some(formula)) if self.is_uncalculated => {
                 format!("={formula}")

@@ -21,6 +21,12 @@ static LONE_IMAGE: LazyLock<Regex> = LazyLock::new(|| {
 static END_TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"</([A-Za-z0-9-]+)").expect("the pattern is valid"));
 
+/// Elements whose content is not shown as a part of the page.
+static OPAQUE_TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\A\s*<(iframe|noscript|script|select|style|template|textarea|title)[\s>]")
+        .expect("the pattern is valid")
+});
+
 pub(crate) fn from_markdown(markdown: &str) -> String {
     let mut page = String::new();
     let mut body = markdown;
@@ -40,9 +46,11 @@ pub(crate) fn from_markdown(markdown: &str) -> String {
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS;
     let mut notes = Vec::new();
-    let closed = END_TAG.captures_iter(body).map(|tag| tag[1].to_ascii_lowercase()).collect();
-    let events = Parser::new_ext(body, options).map(|event| match event {
+    let events = Vec::from_iter(Parser::new_ext(body, options));
+    let closed = closed_tags(&events);
+    let events = events.into_iter().map(|event| match event {
         Event::InlineHtml(tag) if is_placeholder(&tag, &closed) => Event::Text(tag),
+        Event::InlineHtml(raw) | Event::Html(raw) if swallows(&raw, &closed) => Event::Text(raw),
         Event::TaskListMarker(is_done) => Event::Text(if is_done { "☑ " } else { "☐ " }.into()),
         Event::FootnoteReference(name) => {
             let n = number(&mut notes, &name);
@@ -61,8 +69,23 @@ pub(crate) fn from_markdown(markdown: &str) -> String {
     LONE_IMAGE.replace_all(&page, "<figure>${1}<figcaption>${2}</figcaption></figure>").into_owned()
 }
 
-/// In `Vec<String>` or `<title>`, a bare tag that nothing closes is meant to be read. As HTML it
-/// would vanish, or take the rest of the document with it.
+/// An end tag in a sample of code closes nothing.
+fn closed_tags(events: &[Event<'_>]) -> HashSet<String> {
+    let mut closed = HashSet::new();
+    for event in events {
+        if let Event::Html(raw) | Event::InlineHtml(raw) = event {
+            closed.extend(END_TAG.captures_iter(raw).map(|tag| tag[1].to_ascii_lowercase()));
+        }
+    }
+    closed
+}
+
+/// Whether `raw` opens an element that would take the rest of the document with it.
+fn swallows(raw: &str, closed: &HashSet<String>) -> bool {
+    OPAQUE_TAG.captures(raw).is_some_and(|tag| !closed.contains(&tag[1].to_ascii_lowercase()))
+}
+
+/// In `Vec<String>`, a bare tag that nothing closes is meant to be read. As HTML it would vanish.
 fn is_placeholder(tag: &str, closed: &HashSet<String>) -> bool {
     let name = tag.trim_matches(['<', '>']).to_ascii_lowercase();
     name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-')
@@ -129,6 +152,20 @@ mod tests {
             from_markdown("Vec<String>, <title><br><B>bold</b>"),
             "<p>Vec&lt;String&gt;, &lt;title&gt;<br><B>bold</b></p>\n"
         );
+    }
+
+    #[test]
+    fn no_tag_swallows_the_rest_of_the_document() {
+        for markdown in [
+            "<title> names a page.\n\nEnd",
+            "Add <script src=a.js> to it.\n\nEnd",
+            "Give it a <title>.\n\n```\n<title>A</title>\n```\n\nEnd",
+        ] {
+            let page = from_markdown(markdown);
+            assert!(!page.contains("<title") && !page.contains("<script"), "{page}");
+            assert!(page.ends_with("<p>End</p>\n"), "{page}");
+        }
+        assert!(from_markdown("<style>\np { color: red }\n</style>").starts_with("<style>"));
     }
 
     #[test]

@@ -23,6 +23,11 @@ const HEAD: &str = concat!(
 static META: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)<meta\b").expect("the pattern is valid"));
 
+/// The browser would prefer these images, which the page does not hold, to the one that it does.
+static SRCSET: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)(<(?:img|source)\b[^>]*?\s)srcset\b").expect("the pattern is valid")
+});
+
 impl Press<'_> {
     pub(crate) async fn print(&self, manuscript: &Manuscript) -> Result<Made, Problem> {
         let missing = |it: stell_chromium::Missing| Problem::Missing {
@@ -52,7 +57,8 @@ impl Press<'_> {
 
 /// A page that runs no script, and loads nothing but what it holds.
 fn sealed(html: &str) -> String {
-    format!("{HEAD}{}", META.replace_all(html, "<link"))
+    let html = SRCSET.replace_all(html, "${1}data-srcset");
+    format!("{HEAD}{}", META.replace_all(&html, "<link"))
 }
 
 fn advised(problem: Problem) -> Problem {
@@ -74,5 +80,12 @@ mod tests {
         let page = sealed("<META/http-equiv=refresh content='0;other.txt'><svg><metadata/></svg>");
         let own = page.strip_prefix(HEAD).unwrap();
         assert_eq!(own, "<link/http-equiv=refresh content='0;other.txt'><svg><metadata/></svg>");
+    }
+
+    #[test]
+    fn an_image_is_shown_from_its_src() {
+        let page = sealed("<source srcset=a><img src=b SRCSET='c 2x'> srcset");
+        let own = page.strip_prefix(HEAD).unwrap();
+        assert_eq!(own, "<source data-srcset=a><img src=b data-srcset='c 2x'> srcset");
     }
 }

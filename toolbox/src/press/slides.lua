@@ -36,7 +36,7 @@ local function code(rows)
   for index, row in ipairs(rows) do
     local text = row:gsub("[&<>]", { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;" })
     runs[index] = '<a:r><a:rPr sz="1200"><a:solidFill><a:schemeClr val="tx2"/></a:solidFill>'
-      .. '<a:latin typeface="Courier New"/></a:rPr><a:t>' .. text:gsub("%c", "") .. "</a:t></a:r>"
+      .. '<a:latin typeface="Courier New"/></a:rPr><a:t>' .. text:gsub("[\0-\31]", "") .. "</a:t></a:r>"
   end
   local xml = table.concat(runs, '<a:br><a:rPr sz="1200"/></a:br>')
   return pandoc.Para { pandoc.RawInline("openxml", xml) }

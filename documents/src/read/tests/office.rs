@@ -189,3 +189,11 @@ fn a_generated_workbook_has_no_false_results_escapes_or_row_numbers() {
     let end = "| 1 | a<br>b_x000D_ | =1+2 |\n\n--- Defined names ---\n- Sum: Sheet1!$B$1\n";
     assert!(text.ends_with(end), "{text}");
 }
+
+#[test]
+fn text_that_looks_like_a_formula_is_told_from_one() {
+    let mut book = Workbook::new();
+    book.add_worksheet().write_string(0, 0, "=1+2").unwrap().write_formula(0, 1, "=1+2").unwrap();
+    let text = text_of(book.save_to_buffer().unwrap()).unwrap();
+    assert!(text.ends_with("| 1 | '=1+2 | =1+2 |\n"), "{text}");
+}
