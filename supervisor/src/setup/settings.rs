@@ -79,7 +79,9 @@ impl TryFrom<String> for ToolName {
 
     fn try_from(name: String) -> Result<Self, String> {
         let known: Vec<_> = crate::tools::names().collect();
-        match known.iter().any(|tool| crate::tools::covers(&name, tool)) || crate::mcp::is_tool(&name) {
+        match known.iter().any(|tool| crate::tools::covers(&name, tool))
+            || crate::mcp::is_tool(&name)
+        {
             true => Ok(Self(name)),
             false => Err(format!("there is no tool {name:?}; the tools are {}", known.join(", "))),
         }

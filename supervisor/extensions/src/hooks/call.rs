@@ -149,7 +149,8 @@ mod tests {
         let arguments = &json!({ "path": "a.pdf", "markdown": "# Keys", "html": null });
         let call = Call { id: "", tool: "create_document", arguments, patched: &[], command: None };
         assert_eq!(call.document_text(), "# Keys");
-        let updated = |content| json!({ "file_path": "b.pdf", "markdown": "#", "content": content });
+        let updated =
+            |content| json!({ "file_path": "b.pdf", "markdown": "#", "content": content });
         let moved = call.arguments_from(&updated("# Keys"));
         assert_eq!(moved, Ok(json!({ "path": "b.pdf", "markdown": "#" })));
         assert!(call.arguments_from(&updated("# Other")).is_err());
