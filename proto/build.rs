@@ -47,6 +47,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut builder = tonic_prost_build::configure()
         .build_transport(false)
         .btree_map(".")
+        // Services are written with plain `async fn`. Under `async_trait`'s bounds on lifetimes the
+        // compiler caches no proof of `Send`, and repeats those of the whole daemon for each RPC.
+        .trait_attribute(".", "#[trait_variant::make(Send)]")
         .message_attribute(".stell.v1", format!("{DERIVE} #[serde(default)]"))
         .enum_attribute(".stell.v1", format!(r#"{DERIVE} #[serde(rename_all = "snake_case")]"#))
         .enum_attribute(".stell.v1.Event.data", r#"#[serde(tag = "type", content = "data")]"#);

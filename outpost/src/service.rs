@@ -92,7 +92,6 @@ impl Service {
     }
 }
 
-#[tonic::async_trait]
 impl Outpost for Service {
     async fn offer(&self, request: Request<Inventory>) -> Reply<Lacking> {
         Ok(self.store.lacking(request.into_inner()).await?.into())

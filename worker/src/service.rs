@@ -39,7 +39,6 @@ impl Service {
     }
 }
 
-#[tonic::async_trait]
 impl Worker for Service {
     async fn assign(&self, request: Request<Assignment>) -> Reply<Empty> {
         let bench = Bench::new(request.into_inner(), self.kernel.clone())?;

@@ -16,7 +16,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(AccessServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl AccessService for Api {
     async fn listen(&self, request: Request<ListenRequest>) -> Reply<ListenResponse> {
         self.refuse_if_stopping()?;

@@ -25,7 +25,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(BrowserServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl BrowserService for Api {
     type WatchBrowserStream = BoxStream<'static, Result<WatchBrowserResponse, Status>>;
     type TakeOverBrowserStream = BoxStream<'static, Result<TakeOverBrowserResponse, Status>>;

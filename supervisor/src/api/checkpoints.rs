@@ -25,7 +25,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(CheckpointServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl CheckpointService for Api {
     async fn list_checkpoints(
         &self,

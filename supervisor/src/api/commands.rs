@@ -20,7 +20,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(CommandServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl CommandService for Api {
     async fn list_commands(
         &self,

@@ -18,7 +18,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(ExtensionServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl ExtensionService for Api {
     async fn list_extensions(
         &self,

@@ -16,7 +16,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(FileServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl FileService for Api {
     async fn list_files(&self, request: Request<ListFilesRequest>) -> Reply<ListFilesResponse> {
         let ListFilesRequest { session, seq, path } = request.into_inner();

@@ -12,7 +12,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(ForgeServiceServer::new(api).max_decoding_message_size(MAX_REQUEST_BYTES));
 }
 
-#[tonic::async_trait]
 impl ForgeService for Api {
     async fn forge_mcp_server(
         &self,

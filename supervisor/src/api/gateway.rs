@@ -20,7 +20,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(GatewayServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl GatewayService for Api {
     type OpenGatewayStream = BoxStream<'static, Result<OpenGatewayResponse, Status>>;
 

@@ -17,7 +17,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(GoalServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl GoalService for Api {
     async fn add_goal(&self, request: Request<AddGoalRequest>) -> Reply<AddGoalResponse> {
         self.refuse_if_stopping()?;

@@ -25,7 +25,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(InboxServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl InboxService for Api {
     async fn list_inbox(&self, request: Request<ListInboxRequest>) -> Reply<ListInboxResponse> {
         let caller = required(request.into_inner().caller)?;

@@ -18,7 +18,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(InsightServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl InsightService for Api {
     async fn list_tasks(&self, request: Request<ListTasksRequest>) -> Reply<ListTasksResponse> {
         let ListTasksRequest { session, page_size, page_token } = request.into_inner();

@@ -17,7 +17,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(JobServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl JobService for Api {
     async fn list_jobs(&self, request: Request<ListJobsRequest>) -> Reply<ListJobsResponse> {
         let mut running = self.0.jobs.running();

@@ -27,7 +27,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(McpServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl McpService for Api {
     async fn list_mcp_servers(
         &self,

@@ -24,7 +24,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(service.max_decoding_message_size(MAX_REQUEST_BYTES));
 }
 
-#[tonic::async_trait]
 impl McpPackageService for Api {
     async fn list_mcp_drafts(
         &self,

@@ -26,7 +26,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(MemoryServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl MemoryService for Api {
     async fn list_memories(
         &self,

@@ -21,7 +21,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(PluginServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl PluginService for Api {
     async fn inspect_plugin(
         &self,

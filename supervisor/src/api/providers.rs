@@ -20,7 +20,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(ProviderServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl ProviderService for Api {
     async fn get_provider(
         &self,

@@ -18,7 +18,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(RecordServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl RecordService for Api {
     async fn get_request(&self, request: Request<GetRequestRequest>) -> Reply<GetRequestResponse> {
         let GetRequestRequest { session, seq } = request.into_inner();

@@ -17,7 +17,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(ScenarioServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl ScenarioService for Api {
     async fn record_scenario(
         &self,

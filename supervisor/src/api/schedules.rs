@@ -17,7 +17,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(ScheduleServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl ScheduleService for Api {
     async fn add_schedule(
         &self,

@@ -31,7 +31,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(SessionServiceServer::new(api).max_decoding_message_size(MAX_REQUEST_BYTES));
 }
 
-#[tonic::async_trait]
 impl SessionService for Api {
     async fn create_session(
         &self,

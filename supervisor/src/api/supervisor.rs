@@ -22,7 +22,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(SupervisorServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl SupervisorService for Api {
     async fn status(&self, _: Request<StatusRequest>) -> Reply<StatusResponse> {
         let turns = self.0.sessions.occupied().len() as u32;

@@ -22,7 +22,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(TerminalServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl TerminalService for Api {
     type OpenTerminalStream = BoxStream<'static, Result<OpenTerminalResponse, Status>>;
 

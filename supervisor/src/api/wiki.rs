@@ -31,7 +31,6 @@ impl Api {
     }
 }
 
-#[tonic::async_trait]
 impl WikiService for Api {
     async fn list_wiki_pages(
         &self,

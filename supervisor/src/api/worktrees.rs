@@ -13,7 +13,6 @@ pub(super) fn add(routes: &mut RoutesBuilder, api: Api) {
     routes.add_service(WorktreeServiceServer::new(api));
 }
 
-#[tonic::async_trait]
 impl WorktreeService for Api {
     async fn list_worktrees(
         &self,

@@ -85,7 +85,6 @@ pub(crate) fn add(routes: &mut RoutesBuilder, supervisor: Arc<Supervisor>) {
     routes.add_service(MusterServer::new(Muster(supervisor)));
 }
 
-#[tonic::async_trait]
 impl muster_server::Muster for Muster {
     type JoinStream = BoxStream<'static, Result<Chunk, Status>>;
 

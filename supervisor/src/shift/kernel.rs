@@ -126,7 +126,6 @@ async fn send(
     Ok(())
 }
 
-#[tonic::async_trait]
 impl kernel_server::Kernel for Kernel {
     type FollowStream = BoxStream<'static, Result<Event, Status>>;
 

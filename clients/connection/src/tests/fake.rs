@@ -104,7 +104,6 @@ impl Fake {
 /// Implements a service: the given methods, and a refusal for each of the others.
 macro_rules! service {
     ($service:ident { $($given:tt)* } $($name:ident($request:ty) -> $response:ty;)*) => {
-        #[tonic::async_trait]
         impl $service for Fake {
             $($given)*
             $(async fn $name(&self, _: Request<$request>) -> Answer<$response> {
