@@ -78,7 +78,8 @@ pub(crate) fn cannot_run(why: &str) {
     io::stderr().write_all(warning.as_bytes()).unwrap();
 }
 
-/// Makes six tests of each `fn(World)`: one for each tier, as root and as an ordinary user.
+/// Makes four tests of each `fn(World)`: both tiers, as root and as an ordinary user, whose Landlock
+/// is the oldest. The sandbox's own tests try every pair of ABI and user.
 ///
 /// ```ignore
 /// in_every_sandbox!(a_command_cannot_write_outside, a_command_cannot_read_keys);
@@ -92,8 +93,7 @@ macro_rules! in_every_sandbox {
                 full_as_root Full Root,
                 full_as_user Full Ordinary,
                 landlock_as_root Landlock Root,
-                landlock_as_user Landlock Ordinary,
-                landlock_abi4_as_root LandlockAbi4 Root,
+
                 landlock_abi4_as_user LandlockAbi4 Ordinary
             );
         }

@@ -23,8 +23,9 @@ fn the_scenarios_pass_but_for_those_that_the_manual_excuses() {
         suite.arg("--output-dir").arg(&results).start().wait_while_it_prints().printed()
     };
     let printed = run(["--suite", "all"]);
-    // This one measures time, in a process that has just served all the others at once.
+    // These two have clocks of their own, in a process that has just served all the others at once.
     run(["--scenario", "sse-retry"]);
+    run(["--scenario", "elicitation-sep1034-client-defaults"]);
 
     // The suite's own verdict is a pass where a client has done nothing, or has drawn a warning.
     let mut verdicts = BTreeMap::new();
