@@ -224,6 +224,8 @@ impl Server {
         stop: CancellationToken,
     ) {
         self.log.write("[stell] starting\n");
+        // Held until the log is saved, which a supervisor that is stopping must wait for.
+        let _busy;
         let end = match stop.run_until_cancelled(Link::open(&self, &supervisor, &setup)).await {
             None => State::Stopped,
             Some(Err(error)) => {
@@ -239,7 +241,7 @@ impl Server {
                     () = stop.cancelled() => State::Stopped,
                     () = self.idleness() => State::Stopped,
                 };
-                let _busy = supervisor.busy();
+                _busy = supervisor.busy();
                 link.close().await;
                 end
             }
