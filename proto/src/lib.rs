@@ -4,6 +4,7 @@
 mod address;
 pub mod channel;
 mod event;
+mod file;
 mod home;
 mod id;
 mod json;
@@ -17,6 +18,7 @@ pub mod versioned;
 
 pub use address::{Address, Pin};
 pub use event::{LOG_VERSION, millis, name_of, now};
+pub use file::replace_file;
 pub use home::Home;
 pub use id::SessionId;
 pub use mount::{Mount, TokenCheck};

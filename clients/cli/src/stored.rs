@@ -1,13 +1,12 @@
 //! The command line's own files in `STELL_HOME`: JSON objects with a version, for their owner only.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use stell_proto::versioned::Format;
 use stell_proto::{Home, Problem};
-use tempfile::NamedTempFile;
 
 const FORMAT: Format = Format::new(1);
 
@@ -32,14 +31,7 @@ pub(crate) trait Stored: Default + Serialize + DeserializeOwned {
         let mut content = Self::read(home)?;
         let outcome = edit(&mut content)?;
         let json = serde_json::to_string_pretty(&FORMAT.stamp(content)).map_err(Problem::failed)?;
-        let write = || {
-            // Its mode is 0600.
-            let mut file = NamedTempFile::new_in(home.path())?;
-            file.write_all(format!("{json}\n").as_bytes())?;
-            file.as_file().sync_all()?;
-            file.persist(&path)?;
-            folder.sync_all()
-        };
-        write().map(|()| outcome).map_err(unwritable)
+        stell_proto::replace_file(&path, format!("{json}\n").as_bytes()).map_err(unwritable)?;
+        folder.sync_all().map(|()| outcome).map_err(unwritable)
     }
 }

@@ -1,12 +1,12 @@
 //! Taking a port on loopback, and recording which.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::net::Ipv4Addr;
 use std::process;
 
 use serde_json::json;
 use stell_proto::{Home, Problem};
-use tempfile::NamedTempFile;
+
 use tokio::net::TcpListener;
 
 const DEFAULT_PORT: u16 = 7835;
@@ -36,8 +36,6 @@ async fn bind(port: u16) -> io::Result<(TcpListener, u16)> {
 }
 
 fn record(home: &Home, port: u16) -> io::Result<()> {
-    let mut file = NamedTempFile::new_in(home.path())?;
-    writeln!(file, "{}", json!({"v": 1, "pid": process::id(), "port": port}))?;
-    file.persist(home.path().join(RECORD))?;
-    Ok(())
+    let record = json!({"v": 1, "pid": process::id(), "port": port});
+    stell_proto::replace_file(&home.path().join(RECORD), format!("{record}\n").as_bytes())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -150,16 +150,11 @@ pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>, Error> {
     Ok(entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect())
 }
 
-/// Writes a file, for its owner only, so that a crash leaves the old content or the new.
+/// As [`stell_proto::replace_file`], and no power cut brings the old content back.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let write = || {
-        let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(path)?;
-        File::open(folder)?.sync_all()
+        stell_proto::replace_file(path, bytes)?;
+        File::open(path.with_file_name("."))?.sync_all()
     };
     write().map_err(Error::io("write", path))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -139,17 +139,9 @@ fn sync_name(path: &Path) -> Result<(), Error> {
     })
 }
 
-/// Writes a file, for its owner only, so that a crash leaves the old content or the new.
+/// As [`stell_proto::replace_file`], with an error that names the file.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || {
-        let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(Error::io("write", path))
+    stell_proto::replace_file(path, bytes).map_err(Error::io("write", path))
 }
 
 #[cfg(test)]

@@ -32,9 +32,7 @@ fn read_and_cut(home: &Home) -> io::Result<Vec<String>> {
     let lines = Vec::from_iter(bytes.split_inclusive(|&byte| byte == b'\n'));
     let kept = &lines[lines.len().saturating_sub(KEPT)..];
     if lines.len() > 2 * KEPT {
-        let mut shorter = tempfile::NamedTempFile::new_in(home.path())?;
-        shorter.write_all(&kept.concat())?;
-        shorter.persist(path(home))?;
+        stell_proto::replace_file(&path(home), &kept.concat())?;
     }
     Ok(kept.iter().filter_map(|line| serde_json::from_slice(line).ok()).collect())
 }

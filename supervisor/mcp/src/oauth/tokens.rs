@@ -1,7 +1,7 @@
 //! One server's tokens, in a file that only its owner can read. No error here quotes that file.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
@@ -11,7 +11,6 @@ use rmcp::transport::auth::{
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use stell_proto::versioned::{Format, Unreadable};
-use tempfile::NamedTempFile;
 
 use crate::Error;
 
@@ -57,12 +56,7 @@ impl Tokens {
     }
 
     fn write(&self, record: &Record) -> io::Result<()> {
-        let folder = self.0.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        fs::create_dir_all(folder)?;
-        let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec_pretty(&FORMAT.stamp(record))?)?;
-        file.as_file().sync_data()?;
-        Ok(file.persist(&self.0).map(drop)?)
+        stell_proto::replace_file(&self.0, &serde_json::to_vec_pretty(&FORMAT.stamp(record))?)
     }
 
     pub(super) fn store(&self, challenge: Option<String>, client_secret: Option<String>) -> Store {
