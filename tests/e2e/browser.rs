@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use axum::Router;
+use axum::routing::get;
+use futures::StreamExt;
 use nix::sys::signal::Signal;
 use stell_proto::v1::browser_input::Input;
 use stell_proto::v1::browser_service_client::BrowserServiceClient;
@@ -262,6 +264,39 @@ fn a_cancelled_turn_ends_the_browser() {
     world.stell(["cancel", &session.id]).run().success();
 
     wait_until("the browser to end", || browsers(&world) == 0);
+}
+
+#[test]
+fn a_download_is_saved_for_the_agent_unless_it_is_too_large() {
+    require("chromium-headless-shell");
+    let world = World::new();
+    let attachment = [("content-disposition", "attachment")];
+    // It announces 2 GiB, and sends a little until the browser hangs up.
+    let huge = async move || {
+        let start = futures::stream::iter([Ok::<_, std::io::Error>(vec![0; 64 << 10])]);
+        let body = axum::body::Body::from_stream(start.chain(futures::stream::pending()));
+        (attachment, [("content-length", (2_u64 << 30).to_string())], body)
+    };
+    let server = Loopback::serve(
+        Router::new()
+            .route("/menu.csv", get(async move || (attachment, "soup,4")))
+            .route("/huge.bin", get(huge)),
+    );
+    world.set("sandbox.allow_ports", [server.address.port()]);
+    let list = "cd $TMPDIR/downloads; until [ \"$(ls)\" = menu.csv ]; do sleep 0.05; done; cat *";
+    world.model.script(
+        "fetch",
+        [open(server.url("/menu.csv")), open(server.url("/huge.bin")), shell(list)],
+    );
+
+    world.exec("fetch").success();
+
+    assert_contains(world.model.told("fetch", 0), "downloads/menu.csv.");
+    assert_contains(
+        world.model.told("fetch", 1),
+        "\"huge.bin\" was stopped: a browser saves at most 1 GiB",
+    );
+    assert_eq!(world.model.told("fetch", 2), "soup,4");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use chromiumoxide_cdp::cdp::browser_protocol::browser::CancelDownloadParams;
 use chromiumoxide_cdp::cdp::browser_protocol::emulation::{
     SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams,
 };
@@ -24,12 +25,13 @@ use serde_json::Value;
 use stell_proto::v1::BrowserDialog;
 use tokio::sync::mpsc;
 
+use crate::downloads::Ending;
 use crate::state::{Load, Size, State, Tab};
 use crate::wire::Event;
 use crate::{Address, FileGate, Shared, shorten, text};
 
 const MAX_TABS: usize = 8;
-const MAX_DOWNLOADS: usize = 32;
+
 /// Under gRPC's default message size.
 const MAX_PICTURE_BYTES: usize = 3 << 20;
 /// A tab's ids are kept, and sent back with every command.
@@ -79,23 +81,25 @@ impl Shared {
                     self.wire.post(None, FailRequestParams::new(id, ErrorReason::Failed));
                 }
             }
-            "Browser.downloadWillBegin" if state.downloads.len() < MAX_DOWNLOADS => {
-                let download: Value = event.read()?;
-                let field = |name: &str| shorten(text(&download[name]), 255);
-                state.downloads.insert(field("guid"), field("suggestedFilename"));
+            "Browser.downloadWillBegin" => {
+                let ending = state.downloads.begin(event.read()?)?;
+                self.end_download(state, ending);
             }
             "Browser.downloadProgress" => {
-                let download = event.read::<Value>().filter(|it| it["state"] != "inProgress")?;
-                let name = state.downloads.remove(text(&download["guid"]))?;
-                let path = self.download_path(download["filePath"].as_str().unwrap_or(&name));
-                state.tell(match text(&download["state"]) {
-                    "completed" => format!("A download was saved as {}.", path.display()),
-                    _ => format!("The download of {name:?} has failed."),
-                });
+                let ending = state.downloads.advance(event.read()?)?;
+                self.end_download(state, ending);
             }
             _ => {}
         }
         None
+    }
+
+    fn end_download(&self, state: &mut State, Ending { news, cancel }: Ending) {
+        if let Some(guid) = cancel {
+            let browser_context_id = self.context.get().cloned();
+            self.wire.post(None, CancelDownloadParams { guid, browser_context_id });
+        }
+        state.tell(news);
     }
 
     fn hear_of_tab(&self, state: &mut State, session: &SessionId, event: &Event<'_>) -> Option<()> {

@@ -7,6 +7,7 @@
 
 mod address;
 mod console;
+mod downloads;
 mod element;
 mod events;
 mod input;
@@ -18,7 +19,7 @@ mod view;
 mod wire;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::browser::{
@@ -36,6 +37,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 pub use self::address::{Address, Endpoint};
+use self::downloads::Downloads;
 pub use self::element::Gesture;
 pub use self::input::Chord;
 pub use self::page::Destination;
@@ -79,7 +81,6 @@ pub struct Options {
 #[derive(Debug)]
 pub struct Browser {
     shared: Arc<Shared>,
-    context: BrowserContextId,
     _listener: AbortOnDropHandle<()>,
 }
 
@@ -88,7 +89,8 @@ pub struct Browser {
 struct Shared {
     wire: Wire,
     state: watch::Sender<State>,
-    downloads: PathBuf,
+    /// Of all its tabs. It is made once the browser is listened to.
+    context: OnceLock<BrowserContextId>,
 }
 
 impl Browser {
@@ -101,7 +103,8 @@ impl Browser {
     ) -> Result<Self, Error> {
         let Options { proxy, direct, downloads } = options;
         let (wire, outbox) = Wire::new();
-        let shared = Arc::new(Shared { wire, state: watch::Sender::default(), downloads });
+        let state = watch::Sender::new(State::new(Downloads::into_folder(downloads.clone())));
+        let shared = Arc::new(Shared { wire, state, context: OnceLock::new() });
         let (pause, paused) = mpsc::channel(MAX_PAUSED);
         let listener = shared.clone();
         let listener = AbortOnDropHandle::new(tokio::spawn(async move {
@@ -120,12 +123,13 @@ impl Browser {
             ..Default::default()
         };
         let context = shared.wire.call(None, context).await?.browser_context_id;
-        let browser = Self { shared, context, _listener: listener };
-        browser.prepare().await?;
+        shared.context.get_or_init(|| context);
+        let browser = Self { shared, _listener: listener };
+        browser.prepare(&downloads).await?;
         Ok(browser)
     }
 
-    async fn prepare(&self) -> Result<(), Error> {
+    async fn prepare(&self, downloads: &Path) -> Result<(), Error> {
         let wire = &self.shared.wire;
         // Asked of the browser and not of a tab, this holds for every frame and worker.
         let files =
@@ -134,8 +138,8 @@ impl Browser {
         wire.call(None, files).await?;
         let downloads = SetDownloadBehaviorParams {
             behavior: SetDownloadBehaviorBehavior::Allow,
-            browser_context_id: Some(self.context.clone()),
-            download_path: Some(self.shared.downloads.to_string_lossy().into_owned()),
+            browser_context_id: self.shared.context.get().cloned(),
+            download_path: Some(downloads.to_string_lossy().into_owned()),
             events_enabled: Some(true),
         };
         wire.call(None, downloads).await?;
@@ -193,10 +197,6 @@ impl Shared {
         let mut states = self.state.subscribe();
         let wait = async move { states.wait_for(|it| it.has_ended || is_true(it)).await.is_ok() };
         timeout(patience, wait).await.unwrap_or(false)
-    }
-
-    fn download_path(&self, name: &str) -> PathBuf {
-        self.downloads.join(Path::new(name).file_name().unwrap_or_default())
     }
 }
 

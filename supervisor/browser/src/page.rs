@@ -57,7 +57,7 @@ impl Browser {
     async fn open(&self, address: &Address) -> Result<(), Error> {
         let shared = &self.shared;
         if shared.front().is_err() {
-            let browser_context_id = Some(self.context.clone());
+            let browser_context_id = self.shared.context.get().cloned();
             let blank = CreateTargetParams::new("about:blank");
             shared.wire.call(None, CreateTargetParams { browser_context_id, ..blank }).await?;
             shared.wait_for(DEADLINE, |state| !state.tabs.is_empty()).await;
@@ -101,7 +101,8 @@ impl Browser {
             let _ = timeout(SIGN_OF_LIFE, self.shared.ping(&tab)).await;
         }
         let is_at_rest = |state: &State| {
-            state.downloads.is_empty() && state.tabs.last().is_none_or(|tab| tab.load == Load::Done)
+            state.downloads.names().next().is_none()
+                && state.tabs.last().is_none_or(|tab| tab.load == Load::Done)
         };
         self.shared.wait_for(LOADING, is_at_rest).await;
     }

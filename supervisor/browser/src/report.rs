@@ -121,7 +121,7 @@ impl Browser {
 
 fn heading(state: &mut State) -> Vec<String> {
     let mut lines = mem::take(&mut state.news);
-    lines.extend(state.downloads.values().map(|name| format!("{name:?} is being downloaded.")));
+    lines.extend(state.downloads.names().map(|name| format!("{name:?} is being downloaded.")));
     match mem::take(&mut state.console.fresh_errors) {
         0 => {}
         count => lines.push(format!("New errors, which browser_console shows: {count}.")),

@@ -9,6 +9,7 @@ use stell_proto::v1::BrowserDialog;
 use tokio::time::Instant;
 
 use crate::console::Console;
+use crate::downloads::Downloads;
 use crate::{Error, shorten};
 
 const MAX_NEWS: usize = 20;
@@ -27,8 +28,7 @@ pub(crate) struct State {
     pub(crate) news: Vec<String>,
     /// During a call that accepts dialogs, what it types into a prompt.
     pub(crate) consent: Option<String>,
-    /// The names of the downloads under way, by their ids.
-    pub(crate) downloads: HashMap<String, String>,
+    pub(crate) downloads: Downloads,
     pub(crate) watchers: usize,
     /// The tab that sends pictures, and its latest.
     pub(crate) filmed: Option<SessionId>,
@@ -101,6 +101,10 @@ impl Tab {
 }
 
 impl State {
+    pub(crate) fn new(downloads: Downloads) -> Self {
+        Self { downloads, ..Self::default() }
+    }
+
     pub(crate) fn front(&self) -> Result<&Tab, Error> {
         match self.tabs.last() {
             _ if self.has_ended => Err(Error::Gone),
