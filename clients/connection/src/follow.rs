@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures::stream::{self, BoxStream, StreamExt};
 use stell_proto::Problem;
+use stell_proto::v1::event::Data;
 use stell_proto::v1::{Caller, Event, WatchRequest, WatchResponse};
 use tokio::time::{Instant, sleep};
 use tonic::{Code, Streaming};
@@ -16,6 +17,9 @@ use crate::{Connection, Cursor, line};
 /// Breaks in a row, with no new numbered event between them, after which the follower of a
 /// local supervisor gives up.
 pub(crate) const MAX_BREAKS: u32 = 5;
+/// The same, with no reply of a model's between them. A recovery logs events, and may pay for a
+/// request, even if it crashes at the same point each time.
+pub(crate) const MAX_FRUITLESS_BREAKS: u32 = 20;
 /// The first reconnection is immediate, and each further one waits this much longer.
 const BACKOFF: Duration = Duration::from_millis(50);
 /// How long a remote supervisor is waited for. The clock stands still while this machine sleeps.
@@ -77,6 +81,7 @@ impl Connection {
             cursor: Cursor { seq: watch.after_seq, subagents },
             watch,
             breaks: 0,
+            fruitless_breaks: 0,
             lost_at: None,
         };
         let step = |mut follower: Follower| async move {
@@ -93,6 +98,7 @@ struct Follower {
     watch: Watch,
     cursor: Cursor,
     breaks: u32,
+    fruitless_breaks: u32,
     /// While a remote supervisor is out of reach.
     lost_at: Option<Instant>,
 }
@@ -132,6 +138,9 @@ impl Follower {
                             if event.seq > 0 {
                                 self.breaks = 0;
                             }
+                            if matches!(event.data, Some(Data::ModelCompleted(_))) {
+                                self.fruitless_breaks = 0;
+                            }
                             return Ok(Some(Update::Event(Box::new(event))));
                         }
                     }
@@ -168,6 +177,8 @@ impl Follower {
     fn note_break(&mut self, cause: Problem) -> Result<Option<Update>, Problem> {
         self.link = Link::Broken;
         self.breaks += 1;
+        self.fruitless_breaks += 1;
+        let may_go_on = self.breaks < MAX_BREAKS && self.fruitless_breaks < MAX_FRUITLESS_BREAKS;
         match (&self.connection.connector().way, self.lost_at) {
             (Way::Remote(line), None) => {
                 self.lost_at = Some(Instant::now());
@@ -175,10 +186,11 @@ impl Follower {
             }
             (Way::Remote(_), Some(since)) if since.elapsed() < MAX_OUTAGE => return Ok(None),
             (Way::Remote(_), Some(_)) => return Err(cause),
-            (Way::Local(_), _) if self.breaks < MAX_BREAKS => return Ok(None),
+            (Way::Local(_), _) if may_go_on => return Ok(None),
             (Way::Local(_), _) => {}
         }
-        let message = format!("lost the supervisor {MAX_BREAKS} times in a row: {}", cause.message);
+        let count = if self.breaks < MAX_BREAKS { self.fruitless_breaks } else { self.breaks };
+        let message = format!("lost the supervisor {count} times in a row: {}", cause.message);
         let diagnostics = self.connection.connector().see_diagnostics();
         let hint = format!("{diagnostics}; `stell attach {}` tries again", self.watch.session);
         Err(Problem::new(Code::Unavailable, message).hint(hint))

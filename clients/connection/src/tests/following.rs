@@ -10,7 +10,7 @@ use stell_proto::v1::{Caller, Event, ModelDelta, TaskEnded, TaskStarted};
 use tonic::{Code, Status};
 
 use super::fake::{Fake, Then};
-use crate::follow::MAX_BREAKS;
+use crate::follow::{MAX_BREAKS, MAX_FRUITLESS_BREAKS};
 use crate::{Extent, Update, Watch};
 
 type Updates = BoxStream<'static, Result<Update, Problem>>;
@@ -90,6 +90,20 @@ async fn breaks_with_progress_between_them_are_all_survived() {
     let streams = (1..=count).map(|seq| (vec![event("top", seq as u64)], Then::End));
     let (_fake, mut updates) = follow(Extent::Live, streams.collect()).await;
     assert!(hear(&mut updates, 2 * count - 1).await.ends_with(&format!("top{count}")));
+}
+
+#[tokio::test]
+async fn recoveries_that_log_events_and_never_get_a_reply_end_in_an_error() {
+    let limit = u64::from(MAX_FRUITLESS_BREAKS);
+    let reply =
+        Event { data: Some(Data::ModelCompleted(Default::default())), ..event("top", limit) };
+    let events =
+        (1..3 * limit).map(|seq| if seq == limit { reply.clone() } else { event("top", seq) });
+    let (fake, updates) =
+        follow(Extent::Live, events.map(|it| (vec![it], Then::End)).collect()).await;
+    let problem = updates.collect::<Vec<_>>().await.pop().unwrap().unwrap_err();
+    assert!(problem.message.contains("20 times in a row"), "{problem}");
+    assert_eq!(fake.state.lock().unwrap().watches.len() as u64, 2 * limit - 1);
 }
 
 #[tokio::test]
