@@ -280,4 +280,8 @@ fn neither_a_model_nor_a_user_can_give_one_of_stells_own_checks() {
         let refused = world.stell(["exec", "--verify", check, "lead"]).run().exits(2);
         assert_contains(refused.stderr, "only stell can give");
     }
+    world.set("agents.verify", "stell:wiki a.md");
+    let refused = world.exec("lead").exits(2);
+    assert_contains(&refused.stderr, "agents.verify");
+    assert_contains(refused.stderr, "only stell can give");
 }

@@ -8,7 +8,7 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::Path;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use stell_gateway::ProviderSettings;
 use stell_memory::ModelName;
 use stell_permissions::Mode;
@@ -18,6 +18,7 @@ use stell_sandbox::Level;
 use stell_settings::{Error, Layer};
 
 use super::{Variables, Wire};
+use crate::tasks::check::own;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -98,6 +99,7 @@ pub(crate) struct Agents {
     /// Subagents in one turn. A reviewer counts, and so does each turn of a teammate.
     pub(crate) max_count: u16,
     /// The [check](../subagents.md#evidence) for a task that changes files and has none of its own.
+    #[serde(deserialize_with = "shell_check")]
     pub(crate) verify: Option<String>,
     /// How long a check, or `worktrees.setup`, may run.
     pub(crate) verify_timeout_s: NonZeroU32,
@@ -117,6 +119,11 @@ pub(crate) struct Agents {
     pub(crate) runner: Option<String>,
     /// Short names for a task's `model`, each as `NAME = "PROVIDER/MODEL"`.
     pub(crate) models: BTreeMap<String, ModelName>,
+}
+
+fn shell_check<'de, D: Deserializer<'de>>(setting: D) -> Result<Option<String>, D::Error> {
+    let check = Option::<String>::deserialize(setting)?.map(|text| own::command(&text));
+    check.transpose().map_err(|problem| de::Error::custom(problem.message))
 }
 
 impl Default for Agents {

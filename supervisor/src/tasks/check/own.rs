@@ -1,8 +1,8 @@
 //! Checks that stell runs itself, where others are shell commands.
 //!
 //! In the log such a check is a line like any other, `stell:KIND SUBJECT`, so it has the same
-//! verdicts, repairs and recovery. In a flag or a task's text it is refused, and so no user, model
-//! or workflow's file can ask for it.
+//! verdicts, repairs and recovery. In a flag, a setting or a task's text it is refused, and so no
+//! user, model or workflow's file can ask for it.
 
 use std::fmt;
 
@@ -75,7 +75,7 @@ impl fmt::Display for OwnCheck {
     }
 }
 
-/// A check that came as a flag or as a task's text, unless that poses as one of stell's own.
+/// A check that came as a flag, a setting or a task's text, unless that poses as one of stell's own.
 pub(crate) fn command(text: &str) -> Result<String, Problem> {
     if text.starts_with(PREFIX) {
         let text = shorten(text, 80);
