@@ -4,6 +4,7 @@
 //! command and restored after it. This runs unconfined on files that an agent controls, so every
 //! step goes through a descriptor of the parent folder and none follows a symlink.
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
@@ -50,21 +51,21 @@ enum Node {
 impl Tripwire {
     /// Records `paths`. Fails if they hold more than 16 MiB.
     pub fn arm(paths: &[PathBuf]) -> io::Result<Self> {
-        let mut allowance = MAX_BYTES;
-        let wires = paths.iter().map(|path| {
-            let path = with_real_parent(path);
-            if is_absent(&path) {
-                return Ok((path, Node::Absent));
-            }
-            let node = match open_parent(&path, Missing::Fails) {
-                Ok((parent, name)) => record(&parent, name, &mut allowance, 0),
-                Err(Errno::ENOENT | Errno::ENOTDIR) => Ok(Node::Absent),
-                Err(errno) => Err(errno.into()),
-            };
-            let node = node.doing(format_args!("record {}", path.display()))?;
-            Ok((path, node))
-        });
+        let (mut folders, mut allowance) = (RealFolders::default(), MAX_BYTES);
+        let wires = paths.iter().map(|path| wire(folders.above(path), &mut allowance));
         Ok(Self { wires: wires.collect::<io::Result<_>>()? })
+    }
+
+    /// One for each of `paths`, so that one which cannot be recorded leaves the others guarded.
+    pub fn arm_each(paths: &[PathBuf]) -> impl Iterator<Item = io::Result<Self>> {
+        let mut folders = RealFolders::default();
+        let wires = paths.iter().map(move |path| wire(folders.above(path), &mut { MAX_BYTES }));
+        wires.map(|wire| Ok(Self { wires: vec![wire?] }))
+    }
+
+    /// Whether all its paths are as absent as they were, which takes no reading to see.
+    pub fn is_still_bare(&self) -> bool {
+        self.suspects().next().is_none()
     }
 
     /// Undoes every change since [`Tripwire::arm`], and names the paths that had changed.
@@ -108,12 +109,32 @@ fn is_absent(path: &Path) -> bool {
     path.symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
-/// Resolves the links above `path` while they are still the user's own.
-fn with_real_parent(path: &Path) -> PathBuf {
-    let real = path.ancestors().skip(1).find_map(|ancestor| {
-        Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?))
-    });
-    real.unwrap_or_else(|| path.to_owned())
+/// Where folders really are. Most protected paths lie in the same few.
+#[derive(Default)]
+struct RealFolders<'a>(HashMap<&'a Path, Option<PathBuf>>);
+
+impl<'a> RealFolders<'a> {
+    /// Resolves the links above `path` while they are still the user's own.
+    fn above(&mut self, path: &'a Path) -> PathBuf {
+        let real = path.ancestors().skip(1).find_map(|ancestor| {
+            let real = self.0.entry(ancestor).or_insert_with(|| ancestor.canonicalize().ok());
+            Some(real.as_ref()?.join(path.strip_prefix(ancestor).ok()?))
+        });
+        real.unwrap_or_else(|| path.to_owned())
+    }
+}
+
+fn wire(path: PathBuf, allowance: &mut u64) -> io::Result<(PathBuf, Node)> {
+    if is_absent(&path) {
+        return Ok((path, Node::Absent));
+    }
+    let node = match open_parent(&path, Missing::Fails) {
+        Ok((parent, name)) => record(&parent, name, allowance, 0),
+        Err(Errno::ENOENT | Errno::ENOTDIR) => Ok(Node::Absent),
+        Err(errno) => Err(errno.into()),
+    };
+    let node = node.doing(format_args!("record {}", path.display()))?;
+    Ok((path, node))
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -49,8 +49,8 @@ impl Sentry {
     pub(crate) fn arm(&self, paths: &[PathBuf]) -> Result<Vec<String>, Problem> {
         let (mut wires, mut warnings) = (Vec::new(), Vec::new());
         block_in_place(|| {
-            for path in paths {
-                match Tripwire::arm(std::slice::from_ref(path)) {
+            for (path, wire) in paths.iter().zip(Tripwire::arm_each(paths)) {
+                match wire {
                     Ok(wire) => wires.push(wire),
                     Err(error) => {
                         warnings.push(format!("commands can change {}: {error}", path.display()))
@@ -74,18 +74,23 @@ impl Sentry {
 
     /// Puts back what has changed since `arm`, if it is armed, and returns a warning if anything had.
     pub(crate) fn check(&self) -> Result<Option<String>, Problem> {
-        let Some(Record { wires, spared }) = self.read()? else { return Ok(None) };
+        let Some(Record { mut wires, spared }) = self.read()? else { return Ok(None) };
+        wires.retain(|wire| !wire.is_still_bare());
         let (quarantine, mut changed) = (self.quarantine(), BTreeSet::new());
-        block_in_place(|| {
+        let restore = || {
             let approved = Tripwire::arm(&spared)?;
-            for wire in wires {
+            for wire in &wires {
                 changed.extend(wire.restore_keeping(&quarantine)?);
             }
             approved.restore()
-        })
-        .map_err(|error| {
-            Problem::failed(format!("a protected file was changed and cannot be put back: {error}"))
-        })?;
+        };
+        if !wires.is_empty() {
+            block_in_place(restore).map_err(|error| {
+                Problem::failed(format!(
+                    "a protected file was changed and cannot be put back: {error}"
+                ))
+            })?;
+        }
         fs::rename(&self.record, self.blank()).map_err(|error| self.cannot("remove", error))?;
         changed.retain(|path| {
             !spared.iter().any(|approved| approved.starts_with(path) || path.starts_with(approved))
