@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use stell_proto::Problem;
 use stell_proto::v1::{Image, ToolCall, ToolDelta};
@@ -12,6 +12,7 @@ use stell_toolbox::{Targets, Walls, Workbench};
 use tokio::sync::mpsc;
 
 use crate::Kernel;
+use crate::files::Scanner;
 
 /// Pieces of live output that may wait for the supervisor. Later ones are dropped.
 const LIVE_BACKLOG: usize = 8;
@@ -22,6 +23,8 @@ pub(crate) struct Bench {
     pub(crate) directory: PathBuf,
     pub(crate) hidden: PathSet,
     pub(crate) tools: Workbench,
+    /// `None` before the first scan.
+    pub(crate) scanner: Mutex<Option<Scanner>>,
     kernel: Kernel,
 }
 
@@ -69,7 +72,12 @@ impl Bench {
         let tools =
             Workbench::new(workspace.clone(), directory.clone(), assignment.environment, walls)
                 .with_browser(assignment.browser.map(PathBuf::from));
-        Ok(Self { workspace, directory, hidden, tools, kernel })
+        Ok(Self { workspace, directory, hidden, tools, scanner: Mutex::default(), kernel })
+    }
+
+    /// As [`Scanner::is_untouched`]. It does not wait for a scan that is under way.
+    pub(crate) fn is_untouched(&self) -> bool {
+        self.scanner.try_lock().is_ok_and(|mut it| it.as_mut().is_some_and(Scanner::is_untouched))
     }
 
     /// Runs a call on the targets that were authorized, showing its output as it comes.
@@ -87,7 +95,8 @@ impl Bench {
         };
         let outcome = tokio::join!(work, show).0;
         let strays = (call.tool == "run_shell").then(stell_sandbox::has_strays);
-        let result = CallResult { call_id: call.id.clone(), strays, ..Default::default() };
+        let (call_id, is_untouched) = (call.id.clone(), self.is_untouched());
+        let result = CallResult { call_id, strays, is_untouched, ..Default::default() };
         match outcome {
             Ok(output) => {
                 let images = output.images.into_iter().map(|image| Image {

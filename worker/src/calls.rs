@@ -52,8 +52,12 @@ impl<'a> Calls<'a> {
             let targets = self.bench.tools.targets(&call.tool, &call.arguments);
             let named =
                 targets.iter().map(|(given, real)| (given.clone(), real.display().to_string()));
-            let request =
-                DispatchRequest { call_id: call.id.clone(), targets: named.collect(), is_revised };
+            let request = DispatchRequest {
+                call_id: call.id.clone(),
+                targets: named.collect(),
+                is_revised,
+                is_untouched: self.bench.is_untouched(),
+            };
             let dispatched = kernel.dispatch(request).await?.into_inner();
             if dispatched.handed_back {
                 return Ok(kernel

@@ -1,6 +1,6 @@
 //! What the supervisor may ask of a worker.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock, PoisonError};
 use std::time::Duration;
 
 use futures::stream::{BoxStream, StreamExt};
@@ -26,12 +26,11 @@ type Reply<T> = Result<Response<T>, Status>;
 pub(crate) struct Service {
     kernel: Kernel,
     bench: OnceLock<Arc<Bench>>,
-    scanner: Arc<Mutex<Option<Scanner>>>,
 }
 
 impl Service {
     pub(crate) fn new(kernel: Kernel) -> Self {
-        Self { kernel, bench: OnceLock::new(), scanner: Arc::default() }
+        Self { kernel, bench: OnceLock::new() }
     }
 
     fn bench(&self) -> Result<&Arc<Bench>, Status> {
@@ -84,13 +83,13 @@ impl Worker for Service {
     type ScanStream = BoxStream<'static, Result<FileBatch, Status>>;
 
     async fn scan(&self, request: Request<ScanRequest>) -> Reply<Self::ScanStream> {
-        let (bench, scanner) = (self.bench()?.clone(), self.scanner.clone());
+        let bench = self.bench()?.clone();
         let ScanRequest { include, others_since } = request.into_inner();
         let include = include.into_iter().map(files::path_of).collect();
         let others_since = others_since.map(Duration::from_millis);
         let (batches, stream) = mpsc::channel(1);
         spawn_blocking(move || {
-            let mut scanner = scanner.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut scanner = bench.scanner.lock().unwrap_or_else(PoisonError::into_inner);
             let scanner = scanner.get_or_insert_with(|| {
                 let index = git::Index::read(&bench);
                 Scanner::new(bench.workspace.clone(), bench.hidden.clone(), index)

@@ -12,6 +12,7 @@ use stell_proto::worker::v1::{CallResult, DispatchRequest, DispatchResponse};
 use stell_sandbox::Tier;
 use tokio::task::block_in_place;
 
+use super::files::Untouched;
 use super::{Ground, Shift, briefing};
 use crate::agent::{Bid, Ruling};
 use crate::hooks;
@@ -35,6 +36,7 @@ impl Shift {
         &self,
         request: DispatchRequest,
     ) -> Result<DispatchResponse, Problem> {
+        let untouched = Untouched::heard(request.is_untouched);
         let call = self.open_call(&request.call_id)?;
         let may_run =
             self.agent.session.read(|state| state.turn.is_streaming || state.turn.cut_offs == 0);
@@ -46,7 +48,7 @@ impl Shift {
             return Ok(DispatchResponse { arguments: hook.arguments, ..Default::default() });
         }
         Ok(DispatchResponse {
-            handed_back: self.start_call(request, hook).await?,
+            handed_back: self.start_call(request, hook, untouched).await?,
             ..Default::default()
         })
     }
@@ -56,6 +58,7 @@ impl Shift {
         &self,
         request: DispatchRequest,
         hook: HookCompleted,
+        untouched: Untouched,
     ) -> Result<bool, Problem> {
         let (agent, session) = (&self.agent, &self.agent.session);
         let call = self.open_call(&request.call_id)?;
@@ -121,7 +124,7 @@ impl Shift {
         if tools::changes_files(tool) || matches!(effect, Effect::Command { .. }) {
             agent.slot.take(session).await?;
             desk = Some(agent.take_desk().await);
-            self.prepare_for_change(&effect, &reach).await?;
+            self.prepare_for_change(&effect, &reach, untouched).await?;
         }
         let (call_id, summary) = (request.call_id.clone(), call.request.summary.clone());
         let started = Data::ToolStarted(ToolStarted { call_id, tool: tool.to_owned(), summary });
@@ -142,7 +145,8 @@ impl Shift {
             Reach::Sandbox => return Ok(true),
             wider => {
                 let result = self.run_one_shot(&call, request.targets, wider, &effect).await?;
-                self.conclude(&call, result, false).await?;
+                // A one-shot worker follows no files.
+                self.conclude(&call, CallResult { is_untouched: false, ..result }, false).await?;
             }
         }
         Ok(false)
@@ -171,6 +175,7 @@ impl Shift {
         &self,
         effect: &Effect,
         reach: &Reach,
+        untouched: Untouched,
     ) -> Result<(), Problem> {
         let targets = match effect {
             Effect::Write(targets) => &targets[..],
@@ -180,7 +185,7 @@ impl Shift {
         let inside = targets
             .iter()
             .filter_map(|target| target.real.strip_prefix(&self.agent.site.workspace).ok());
-        let mut files = self.files().await;
+        let mut files = self.files_if(untouched).await;
         files.follow(inside.map(Path::to_owned).collect());
         files.note_others().await?;
         drop(files);
@@ -239,9 +244,10 @@ impl Shift {
         if tools::changes_files(&call.request.tool) {
             let restored = self.relieve_sentry()?;
             self.post_sentry_for_strays(&Reach::Sandbox)?;
+            let untouched = Untouched::heard(result.is_untouched && restored.is_none());
             let put_back;
             (points, put_back) = files
-                .insert(self.files().await)
+                .insert(self.files_if(untouched).await)
                 .checkpoint(&call.request.call_id, is_guarded)
                 .await?;
             let met_git =

@@ -10,6 +10,7 @@ use stell_proto::worker::v1::{ExecuteRequest, Execution};
 use stell_workspace::TreeId;
 
 use super::Shift;
+use super::files::Untouched;
 use crate::agent::{Bid, Ruling};
 use crate::walls::worker::Client;
 
@@ -84,7 +85,7 @@ impl Shift {
     ) -> Result<Vec<Execution>, Problem> {
         let _desk = self.agent.take_desk().await;
         let effect = Effect::Command { line: String::new(), escalate: None };
-        self.prepare_for_change(&effect, &reach).await?;
+        self.prepare_for_change(&effect, &reach, Untouched::default()).await?;
         let run_all = |client| run_all(client, requests);
         let is_guarded = self.is_guarded() && reach == Reach::Sandbox;
         let executions = match reach {

@@ -5,6 +5,7 @@ mod write;
 use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
@@ -20,6 +21,24 @@ use super::Shift;
 use crate::walls::site::Kind;
 use crate::walls::worker::is_loss;
 use crate::words::some_of;
+
+/// How long a worker's word holds that no file has been touched. A call may wait for a hook, the user
+/// or a merge, and what others change meanwhile is not its work.
+const FRESH: Duration = Duration::from_millis(5);
+
+/// When the worker said that a scan would find nothing, if it did. That spares a round trip.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Untouched(Option<Instant>);
+
+impl Untouched {
+    pub(super) fn heard(is_untouched: bool) -> Self {
+        Self(is_untouched.then(Instant::now))
+    }
+
+    fn holds(self) -> bool {
+        self.0.is_some_and(|heard| heard.elapsed() < FRESH)
+    }
+}
 
 /// What this shift's worker has reported so far.
 #[derive(Debug, Default)]
@@ -44,6 +63,7 @@ impl View {
 pub(crate) struct Files<'a> {
     shift: &'a Shift,
     view: MutexGuard<'a, View>,
+    untouched: Untouched,
 }
 
 /// What one round of scanning has brought.
@@ -63,7 +83,11 @@ struct Survey {
 
 impl Shift {
     pub(crate) async fn files(&self) -> Files<'_> {
-        Files { shift: self, view: self.view.lock().await }
+        self.files_if(Untouched::default()).await
+    }
+
+    pub(super) async fn files_if(&self, untouched: Untouched) -> Files<'_> {
+        Files { shift: self, view: self.view.lock().await, untouched }
     }
 }
 
@@ -202,6 +226,9 @@ impl Files<'_> {
         if self.shift.agent.site.kind == Kind::Shared {
             return Ok(None);
         }
+        if let Some(now) = self.as_logged() {
+            return Ok(Some(Survey { surfaced: None, from: Some(now), now }));
+        }
         let (now, surfaced) = match self.scan_fully(self.view.written.clone()).await {
             Err(problem) if !is_loss(&problem) => {
                 let warning =
@@ -216,6 +243,13 @@ impl Files<'_> {
         let from = self.trees(|trees| trees.update(logged, surfaced))?;
         let surfaced = self.point(Some(logged), from, Change::Outside, "")?;
         Ok(Some(Survey { surfaced, from: Some(from), now }))
+    }
+
+    /// The last checkpoint, if the files are known to be just that.
+    fn as_logged(&self) -> Option<TreeId> {
+        let View { tree: Some(Ok(tree)), written, .. } = &*self.view else { return None };
+        let logged = self.shift.agent.session.read(|state| state.last_tree.as_ref()?.parse().ok());
+        logged.filter(|logged| logged == tree && written.is_empty() && self.untouched.holds())
     }
 
     /// For the call that is about to start.
@@ -245,7 +279,7 @@ impl Files<'_> {
         let Some(Survey { surfaced, from, now }) = self.survey().await? else {
             return Ok(Default::default());
         };
-        let (now, note) = match from.filter(|_| is_guarded) {
+        let (now, note) = match from.filter(|from| is_guarded && *from != now) {
             Some(from) => self.put_back_protected(from, now).await?,
             None => (now, None),
         };

@@ -49,6 +49,22 @@ fn undo_keeps_what_the_user_changed_while_the_model_was_thinking() {
 }
 
 #[test]
+fn undo_keeps_what_the_user_changed_while_a_call_waited_for_approval() {
+    let world = World::new();
+    world.set("permissions.ask", ["run_shell(touch second)"]);
+    world.model.script("turn", [must("touch first"), must("touch second")]);
+    let chat = Chat { world: &world, session: world.detach("turn 1") };
+    chat.session.wait_for("permission.requested");
+    world.sh("echo user >>README.md; touch mine");
+    chat.ok("approve");
+    chat.ok("attach");
+
+    chat.ok("undo");
+
+    assert_eq!(world.sh("ls; tail -1 README.md"), "README.md\nmine\nuser\n");
+}
+
+#[test]
 fn a_clash_is_shown_and_nothing_is_changed() {
     for (edit, path) in
         [("sed -i '1s/$/user/' lines", "lines"), ("rm lines", "lines"), ("echo user >>new", "new")]

@@ -105,6 +105,16 @@ impl Scanner {
         }
     }
 
+    /// Whether a scan would find nothing. If so, this counts as that scan.
+    pub(crate) fn is_untouched(&mut self) -> bool {
+        let now = SystemTime::now();
+        let is_untouched = !self.rules.folders.is_empty() && self.watcher.is_quiet();
+        if is_untouched {
+            self.scanned = Some(now);
+        }
+        is_untouched
+    }
+
     /// Sends the changes, and the files of `include` whether or not they have changed.
     pub(crate) fn scan(
         &mut self,

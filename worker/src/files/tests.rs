@@ -95,6 +95,29 @@ fn an_ignored_file_is_followed_once_it_is_asked_for() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_files_are_untouched_only_from_a_scan_to_the_next_change_that_it_would_see() {
+    let (mut project, _) = Project::new("mkdir -p src out; touch src/a; echo out > .gitignore");
+    assert!(!Scanner::new(project.root.path().into(), PathSet::default(), None).is_untouched());
+    sh(project.root.path(), "cat src/a; touch out/built");
+    assert!(project.scanner.is_untouched());
+    sh(project.root.path(), "echo 1 > src/a");
+    assert!(!project.scanner.is_untouched());
+    assert_eq!(project.after("", &[]), "src/a=1");
+    assert!(project.scanner.is_untouched());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_ignored_file_that_was_there_when_nothing_was_touched_surfaces_when_it_is_moved_in() {
+    let (mut project, _) = Project::new("mkdir out; echo out > .gitignore");
+    // Longer than the file system's clock may lag.
+    sh(project.root.path(), "echo 1 > out/a; sleep 0.03");
+    assert!(project.scanner.is_untouched());
+    assert_eq!(project.after("mv out/a a", &[]), "^a=1");
+}
+
+#[test]
 fn a_huge_file_is_named_and_not_read() {
     let (mut project, _) = Project::new("");
     fs::File::create(project.root.path().join("huge")).unwrap().set_len(5 << 30).unwrap();

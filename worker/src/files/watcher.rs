@@ -11,9 +11,11 @@ pub(super) use other::Watcher;
 #[cfg(target_os = "linux")]
 mod linux {
     use std::collections::{BTreeSet, HashMap};
+    use std::os::fd::AsFd;
     use std::path::{Path, PathBuf};
 
     use nix::errno::Errno;
+    use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
     use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify, WatchDescriptor};
 
     const CHANGES: Flags = Flags::IN_MODIFY
@@ -43,6 +45,14 @@ mod linux {
                 Err(Errno::ENOENT | Errno::EACCES) => {}
                 Err(_) => self.inotify = None,
             }
+        }
+
+        /// Whether `take` would give no path.
+        pub(crate) fn is_quiet(&self) -> bool {
+            self.inotify.as_ref().is_some_and(|inotify| {
+                poll(&mut [PollFd::new(inotify.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO)
+                    == Ok(0)
+            })
         }
 
         /// The paths touched since the last call, or `None` if any may have been.
@@ -84,6 +94,10 @@ mod other {
         }
 
         pub(crate) fn watch(&mut self, _root: &Path, _folder: &Path) {}
+
+        pub(crate) fn is_quiet(&self) -> bool {
+            false
+        }
 
         pub(crate) fn take(&mut self) -> Option<BTreeSet<PathBuf>> {
             None
