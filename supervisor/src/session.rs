@@ -14,7 +14,7 @@ mod turn;
 mod work;
 
 use std::iter;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{self, Event, SessionCreated, SessionWarning};
@@ -73,10 +73,13 @@ pub(crate) enum News {
 pub(crate) struct Occupation(Arc<Session>);
 
 impl Session {
+    /// An append holds it through its sync, so that no read is older than what the file shows.
+    fn journal(&self) -> MutexGuard<'_, (Log, State)> {
+        self.journal.try_lock().unwrap_or_else(|_| block_in_place(|| lock(&self.journal)))
+    }
+
     pub(crate) fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
-        // An append holds it through its sync, so that no read is older than what the file shows.
-        let journal = self.journal.try_lock().ok();
-        look(&journal.unwrap_or_else(|| block_in_place(|| lock(&self.journal))).1)
+        look(&self.journal().1)
     }
 
     pub(crate) fn created(&self) -> SessionCreated {
@@ -125,7 +128,7 @@ impl Session {
         &self,
         decide: impl FnOnce(&State) -> Vec<Data>,
     ) -> Result<bool, Problem> {
-        self.write(decide, Log::append)
+        self.write(decide, |log, batch| block_in_place(|| log.append(batch)))
     }
 
     /// As `append_with`, but does not wait for the disk. That is for a step's record of what has
@@ -134,6 +137,7 @@ impl Session {
         &self,
         decide: impl FnOnce(&State) -> Vec<Data>,
     ) -> Result<(), Problem> {
+        // The page cache takes it sooner than a thread is handed over.
         let write = |log: &mut Log, batch| {
             log.append_unsynced(batch).inspect(|_| self.late_sync.arrange(log))
         };
@@ -149,21 +153,19 @@ impl Session {
         decide: impl FnOnce(&State) -> Vec<Data>,
         write: impl FnOnce(&mut Log, Vec<Data>) -> Result<Vec<Event>, Error>,
     ) -> Result<bool, Problem> {
-        block_in_place(|| {
-            let (log, state) = &mut *lock(&self.journal);
-            if state.is_deleted {
-                return Err(Problem::unknown_session(self.id.as_str()));
-            }
-            let batch = decide(state);
-            if batch.is_empty() {
-                return Ok(false);
-            }
-            write(log, batch)?.iter().for_each(|event| state.apply(event));
-            self.catalog.note(&self.id, &state.summary, log.length());
-            self.length.send_replace(log.length());
-            self.tell(News::Grew { session: self.id.clone(), length: log.length() });
-            Ok(true)
-        })
+        let (log, state) = &mut *self.journal();
+        if state.is_deleted {
+            return Err(Problem::unknown_session(self.id.as_str()));
+        }
+        let batch = decide(state);
+        if batch.is_empty() {
+            return Ok(false);
+        }
+        write(log, batch)?.iter().for_each(|event| state.apply(event));
+        self.catalog.note(&self.id, &state.summary, log.length());
+        self.length.send_replace(log.length());
+        self.tell(News::Grew { session: self.id.clone(), length: log.length() });
+        Ok(true)
     }
 
     /// For one that is deleted: it takes no more events, and its watchers are sent away.
