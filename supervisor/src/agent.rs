@@ -213,15 +213,18 @@ impl Agent {
         }
     }
 
-    pub(crate) async fn unless_interrupted<T>(
+    pub(crate) fn unless_interrupted<T>(
         &self,
         work: impl Future<Output = Result<T, Problem>>,
-    ) -> Result<T, Problem> {
-        tokio::select! {
-            biased;
-            () = self.supervisor().stopping.cancelled() => Err(crate::api::stopped(&self.session.id)),
-            () = self.cancel.cancelled() => Err(Problem::new(Code::Cancelled, "the turn was cancelled")),
-            result = work => result,
+    ) -> impl Future<Output = Result<T, Problem>> {
+        let work = Box::pin(work);
+        async {
+            tokio::select! {
+                biased;
+                () = self.supervisor().stopping.cancelled() => Err(crate::api::stopped(&self.session.id)),
+                () = self.cancel.cancelled() => Err(Problem::new(Code::Cancelled, "the turn was cancelled")),
+                result = work => result,
+            }
         }
     }
 

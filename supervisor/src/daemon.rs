@@ -61,13 +61,7 @@ pub fn serve(
     }
     let supervisor = Supervisor::new(&home)?;
     let token = token(&home)?;
-    let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    if cfg!(debug_assertions) {
-        // Unoptimised, each `await` has room on the stack for copies of its future, and an agent's
-        // loop alone takes most of the usual 2 MiB.
-        runtime.thread_stack_size(8 << 20);
-    }
-    let runtime = runtime.enable_all().build().map_err(Problem::failed)?;
+    let runtime = tokio::runtime::Runtime::new().map_err(Problem::failed)?;
     runtime.spawn_blocking(crate::tools::warm_up);
     let served = runtime.block_on(async {
         let listener = listen(&home.socket())?;

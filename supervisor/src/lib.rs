@@ -29,6 +29,10 @@
 //! | `supervisor` | What all requests and runs share |
 //! | `paths`, `words` | Small helpers for paths, messages and text |
 
+// An `async fn` has room for a future that it is given twice over, and an unoptimised `await` copies it
+// on the stack. So what wraps an agent's work boxes it first.
+#![warn(clippy::large_futures)]
+
 mod access;
 mod agent;
 mod api;

@@ -112,7 +112,7 @@ impl McpService for Api {
         let failed =
             move |error: Error| Problem::failed(format!("cannot log in to {name:?}: {error}"));
         let remote = remote::of(&server.settings, &setup).map_err(&failed)?;
-        let login = remote.begin_login(server.challenge()).await.map_err(&failed)?;
+        let login = Box::pin(remote.begin_login(server.challenge())).await.map_err(&failed)?;
         let url = LogInToMcpServerResponse { url: login.url().to_owned() };
 
         let stopping = self.0.stopping.clone();

@@ -37,7 +37,7 @@ impl Link {
             let remote = remote::of(&server.settings, setup)?;
             let start = async { with_inventory(remote.connect(server.log.clone()).await?).await };
             let (inventory, connection) =
-                timeout_at(deadline, start).await.map_err(|_| late())??;
+                timeout_at(deadline, Box::pin(start)).await.map_err(|_| late())??;
             return Ok((Self { connection, process: None, _hatch: None }, inventory));
         }
 
@@ -57,7 +57,7 @@ impl Link {
                 };
                 Ok((with_inventory(connection).await?, Some(hatch)))
             };
-            match timeout_at(deadline, start).await.unwrap_or_else(|_| Err(late())) {
+            match timeout_at(deadline, Box::pin(start)).await.unwrap_or_else(|_| Err(late())) {
                 Ok(((inventory, connection), hatch)) => {
                     Ok((Self { connection, process: Some(process), _hatch: hatch }, inventory))
                 }

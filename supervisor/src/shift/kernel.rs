@@ -55,23 +55,29 @@ fn over() -> Status {
     Status::aborted("this worker has been replaced")
 }
 
+/// After `block_in_place` a task may go on outside the runtime. From there a reply's headers, body
+/// and trailers would each wake another thread, and be written on their own.
+async fn rejoin_runtime() {
+    tokio::task::yield_now().await;
+}
+
 impl Shift {
     /// Runs a handler so that closing the shift ends it, and waits for that.
-    pub(crate) async fn handle<T>(
+    pub(crate) fn handle<T>(
         &self,
         work: impl Future<Output = Result<T, Problem>>,
-    ) -> Result<T, Status> {
+    ) -> impl Future<Output = Result<T, Status>> {
+        let work = Box::pin(work);
         let work = async {
             if self.is_outgrown() {
                 std::future::pending::<()>().await;
             }
             work.await
         };
-        Ok(self
-            .handlers
-            .track_future(self.closing.run_until_cancelled(work))
-            .await
-            .ok_or_else(over)??)
+        async {
+            let work = self.handlers.track_future(self.closing.run_until_cancelled(work));
+            Ok(work.await.ok_or_else(over)??)
+        }
     }
 
     fn receipt(&self) -> Response<Receipt> {
@@ -169,12 +175,14 @@ impl kernel_server::Kernel for Kernel {
     async fn dispatch(&self, request: Request<DispatchRequest>) -> Reply<DispatchResponse> {
         let shift = self.shift()?;
         let response = shift.handle(shift.dispatch(request.into_inner())).await?;
+        rejoin_runtime().await;
         Ok(DispatchResponse { seq: shift.agent.session.seq(), ..response }.into())
     }
 
     async fn record(&self, request: Request<CallResult>) -> Reply<Receipt> {
         let shift = self.shift()?;
         shift.handle(shift.record(request.into_inner())).await?;
+        rejoin_runtime().await;
         Ok(shift.receipt())
     }
 

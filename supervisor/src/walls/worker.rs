@@ -109,24 +109,31 @@ impl Worker {
 
     /// Waits for work that depends on this worker. If the worker dies or hangs first, it is killed,
     /// and the error has the code `Unavailable` and says what became of it.
-    pub(crate) async fn attend<T>(
+    pub(crate) fn attend<T>(
         &self,
         work: impl Future<Output = Result<T, Problem>>,
-    ) -> Result<T, Problem> {
-        let hung = tokio::select! {
-            result = work => match result {
-                // The socket closes a moment before the exit status is known.
-                Err(problem) if is_loss(&problem) => timeout(HEARTBEAT, self.process.wait()).await.is_err(),
-                result => return result,
-            },
-            _ = self.process.wait() => false,
-            () = self.flatline() => true,
-        };
+    ) -> impl Future<Output = Result<T, Problem>> {
+        let work = Box::pin(work);
+        async {
+            let hung = tokio::select! {
+                result = work => match result {
+                    // The socket closes a moment before the exit status is known.
+                    Err(problem) if is_loss(&problem) => timeout(HEARTBEAT, self.process.wait()).await.is_err(),
+                    result => return result,
+                },
+                _ = self.process.wait() => false,
+                () = self.flatline() => true,
+            };
+            Err(self.give_up(hung).await)
+        }
+    }
+
+    async fn give_up(&self, hung: bool) -> Problem {
         self.kill().await;
         let fate = if hung { "stopped answering".to_owned() } else { self.process.wait().await };
         let words = timeout(HEARTBEAT, self.last_words.clone()).await.unwrap_or_default();
         let cause = [format!("the worker {fate}"), words].join(": ");
-        Err(Problem::new(Code::Unavailable, cause.trim_end_matches(": ")))
+        Problem::new(Code::Unavailable, cause.trim_end_matches(": "))
     }
 
     async fn flatline(&self) {
