@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 
-use crate::files::Digest;
+use crate::files::{Digest, composed};
 use crate::link::Spot;
 
 /// What GitHub understands.
@@ -57,7 +57,8 @@ pub(crate) struct Heading {
 }
 
 impl Document {
-    pub(crate) fn parse(text: String) -> Self {
+    pub(crate) fn parse(text: &str) -> Self {
+        let text = composed(text).replace("\r\n", "\n").replace('\r', "\n");
         let (mut blocks, mut headings) = (Vec::<Block>::new(), Vec::<Heading>::new());
         let line_ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
         let line_of = |at: usize| line_ends.partition_point(|end| *end < at) as u32 + 1;
@@ -226,7 +227,7 @@ mod tests {
     use super::*;
 
     fn digests(text: &str) -> Vec<Digest> {
-        Document::parse(text.into()).blocks.iter().map(Block::digest).collect()
+        Document::parse(text).blocks.iter().map(Block::digest).collect()
     }
 
     #[test]
@@ -259,7 +260,7 @@ mod tests {
     #[test]
     fn code_holds_no_links_or_headings_and_anchors_are_githubs() {
         let text = "# The `a.b` Part!\n\n```sh\n# no [link](x)\n```\n\n## The a.b part\n\n`[no](y)` [z](z)";
-        let document = Document::parse(text.into());
+        let document = Document::parse(text);
         let anchors: Vec<_> = document.headings.iter().map(|it| &*it.anchor).collect();
         let links: Vec<_> = document.blocks.iter().flat_map(|it| it.links.clone()).collect();
         assert_eq!(anchors, ["the-ab-part", "the-ab-part-1"]);

@@ -47,6 +47,20 @@ impl Drift<'_> {
     pub(crate) fn has_left(&self, spot: &Spot) -> bool {
         spot.path == self.path && spot.lines() == Some(self.from)
     }
+
+    pub(crate) fn has_reached(&self, spot: &Spot) -> bool {
+        spot.path == self.path && spot.lines() == Some(self.to)
+    }
+
+    /// Whether other lines of its file would get from one spot to the other by moving along.
+    pub(crate) fn carries(&self, from: &Spot, to: &Spot) -> bool {
+        let shift =
+            |a: Lines, b: Lines| [b.first.wrapping_sub(a.first), b.last.wrapping_sub(a.last)];
+        let is_as_far = |(a, b)| shift(a, b) == shift(self.from, self.to);
+        from.path == self.path
+            && to.path == self.path
+            && from.lines().zip(to.lines()).is_some_and(is_as_far)
+    }
 }
 
 impl fmt::Display for Drift<'_> {

@@ -43,7 +43,7 @@ impl Wiki<'_> {
         all.filter_map(|(line, fault)| Some((line, fault?))).collect()
     }
 
-    pub(crate) fn fault_of_link(&self, from: &str, link: &str) -> Option<String> {
+    fn fault_of_link(&self, from: &str, link: &str) -> Option<String> {
         let fault = match Target::of(link, from) {
             Target::Web => None,
             Target::Outside => Some(format!("{link} leads out of the project")),
@@ -59,7 +59,8 @@ impl Wiki<'_> {
         })
     }
 
-    fn fault_at(&self, spot @ Spot { path, fragment }: &Spot) -> Option<String> {
+    pub(crate) fn fault_at(&self, spot: &Spot) -> Option<String> {
+        let Spot { path, fragment } = &self.files.respell(spot.clone());
         let page = self.folder.name_of(path).map(|name| self.page(name));
         if !self.files.exists(path) {
             let is_to_come = |it: Page<'_>| it.name == INDEX || it.is_unwritten();

@@ -1,13 +1,18 @@
 //! The project's files at one moment, read as they would be in any other checkout.
 
+use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::ops::Bound;
 
+use icu_normalizer::ComposingNormalizerBorrowed;
 use sha2::{Digest as _, Sha256};
 
-use crate::link::Lines;
+use crate::link::{Lines, Spot};
+
+/// How a plan names the whole project.
+pub(crate) const ROOT: &str = ".";
 
 type Read<'a> = Box<dyn Fn(&str) -> Option<Vec<u8>> + 'a>;
 
@@ -62,10 +67,21 @@ impl<'a> Files<'a> {
 
     /// The file at this path, or all that are under the folder there.
     pub(crate) fn at<'s>(&'s self, path: &str) -> impl Iterator<Item = &'s str> + use<'s> {
-        let prefix = format!("{path}/");
+        let prefix = if path == ROOT { String::new() } else { format!("{path}/") };
         let after = self.paths.range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded));
         let inner = after.take_while(move |it| it.starts_with(&prefix));
         self.paths.get(path).into_iter().chain(inner).map(String::as_str)
+    }
+
+    /// A page is read with its accents composed, and a file's name may have them apart.
+    pub(crate) fn respell(&self, mut spot: Spot) -> Spot {
+        if !spot.path.is_ascii()
+            && !self.exists(&spot.path)
+            && let Some(path) = self.all().flat_map(steps_to).find(|it| composed(it) == spot.path)
+        {
+            spot.path = path.to_owned();
+        }
+        spot
     }
 
     /// The files that have the name of this path's, and then those in its folder.
@@ -93,7 +109,7 @@ impl<'a> Files<'a> {
     /// With no BOM, and with the line ends of Unix.
     pub(crate) fn text(&self, path: &str) -> Option<String> {
         let bytes = self.bytes(path)?;
-        Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+        Some(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n"))
     }
 
     pub(crate) fn excerpt(&self, path: &str, Lines { first, last }: Lines) -> Option<String> {
@@ -128,6 +144,11 @@ impl fmt::Debug for Files<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} files", self.paths.len())
     }
+}
+
+/// In NFC, so that it is the same however an editor has saved its accents.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    ComposingNormalizerBorrowed::new_nfc().normalize(text)
 }
 
 /// Whether `path` is `place`, or lies under it.

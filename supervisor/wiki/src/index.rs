@@ -56,7 +56,7 @@ impl Wiki<'_> {
 }
 
 fn digests(text: &str) -> Vec<Digest> {
-    Document::parse(text.to_owned()).blocks.iter().map(Block::digest).collect()
+    Document::parse(text).blocks.iter().map(Block::digest).collect()
 }
 
 /// Whether it is to be removed.

@@ -4,7 +4,8 @@
 //! them: what it was made from, and which of its parts an agent wrote. All other parts are people's.
 //!
 //! A [`Wiki`] says where each page stands (`survey`), what is wrong in it (`faults`, `drift`), what is
-//! to be written ([`Assignment`]) and what its `index` is. A [`Submission`] judges what an agent has written.
+//! to be written ([`Assignment`]) and what its `index` is. A [`Submission`] judges what an agent has written,
+//! and holds its links to the code's `moves`.
 
 mod assignment;
 mod document;
@@ -13,6 +14,7 @@ mod faults;
 mod files;
 mod index;
 mod link;
+mod moves;
 mod plan;
 mod record;
 mod search;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use stell_proto::Problem;
 
-use crate::files::Digest;
+use crate::files::{Digest, composed};
 use crate::settings::INDEX;
 
 const VERSION: u32 = 1;
@@ -64,11 +64,11 @@ impl Plan {
             }
         }
         for source in plan.pages.iter_mut().flat_map(|entry| &mut entry.sources) {
-            *source = source.trim_start_matches("./").trim_end_matches('/').to_owned();
+            *source = source.trim_end_matches('/').trim_start_matches("./").to_owned();
         }
         // A `#` in a string is taken for one too, which does no harm: it has its entry's author.
         let comments = text.lines().filter_map(|line| Some(line[line.find('#')?..].trim_end()));
-        plan.comments = comments.map(str::to_owned).collect();
+        plan.comments = comments.map(|it| composed(it).into_owned()).collect();
         Ok(plan)
     }
 
@@ -88,7 +88,7 @@ impl Plan {
 impl Entry {
     pub(crate) fn digest(&self) -> Digest {
         let Self { name, title, about, sources } = self;
-        Digest::of(&format!("{name}\n{title}\n{about}\n{}", sources.join("\n")))
+        Digest::of(&composed(&format!("{name}\n{title}\n{about}\n{}", sources.join("\n"))))
     }
 }
 

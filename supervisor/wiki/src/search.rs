@@ -6,6 +6,7 @@ use stell_proto::Problem;
 use stell_proto::v1::{WikiPageState, WikiSection};
 
 use crate::document::Heading;
+use crate::files::composed;
 use crate::wiki::{Page, Wiki};
 
 const MAX_QUERY_BYTES: usize = 1_000;
@@ -27,7 +28,7 @@ struct Section<'a> {
 
 impl Wiki<'_> {
     pub fn search(&self, query: &str, limit: usize) -> Result<Vec<WikiSection>, Problem> {
-        let wanted = BTreeSet::from_iter(terms(query));
+        let wanted = BTreeSet::from_iter(terms(&composed(query)));
         if wanted.is_empty() {
             return Err(Problem::invalid("the query has no words"));
         } else if query.len() > MAX_QUERY_BYTES {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crate::document::Block;
-use crate::files::steps_to;
+use crate::files::{ROOT, steps_to};
 use crate::link::{Spot, Target};
 use crate::plan::{Entry, Plan};
 use crate::record::Source;
@@ -34,7 +34,7 @@ impl Wiki<'_> {
         let linked = links.filter_map(|(_, link)| Target::of(link, path).spot());
         let mentioned = blocks.iter().flat_map(|block| &block.mentions).map(|(_, it)| it.clone());
         let is_source = |it: &Spot| self.files.is_file(&it.path) && !self.folder.holds(&it.path);
-        linked.chain(mentioned).filter(is_source).collect()
+        linked.chain(mentioned).map(|it| self.files.respell(it)).filter(is_source).collect()
     }
 
     /// The sources in the plan that are no file or folder.
@@ -111,7 +111,7 @@ impl Wiki<'_> {
         let cited = self.records.values().flat_map(|it| &it.sources).map(|source| &source.path);
         let known: BTreeSet<_> =
             planned.chain(cited).chain(&record.left_out).map(|it| &**it).collect();
-        let is_new = |path: &&str| !steps_to(path).any(|step| known.contains(step));
+        let is_new = |path: &&str| !steps_to(path).chain([ROOT]).any(|step| known.contains(step));
         self.files.all().filter(|path| !self.folder.holds(path)).filter(is_new).collect()
     }
 }

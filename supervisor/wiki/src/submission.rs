@@ -1,7 +1,6 @@
 //! Judging the plan or the page that an agent has written, and making its record.
 
 use std::collections::BTreeSet;
-use std::slice;
 
 use stell_proto::Problem;
 
@@ -9,7 +8,7 @@ use crate::assignment::opening;
 use crate::document::{Block, Document};
 use crate::files::{Digest, Files};
 use crate::index::Edit;
-use crate::link::Target;
+use crate::moves::Moves;
 use crate::plan::{Entry, Plan};
 use crate::record::Record;
 use crate::settings::Folder;
@@ -19,6 +18,8 @@ const MAX_PAGE_BYTES: usize = 256 << 10;
 const MAX_SOURCES: usize = 2_000;
 /// A shorter block, such as a heading, may come back by chance.
 const DISTINCTIVE_BYTES: usize = 40;
+const FOLLOW: &str = "so point the link there, also in people's text. Only if the lines that are now \
+    at the old place are meant, spell the link another way, as with ?plain=1 before its #";
 
 /// An agent's work on one file of the wiki.
 #[derive(Debug)]
@@ -74,7 +75,7 @@ impl<'a> Submission<'a> {
 
     fn record_of_page(&self, entry: &Entry) -> Option<Record> {
         let (old, new) =
-            (self.before.page(&entry.name), Document::parse(self.files.text(self.path)?));
+            (self.before.page(&entry.name), Document::parse(&self.files.text(self.path)?));
         let manual = old.manual_blocks();
         let is_agents = |block: &&Block| !manual.iter().any(|it| it.words == block.words);
         let mut written = old.struck_out();
@@ -132,48 +133,37 @@ impl<'a> Submission<'a> {
         let mut faults: Vec<_> = lacks.map(|(_, lack)| format!("{path}: {lack}")).collect();
 
         let (manual, struck_out) = (old.manual_blocks(), old.struck_out());
-        let drifts = self.before.drifts(old);
-        let untouched: BTreeSet<_> = old.blocks().iter().map(Block::digest).collect();
         for block in new.blocks.iter().filter(|new| !manual.iter().any(|it| it.words == new.words))
         {
             let found = after.faults_in(path, block).into_iter();
             faults.extend(found.map(|(line, fault)| format!("{path}:{line}: {fault}")));
-            // A block that is new may well mean the lines that stand there now.
-            if untouched.contains(&block.digest()) {
-                let cited = after.cited(path, slice::from_ref(block));
-                let missed = drifts.iter().filter(|it| cited.iter().any(|spot| it.has_left(spot)));
-                faults.extend(missed.map(|drift| format!("{path}:{}: {drift}", block.line)));
-            }
             if block.words.len() > DISTINCTIVE_BYTES && struck_out.contains(&block.digest()) {
                 let (line, start) = (block.line, opening(new.source(block)));
                 faults
                     .push(format!("{path}:{line}: people took this out, so leave it out: {start}"));
             }
         }
-        for lost in self.lost(old, &after, &new.blocks) {
+        let moves = Moves::new(&self.before, old, &after);
+        for (line, drift) in moves.missed(&new.blocks) {
+            faults.push(format!("{path}:{line}: {drift}, {FOLLOW}"));
+        }
+        for lost in lost(old, &moves, &new.blocks) {
             faults
                 .push(format!("{path}: people wrote this, so put it back word for word:\n{lost}"));
         }
         Ok(faults)
     }
+}
 
-    /// People's blocks that are not among `blocks`. A link in one may follow what it cited.
-    fn lost<'p>(&self, old: &Page<'p>, after: &Wiki<'_>, blocks: &[Block]) -> Vec<&'p str> {
-        let (path, changes) = (self.path, self.before.changes(old));
-        let may_move = |link: &str| {
-            Target::of(link, path).spot().is_some_and(|spot| changes.contains_key(&spot.path))
-                || self.before.fault_of_link(path, link).is_some()
-        };
-        let is_kept_as = |was: &Block, is: &Block| {
-            (&was.words, was.links.len()) == (&is.words, is.links.len())
-                && was.links.iter().zip(&is.links).all(|((_, from), (_, to))| {
-                    from == to || (may_move(from) && after.fault_of_link(path, to).is_none())
-                })
-        };
-        let mut manual = old.manual_blocks();
-        manual.retain(|was| !blocks.iter().any(|is| is_kept_as(was, is)));
-        manual.into_iter().filter_map(|block| Some(old.document?.source(block))).collect()
-    }
+/// People's blocks that are not among `blocks`. A link in one may follow what it cited.
+fn lost<'p>(old: &Page<'p>, moves: &Moves<'_>, blocks: &[Block]) -> Vec<&'p str> {
+    let is_kept_as = |was: &Block, is: &Block| {
+        (&was.words, was.links.len()) == (&is.words, is.links.len())
+            && was.links.iter().zip(&is.links).all(|((_, from), (_, to))| moves.allows(from, to))
+    };
+    let mut manual = old.manual_blocks();
+    manual.retain(|was| !blocks.iter().any(|is| is_kept_as(was, is)));
+    manual.into_iter().filter_map(|block| Some(old.document?.source(block))).collect()
 }
 
 impl Wiki<'_> {

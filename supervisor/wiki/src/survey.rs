@@ -32,7 +32,7 @@ impl Wiki<'_> {
         let mut seen = BTreeSet::new();
         let links = document.blocks.iter().flat_map(|block| &block.links).map(|(_, link)| link);
         let citations = links.filter(|link| seen.insert(*link)).filter_map(|link| {
-            let spot = Target::of(link, &page.path).spot()?;
+            let spot = self.files.respell(Target::of(link, &page.path).spot()?);
             let is_page = self.folder.name_of(&spot.path).is_some();
             (!is_page && self.files.exists(&spot.path)).then(|| self.citation(link, spot))
         });

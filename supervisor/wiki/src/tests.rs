@@ -152,8 +152,75 @@ fn a_citation_must_follow_lines_that_have_moved_if_they_can_be_told_from_others(
     let drift = "what was L1-L2 of src/queue/claim.rs is now L2-L3";
     assert!(project.wiki(|wiki| wiki.assignments(false))[0].prompt.contains(drift));
 
-    assert_eq!(project.submit(QUEUE_FILE, &queue()), Err(format!("{QUEUE_FILE}:3: {drift}")));
-    project.submit(QUEUE_FILE, &queue().replace("#L1-L2", "#L2-L3")).unwrap();
+    let mut edited = project.clone();
+    edited.replace(QUEUE_FILE, "oldest", "cheapest");
+    let (peoples, reworded) = (edited.0[QUEUE_FILE].clone(), queue().replace("claims", "takes"));
+    for (project, page) in [(&project, queue()), (&project, reworded), (&edited, peoples)] {
+        let fault = project.clone().submit(QUEUE_FILE, &page).unwrap_err();
+        assert!(fault.starts_with(&format!("{QUEUE_FILE}:3: {drift}")), "{fault}");
+        let followed = page.replace("#L1-L2", "#L2-L3");
+        let with_new = format!("{followed}\nIt has [a comment](../../src/queue/claim.rs#L1-L2).\n");
+        for page in [followed, with_new, page.replace("#L1-L2", "?plain=1#L1-L2")] {
+            project.clone().submit(QUEUE_FILE, &page).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_link_of_peoples_may_go_only_where_its_code_may_have_gone() {
+    const APPENDED: (&str, &str) =
+        ("src/store.rs", "fn save() {\n    sync();\n}\n\nfn load() {}\n");
+    const SHIFTED: (&str, &str) = ("src/store.rs", "use fs;\nfn save() {\n    sync();\n}\n");
+    const REWRITTEN: (&str, &str) = ("src/store.rs", "use fs;\nfn save() {\n    flush();\n}\n");
+    const RENAMED: (&str, &str) = ("src/disk.rs", "fn save() {\n    sync();\n}\n");
+    let page = |link: &str| STORE.replace("It ", "Mine ").replace("store.rs#L1-L3", link);
+    for ((path, code), from, allowed, refused) in [
+        (APPENDED, "store.rs#L1-L3", "store.rs#L1-L3", "store.rs#L5"),
+        (APPENDED, "store.rs#L2", "store.rs#L2", "store.rs#L1-L3"),
+        (SHIFTED, "store.rs#L1-L3", "store.rs#L2-L4", "store.rs#L2"),
+        (SHIFTED, "store.rs#L2", "store.rs#L3", "store.rs#L4"),
+        (REWRITTEN, "store.rs#L1-L3", "store.rs#L2-L3", "queue/claim.rs#L1"),
+        (REWRITTEN, "store.rs#L9", "store.rs#L2", "store.rs"),
+        (RENAMED, "store.rs#L2", "disk.rs#L2", "disk.rs#L1"),
+    ] {
+        let mut project = Project::built();
+        project.write(STORE_FILE, &page(from));
+        project.0.remove("src/store.rs");
+        project.write(path, code);
+        let fault = project.submit(STORE_FILE, &page(refused));
+        assert!(fault.is_err_and(|it| it.contains("put it back")), "{from} to {refused}");
+        assert_eq!(project.submit(STORE_FILE, &page(allowed)), Ok(()), "{from} to {allowed}");
+    }
+}
+
+#[test]
+fn a_dot_is_the_whole_project_but_for_the_wiki() {
+    for dot in [".", "./"] {
+        let mut project = Project::built();
+        project.submit(PLAN_FILE, &PLAN.replace("src/store.rs", dot)).unwrap();
+        project.submit(STORE_FILE, STORE).unwrap();
+        project.write("Makefile", "");
+        assert_eq!(project.page("store").changes, ["Makefile is new"]);
+        assert!(project.wiki(|wiki| wiki.lost_sources().is_empty() && wiki.uncovered().is_empty()));
+    }
+}
+
+#[test]
+fn a_page_is_the_same_with_its_accents_apart_or_with_bare_crs() {
+    let mut project = Project::built();
+    project.write("src/é.rs", "composed");
+    project.write("src/u\u{308}.rs", "apart");
+    let page = format!("{STORE}\n## Café\n\n[a](#café)\n[b](/src/é.rs#L1) [c](/src/ü.rs#L1)\n");
+    project.submit(STORE_FILE, &page).unwrap();
+    let seen = |it: &Project| {
+        it.wiki(|wiki| (wiki.read("store").unwrap(), wiki.search("cafe\u{301}", 9).unwrap()))
+    };
+    let clean = seen(&project);
+    assert_eq!((clean.0.citations.len(), clean.1.len()), (3, 1));
+    for (from, to) in [("é", "e\u{301}"), ("\n", "\r")] {
+        project.replace(STORE_FILE, from, to);
+        assert_eq!(seen(&project), clean);
+    }
 }
 
 #[test]
@@ -222,7 +289,7 @@ fn peoples_edits_and_deletions_outlast_every_rewrite_and_only_their_links_follow
     project.replace(QUEUE_FILE, "oldest", "cheapest");
     project.replace(QUEUE_FILE, RETRY, "");
     let edited = project.0[QUEUE_FILE].clone();
-    let moved = edited.replace("#L1-L2", "#L2");
+    let moved = edited.replace("#L1-L2", "#L2-L3");
     assert!(project.page("queue").edited && project.due().is_empty());
     assert!(project.submit(QUEUE_FILE, &moved).unwrap_err().contains("put it back"));
 

@@ -48,7 +48,7 @@ impl<'a> Wiki<'a> {
             if let Some(name) = folder.recorded_in(path) {
                 records.extend(Record::read(files, path)?.map(|record| (name, record)));
             } else if let Some(name) = folder.name_of(path) {
-                documents.extend(files.text(path).map(|text| (name, Document::parse(text))));
+                documents.extend(files.text(path).map(|text| (name, Document::parse(&text))));
             }
             if documents.len() > MAX_PAGES {
                 return Err(Problem::failed(format!("{folder} has more than {MAX_PAGES} pages"))
