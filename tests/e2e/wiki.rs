@@ -169,6 +169,35 @@ fn peoples_edits_are_kept_by_an_update_and_by_a_second_build_whatever_the_model_
 }
 
 #[test]
+fn a_page_that_goes_stale_or_breaks_during_a_run_is_written_once_more_and_then_named() {
+    let (world, gate) = (project(), Gate::new());
+    let linked = QUEUE.replace("store.md", "store.md#format");
+    world.model.script(QUEUE_WRITER, [write_file(QUEUE_FILE, &linked)]);
+    world.model.script(STORE_WRITER, [write_file(STORE_FILE, STORE).held(&gate)]);
+    let build = world.stell(["wiki", "build"]).start();
+    gate.wait_for(1);
+    wait_until("the first page", || world.exists(QUEUE_FILE));
+    let again = Gate::new();
+    world.model.script(QUEUE_WRITER, [overwrite(QUEUE_FILE, QUEUE).held(&again)]);
+    gate.open();
+    again.wait_for(1);
+    world.write("src/queue/retry.rs", "fn retry() {}\n");
+    again.open();
+
+    let build = build.wait().exits(1);
+
+    assert_contains(&build.stderr, "after another rewrite: docs/wiki/queue.md\n");
+    assert_contains(&build.stderr, "Written in docs/wiki: plan.toml, queue.md, store.md.");
+    assert_eq!(world.read(QUEUE_FILE), QUEUE);
+
+    world.sh("rm -r src/queue");
+    world.model.script(QUEUE_WRITER, [shell(format!("rm {QUEUE_FILE}"))]);
+    let update = wiki(&world, ["update"]).success();
+    assert_contains(&update.stdout, "Deleted in docs/wiki: queue.md.");
+    assert_lacks(&update.stdout, "Written");
+}
+
+#[test]
 fn a_dropped_page_is_removed_and_named_unless_a_rule_forbids_it() {
     let world = project();
     wiki(&world, ["build"]).success();
@@ -194,7 +223,8 @@ fn an_agent_searches_its_own_version_of_the_pages_that_it_may_read() {
     let search = |query: &str| {
         call("call_tool", json!({ "name": "wiki_search", "arguments": { "query": query } }))
     };
-    let own_page = write_file("docs/wiki/zebra.md", "# Zebras\n\nThey have stripes.\n");
+    let own_page =
+        write_file("docs/wiki/zebra.md", "# Zebras\n\nThey have stripes. [See](no.png)\n");
     world
         .model
         .script("Look it up", [search("retry"), search("ledger"), own_page, search("stripes")]);
@@ -205,10 +235,9 @@ fn an_agent_searches_its_own_version_of_the_pages_that_it_may_read() {
     assert!(retries.starts_with("## Retries (docs/wiki/queue.md:5)\n[stell: this page is stale"));
     assert_contains(world.model.told("Look it up", 1), "(docs/wiki/store.md:1)\nIt [saves]");
     assert_contains(world.model.told("Look it up", 3), "They have stripes.");
-    assert_contains(
-        wiki(&world, ["search", "retry"]).success().stdout,
-        "queue.md:5: Retries (stale)",
-    );
+    let found = wiki(&world, ["search", "retry", "stripes"]).success().stdout;
+    assert_contains(&found, "queue.md:5: Retries (stale)");
+    assert_contains(&found, "zebra.md:1: Zebras (has faults)");
 
     world.set("permissions.deny", ["read_file(docs/wiki/store.md)"]);
     world.set("sandbox.hide", ["docs/wiki/zebra.md"]);

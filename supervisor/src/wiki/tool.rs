@@ -17,7 +17,8 @@ use crate::words::title_of;
 
 pub(crate) const NAME: &str = "wiki_search";
 const SECTIONS: usize = 6;
-const STALE: &str = "[stell: this page is stale, so check what it says against the code]\n";
+const STALE: &str =
+    "[stell: this page is stale or has faults, so check what it says against the code]\n";
 
 pub(crate) const TOOL: Tool = Tool {
     name: NAME,

@@ -1,13 +1,16 @@
 //! The workflows `wiki:build` and `wiki:update`.
 //!
-//! Their tasks follow from the files, and a turn has at most one for each file of the wiki. So after
-//! a crash the same steps are taken again, and find nothing to do where it has been done.
+//! Their tasks follow from the files, and from those that the turn has had. So after a crash the same
+//! steps are taken again, and find nothing to do where it has been done.
+
+use std::collections::BTreeSet;
 
 use stell_permissions::{Effect, Source, Target};
 use stell_proto::Problem;
 use stell_proto::v1::event::Data;
 use stell_proto::v1::{
-    ListWikiPagesResponse, MergeStarted, TaskOutcome, TurnCompleted, WikiWork, WorkflowCall,
+    ListWikiPagesResponse, MergeStarted, TaskOutcome, TurnCompleted, WikiPageState, WikiWork,
+    WorkflowCall,
 };
 use stell_proto::worker::v1::ExecuteRequest;
 use stell_sandbox::Level;
@@ -25,6 +28,8 @@ use crate::words::{shorten, some_of};
 
 const MAX_FOCUS_BYTES: usize = 20_000;
 const MAX_NAMED: usize = 10;
+/// In one turn. Sources that keep changing would otherwise keep it going.
+const MAX_TASKS_A_PAGE: usize = 2;
 const GIT_TIMEOUT_MS: u64 = 30_000;
 
 /// `None` for any other workflow.
@@ -63,20 +68,34 @@ pub(crate) async fn run(shift: &Shift, work: WikiWork) -> Result<TurnCompleted, 
     require_unignored(shift).await?;
     if work.build {
         let tree = come_to_rest(shift).await?;
-        assign(agent, consult(&agent.site, tree, |wiki| Ok(vec![wiki.planning(&work.focus)]))?)?;
+        let planning = consult(&agent.site, tree, |wiki| Ok(wiki.planning(&work.focus)))?;
+        assign(agent, vec![planning], 1)?;
         tasks::wait(agent, |_| false).await;
         if !is_planned(agenda::tasks(agent).first()) {
             return conclude(agent, "The wiki could not be planned.".to_owned());
         }
     }
-    // A page that is rewritten or removed may break the links to it, which makes more work.
+    // A page that is rewritten or removed may break the links to it, and a source may change while
+    // its page is written. Either makes more work.
     loop {
         let tree = tidy(shift, come_to_rest(shift).await?).await?;
-        if assign(agent, consult(&agent.site, tree, |wiki| Ok(wiki.assignments(work.build)))?)? == 0
-        {
-            let tasks = agenda::tasks(agent);
-            return conclude(agent, consult(&agent.site, tree, |wiki| Ok(summary(&tasks, wiki)))?);
+        let pages = |all| consult(&agent.site, tree, |wiki| Ok(wiki.assignments(all)));
+        if work.build && assign(agent, pages(true)?, 1)? > 0 {
+            continue;
         }
+        let due = pages(false)?;
+        let left = some_of(due.iter().map(|it| &it.path), MAX_NAMED);
+        if assign(agent, due, MAX_TASKS_A_PAGE)? > 0 {
+            continue;
+        }
+        let tasks = agenda::tasks(agent);
+        let done = conclude(agent, consult(&agent.site, tree, |wiki| Ok(summary(&tasks, wiki)))?)?;
+        if left.is_empty() {
+            return Ok(done);
+        }
+        let message =
+            format!("still stale or broken after another rewrite: {left}\n\n{}", done.answer);
+        return Err(Problem::failed(message).hint("run `stell wiki update` again"));
     }
 }
 
@@ -159,10 +178,14 @@ async fn permit(shift: &Shift, edits: &[Edit]) -> Result<(), Problem> {
     }
 }
 
-/// Puts those on the board that the turn has had no task for, and says how many they are.
-fn assign(agent: &Agent, mut assignments: Vec<Assignment>) -> Result<usize, Problem> {
+/// Puts those on the board that have had fewer than `limit` tasks in this turn, and none that
+/// failed. Says how many they are.
+fn assign(agent: &Agent, mut assignments: Vec<Assignment>, limit: usize) -> Result<usize, Problem> {
     let (run, earlier) = (&agent.run, agenda::tasks(agent));
-    assignments.retain(|it| !earlier.iter().any(|task| task.terms.id == it.file));
+    assignments.retain(|it| {
+        let mut own = earlier.iter().filter(|task| task.terms.id == it.file);
+        own.clone().count() < limit && own.all(|task| task.has_landed() == Some(true))
+    });
     let draft = |Assignment { file, path, prompt }| Draft {
         prompt,
         id: Some(file),
@@ -187,17 +210,28 @@ fn summary(tasks: &[Task], wiki: &Wiki<'_>) -> String {
     let ListWikiPagesResponse { folder, pages, uncovered } = &wiki.list();
     let is_merged =
         |task: &&Task| task.end().is_some_and(|end| end.outcome() == TaskOutcome::Merged);
-    let mut lines =
-        vec![match some_of(tasks.iter().filter(is_merged).map(|it| &it.terms.id), 100) {
-            _ if tasks.is_empty() => format!("No page in {folder} needs to be rewritten."),
-            none if none.is_empty() => format!("No page in {folder} has changed."),
-            files => format!("Written in {folder}: {files}."),
-        }];
+    let is_deleted = |file: &&str| {
+        let page = pages.iter().find(|page| file.strip_suffix(".md") == Some(&page.name));
+        page.is_some_and(|page| page.state() == WikiPageState::Deleted)
+    };
+    let merged = tasks.iter().filter(is_merged).map(|task| task.terms.id.as_str());
+    let (deleted, written): (BTreeSet<_>, _) = merged.partition(is_deleted);
+    let mut lines = Vec::new();
+    for (verb, files) in [("Written", written), ("Deleted", deleted)] {
+        if !files.is_empty() {
+            lines.push(format!("{verb} in {folder}: {}.", some_of(files, 100)));
+        }
+    }
+    if tasks.is_empty() {
+        lines.push(format!("No page in {folder} needs to be rewritten."));
+    } else if lines.is_empty() {
+        lines.push(format!("No page in {folder} has changed."));
+    }
     let faults = pages.iter().flat_map(|page| {
         page.faults.iter().map(move |it| format!("{}:{}: {}", page.path, it.line, it.message))
     });
     lines.extend(faults.take(MAX_NAMED));
-    let lost = some_of(wiki.lost_sources(), MAX_NAMED);
+    let lost = some_of(wiki.lost_sources().iter().map(|it| format!("{it:?}")), MAX_NAMED);
     if !lost.is_empty() {
         lines.push(format!("These sources in plan.toml do not exist, so mend it: {lost}."));
     }

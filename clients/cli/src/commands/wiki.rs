@@ -163,19 +163,28 @@ fn staleness(page: &WikiPage) -> Vec<String> {
 }
 
 async fn search(request: SearchWikiRequest, json: bool) -> Outcome {
-    let sections = connect().await?.wiki().search_wiki(request).await?.into_inner().sections;
+    let (mut wiki, caller) = (connect().await?.wiki(), request.caller.clone());
+    let sections = wiki.search_wiki(request).await?.into_inner().sections;
     if json {
         return output::json(&sections);
     } else if sections.is_empty() {
         output::tell("Nothing matches.");
     }
+    // A section's `stale` also stands for faults, and only its page says which it is.
+    let pages = match sections.iter().any(|section| section.stale) {
+        true => wiki.list_wiki_pages(ListWikiPagesRequest { caller }).await?.into_inner().pages,
+        false => Vec::new(),
+    };
     for WikiSection { path, line, heading, text, stale, .. } in sections {
         let place = clean(&format!("{path}:{line}: {heading}"), Shape::Line);
-        output::line(format_args!(
-            "{}{}",
-            style(place).bold(),
-            if stale { " (stale)" } else { "" }
-        ))?;
+        let doubt = match pages.iter().find(|page| stale && page.path == path).map(WikiPage::state)
+        {
+            Some(WikiPageState::Stale) => " (stale)",
+            Some(WikiPageState::Dropped) => " (dropped)",
+            Some(_) => " (has faults)",
+            None => "",
+        };
+        output::line(format_args!("{}{doubt}", style(place).bold()))?;
         for words in text.lines().filter(|it| !it.trim().is_empty()).take(EXCERPT_LINES) {
             output::line(format_args!("  {}", head(words, EXCERPT_WIDTH)))?;
         }
