@@ -6,6 +6,7 @@
 mod draft;
 mod examples;
 mod name;
+mod omissions;
 mod openapi;
 mod rights;
 mod stand_in;

@@ -137,6 +137,7 @@ fn a_broken_server_is_no_draft_and_its_manifest_opens_no_host() {
     assert_eq!(trials(&session).len(), 3);
     assert_contains(&trials(&session)[2].1, format!("blocked {host}"));
     assert_lacks(&trials(&session)[2].1, "the service answers");
+    assert_lacks(&trials(&session)[2].1, "this server's settings");
     assert_contains(stell(&world, ["merge", &session.id]).run().exits(2).stderr, "an MCP server");
     let kept = stell(&world, ["gc", "--keep-days", "0"]).run().success();
     assert_contains(kept.stdout + &kept.stderr, "has not passed its trial");
@@ -187,6 +188,47 @@ fn a_trial_outlives_a_kill_and_no_forge_takes_the_draft_of_another() {
     assert_contains(refused.stderr, "another draft");
     let review = stell(&world, ["mcp", "review", "twin"]).run().success();
     assert_contains(review.stdout, "# second author");
+}
+
+#[test]
+fn the_agent_is_told_what_its_server_lacks_on_trial_and_its_settings_are_exported() {
+    let world = World::new();
+    world.write(world.home.join(".config/git/ignore"), "data/\n");
+    let manifest = |first: &str| {
+        let script = format!("{first} && python3 server.py data/u.csv");
+        json!({
+            "command": "sh", "args": ["-c", script], "env": { "SORT_KEY": "created_at" },
+            "examples": [{ "tool": "t", "contains": ["call 1."] }],
+        })
+    };
+    let code = include_str!("forge/gated.py");
+    let files = format!(
+        "mkdir data .venv; touch ca.pem data/u.csv .venv/a; cat >server.py <<'END'\n# created_at\n{code}END"
+    );
+    world.model.script(
+        "read data",
+        [
+            shell(files).and(write_manifest("data", manifest("touch ${STELL_PROJECT_DIR}/made"))),
+            say("Written."),
+            shell("mv ca.pem ca.crt; echo '!data' >>.gitignore")
+                .and(write_manifest("data", manifest("test -e ca.crt"))),
+            say("Mended."),
+        ],
+    );
+
+    stell(&world, ["mcp", "forge", "read data", "--name", "data"]).run().success();
+
+    let told = world.model.requests("read data").pop().unwrap().texts("user").join("\n");
+    assert_contains(&told, r#"has no secret): "ca.pem"."#);
+    assert_contains(&told, r#"keeps a file or a folder): "data/u.csv"."#);
+    assert_contains(&told, "it can write only $TMPDIR, and reach");
+    assert_lacks(&told, "allow_write");
+    let review = stell(&world, ["mcp", "review", "data", "--json"]).run().success().json();
+    assert_lacks(review["trial"].as_str().unwrap(), "Left out");
+    let accept = ["mcp", "accept", "data", "--digest", review["digest"].as_str().unwrap()];
+    stell(&world, accept).run().success();
+    stell(&world, ["mcp", "export", "data"]).run().success();
+    assert_contains(world.sh("tar xzOf data.mcp.tar.gz"), r#""SORT_KEY":"created_at""#);
 }
 
 /// Has the agent give the template's tool an example, and change no code.

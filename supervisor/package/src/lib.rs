@@ -16,4 +16,4 @@ pub use self::manifest::{
     check_name, variables_in,
 };
 pub use self::package::{File, MAX_BYTES, MAX_FILES, Package};
-pub use self::paths::is_left_out;
+pub use self::paths::{MADE, is_left_out, is_named_as_secret};

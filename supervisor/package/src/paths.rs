@@ -27,18 +27,22 @@ const SECRET: &[&str] = &[
 const SECRET_ENDINGS: &[&str] = &[".env", ".key", ".p12", ".pem", ".pfx"];
 const SAMPLE_ENDINGS: &[&str] = &[".example", ".sample", ".template"];
 /// What tools make, and nobody could review.
-const MADE: &[&str] = &[".git", ".venv", "__pycache__", "node_modules"];
+pub const MADE: &[&str] = &[".git", ".venv", "__pycache__", "node_modules"];
 
 /// Whether a path is, or lies in, something that no package holds.
 pub fn is_left_out(path: &str) -> bool {
-    let is_unwanted = |part: &str| {
+    let is_made = path.to_lowercase().split('/').any(|part| MADE.contains(&part));
+    is_made || is_litter(path) || is_named_as_secret(path)
+}
+
+/// Whether a path is, or lies in, something with the name of a file of secrets.
+pub fn is_named_as_secret(path: &str) -> bool {
+    path.to_lowercase().split('/').any(|part| {
         let ends = |endings: &[&str]| endings.iter().any(|ending| part.ends_with(ending));
         SECRET.contains(&part)
-            || MADE.contains(&part)
             || ends(SECRET_ENDINGS)
             || (part.starts_with(".env.") && !ends(SAMPLE_ENDINGS))
-    };
-    is_litter(path) || path.to_lowercase().split('/').any(is_unwanted)
+    })
 }
 
 /// What macOS leaves beside files.

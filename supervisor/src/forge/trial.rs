@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::stand_in::{self, Script, StandIn};
 use super::work::Work;
-use super::{draft, examples, rights};
+use super::{draft, examples, omissions, rights};
 use crate::mcp::packages::{self, Specimen};
 use crate::shift::Shift;
 use crate::words::abridge;
@@ -52,6 +52,7 @@ pub(crate) async fn try_out(shift: &Shift, tree: TreeId) -> Result<(Verdict, Str
         return Ok((Verdict::Blocked, format!("Denied. {reason}")));
     }
 
+    let mut caveats = omissions::explain(shift, &package).await?;
     let Script { mut variables, routes } = script;
     let stand_in = if routes.is_empty() { None } else { Some(StandIn::open(routes).await?) };
     let grants = match &stand_in {
@@ -73,8 +74,9 @@ pub(crate) async fn try_out(shift: &Shift, tree: TreeId) -> Result<(Verdict, Str
         Err(fault) => findings.faults.push(fault.message),
     }
 
-    let caveats = [stand_in.map(|_| STOOD_IN.to_owned()), rights::withheld(manifest, &grants)];
-    let report = findings.report(caveats.into_iter().flatten().collect());
+    caveats.extend(stand_in.map(|_| STOOD_IN.to_owned()));
+    caveats.extend(rights::withheld(manifest, &grants));
+    let report = findings.report(caveats);
     if !findings.faults.is_empty() {
         return Ok((Verdict::Fail, report));
     }

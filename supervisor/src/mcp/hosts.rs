@@ -10,6 +10,8 @@ use stell_proxy::{BoxFuture, HostPattern};
 use stell_sandbox::{Denial, Pen, absolute};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::Server;
+use super::server::Standing;
 use crate::lock;
 use crate::setup::Setup;
 use crate::walls::gate;
@@ -102,15 +104,17 @@ pub(super) struct Proxy {
 #[derive(Debug)]
 struct Gate {
     allowed: Vec<HostPattern>,
+    standing: Standing,
     log: Log,
     /// Servers seldom pass on what a proxy has told them.
     refused: Mutex<Option<Denial>>,
 }
 
 impl Proxy {
-    pub(super) fn open(pen: &Pen, setup: &Setup, log: Log) -> Result<Option<Self>, Problem> {
+    pub(super) fn open(pen: &Pen, setup: &Setup, server: &Server) -> Result<Option<Self>, Problem> {
         let allowed = setup.settings.allowed_hosts();
-        let gate = Arc::new(Gate { allowed, log, refused: Mutex::default() });
+        let (standing, log) = (server.standing, server.log.clone());
+        let gate = Arc::new(Gate { allowed, standing, log, refused: Mutex::default() });
         Ok(gate::serve(pen, setup, gate.clone())?.map(|server| Self { gate, _server: server }))
     }
 
@@ -127,10 +131,10 @@ impl stell_proxy::Gate for Gate {
                 return Ok(());
             }
             let what = format!("The sandbox has blocked {host}:{port}.");
-            let grant = format!("allow_hosts = [{host:?}]");
-            let refusal = format!("{what} `{grant}` in this server's settings allows it.");
+            let denial = Denial { what, grant: Some(format!("allow_hosts = [{host:?}]")) };
+            let refusal = self.standing.explain(&denial);
             self.log.write(format!("[stell] {refusal}\n"));
-            *lock(&self.refused) = Some(Denial { what, grant: Some(grant) });
+            *lock(&self.refused) = Some(denial);
             Err(refusal)
         })
     }

@@ -4,10 +4,11 @@
 //! `review`. Accepting it unpacks its files into the `depot` and declares it in the user's settings,
 //! and from then on it is a server like any other. A `specimen` runs a package that nobody has
 //! accepted, for a trial. Any server can be made a package by `export`, which has the `scrubber` take
-//! out the `suspects` of being secrets.
+//! out the `suspects` of being secrets, known by their look or their `names`.
 
 mod depot;
 mod export;
+mod names;
 mod review;
 mod scrubber;
 mod shelf;

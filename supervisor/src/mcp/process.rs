@@ -17,6 +17,7 @@ use tokio::time::timeout;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::packages::{self, Depot};
+use super::server::Standing;
 use super::{Server, hatch, hosts};
 use crate::paths::text;
 use crate::setup::{Setup, Variables};
@@ -36,6 +37,7 @@ pub(super) struct Confined {
     pen: Pen,
     process: Process,
     policy: Policy,
+    standing: Standing,
     /// The protected paths that the kernel does not hold for it.
     pub(super) unguarded: Vec<PathBuf>,
     proxy: Option<hosts::Proxy>,
@@ -89,7 +91,7 @@ impl Confined {
         }
         pen::gaps(&pen, &policy, &site)?;
         let unguarded = Sentry::paths(&site, pen.tier(), &policy);
-        let proxy = hosts::Proxy::open(&pen, &site.setup, server.log.clone())?;
+        let proxy = hosts::Proxy::open(&pen, &site.setup, server)?;
 
         if level != Level::Unrestricted {
             // It borrows the user's npm settings and browsers, but none of the project's packages.
@@ -123,8 +125,8 @@ impl Confined {
         let tracker = TaskTracker::new();
         let reader = AbortOnDropHandle::new(tracker.spawn(server.log.clone().fill_from(errors)));
         tracker.close();
-        let reader = (tracker, reader);
-        Ok((Self { pen, process, policy, unguarded, proxy, log, reader }, output, input))
+        let (reader, standing) = ((tracker, reader), server.standing);
+        Ok((Self { pen, process, policy, standing, unguarded, proxy, log, reader }, output, input))
     }
 
     pub(super) fn loopback(&self) -> Result<Loopback, Error> {
@@ -161,12 +163,11 @@ impl Confined {
         text
     }
 
-    /// What the sandbox has stopped, going by the proxy and by `output`, and the grant that helps.
+    /// What the sandbox has stopped, going by the proxy and by `output`, and what would help.
     pub(super) fn denial(&self, output: &str) -> Option<String> {
         let of_proxy = self.proxy.as_ref().and_then(hosts::Proxy::take_denial);
         let denial = of_proxy.or_else(|| self.policy.denial(self.pen.tier(), output))?;
-        let grant = denial.grant.unwrap_or_else(|| "sandbox = \"unrestricted\"".to_owned());
-        Some(format!("{} The user can add `{grant}` to this server's settings.", denial.what))
+        Some(self.standing.explain(&denial))
     }
 
     /// So that a call is not blamed for what came before it.

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use stell_mcp::{Connection, Error, Inventory, Log, ServerSettings};
+use stell_sandbox::Denial;
 use tokio::sync::{Notify, watch};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -25,6 +26,7 @@ const IDLE_CHECK: Duration = Duration::from_secs(1);
 pub(crate) struct Server {
     /// With their variables unexpanded.
     pub(crate) settings: ServerSettings,
+    pub(super) standing: Standing,
     pub(super) folder: Folder,
     pub(super) log: Log,
     state: watch::Sender<State>,
@@ -33,6 +35,13 @@ pub(crate) struct Server {
     held: Notify,
     /// Held while its lists are read, so that nobody goes on with those that are being replaced.
     listing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Standing {
+    Declared,
+    /// It has no settings that the user could add to.
+    OnTrial,
 }
 
 #[derive(Clone, Debug)]
@@ -60,8 +69,32 @@ struct Notes {
     stop: CancellationToken,
 }
 
+impl Standing {
+    /// What the sandbox has stopped, and what would help.
+    pub(super) fn explain(self, Denial { what, grant }: &Denial) -> String {
+        let grant = grant.as_deref().unwrap_or("sandbox = \"unrestricted\"");
+        match self {
+            Self::Declared => {
+                format!("{what} The user can add `{grant}` to this server's settings.")
+            }
+            Self::OnTrial => format!(
+                "{what} On trial a server has none of its grants: it can write only $TMPDIR, and \
+                 reach only its stand-in, or else the hosts that the user allows."
+            ),
+        }
+    }
+}
+
 impl Server {
     pub(super) fn new(settings: ServerSettings, folder: Folder) -> Arc<Self> {
+        Self::with_standing(Standing::Declared, settings, folder)
+    }
+
+    pub(super) fn with_standing(
+        standing: Standing,
+        settings: ServerSettings,
+        folder: Folder,
+    ) -> Arc<Self> {
         let notes = Notes {
             inventory: folder.inventory().map(Arc::new),
             listed: None,
@@ -72,6 +105,7 @@ impl Server {
         };
         Arc::new(Self {
             settings,
+            standing,
             folder,
             log: Log::default(),
             state: watch::Sender::new(State::Stopped),

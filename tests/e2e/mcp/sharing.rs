@@ -84,6 +84,7 @@ fn a_server_goes_to_another_home_without_its_secrets_and_runs_only_once_accepted
     let [early] = told(&world, "early", [echo("p", "hello")]);
     assert_lacks(early, "echo has run");
     assert_contains(mcp(&world, ["accept", "p"]).exits(2).stderr, "no terminal");
+    assert_contains(mcp(&world, ["accept", "nothing"]).printed().stderr, "there is no draft");
 
     let variables = [("P_TOKEN", "mine"), ("P_API_KEY", "mine"), ("P_K", "mine")];
     let mut accept = world.stell(["mcp", "accept", "p"]);
@@ -185,6 +186,19 @@ fn only_what_was_shown_is_accepted_and_it_replaces_nothing() {
     world.write(".mcp.json", json!({ "mcpServers": { "p": { "command": "own" } } }).to_string());
     world.stell(["trust", "--yes"]).run().success();
     assert_eq!(mcp(&world, ["list", "--no-start", "--json"]).success().rows()[0]["target"], "own");
+}
+
+#[test]
+fn a_review_says_that_a_url_gets_the_users_login_unless_it_has_a_key() {
+    let world = World::new();
+    for (headers, uses_login) in [(json!({}), true), (json!({ "Authorization": "a" }), false)] {
+        let url = "https://api.test/mcp";
+        pack(&world, json!({ "command": null, "args": [], "url": url, "headers": headers }));
+        mcp(&world, ["import", "p.tgz"]).success();
+        let shown = mcp(&world, ["review", "p"]).success().stdout;
+        assert_eq!(shown.contains("any login that you already have"), uses_login);
+        mcp(&world, ["discard", "p"]).success();
+    }
 }
 
 #[test]

@@ -12,8 +12,9 @@ use stell_proto::Problem;
 use stell_proto::v1::ExportMcpServerResponse;
 use stell_sandbox::absolute;
 
+use super::names::Rigour;
 use super::scrubber::Scrubber;
-use super::suspects::{Rigour, is_telling};
+use super::suspects::is_telling;
 use super::{Depot, hidden, left_out_note, real, settings_of};
 use crate::paths::text;
 use crate::setup::{Setup, keys};
@@ -91,7 +92,7 @@ fn screen(
         let foreign = || users.iter().find(|(value, _)| text.contains(value)).map(|(_, name)| name);
         if let Some(name) = scrubber.secret_in(&text).or_else(foreign) {
             return Err(Problem::failed(format!("{path:?} holds the value of {name}"))
-                .hint("have the server read it from its environment; nothing was exported"));
+                .hint("take it out of that file, even as a default; nothing was exported"));
         }
         if Secrets::default().are_in(&text) {
             suspects.push(format!("{path:?}"));

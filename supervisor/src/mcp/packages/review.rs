@@ -84,6 +84,9 @@ fn grants(
         lines.push("It gets your variables, but for those that look secret.".to_owned());
     } else {
         lines.push("It is sent what agents give its tools.".to_owned());
+        if !settings.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization")) {
+            lines.push("It uses any login that you already have for its URL.".to_owned());
+        }
         lines.extend(listed("Its login can lead to these private hosts:", &settings.allow_hosts));
     }
     for (name, purpose) in &manifest.variables {

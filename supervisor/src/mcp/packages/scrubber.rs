@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use stell_package::{Manifest, PACKAGE_DIR, PROJECT_DIR, variables_in};
 
-use super::suspects::{self, REFERENCE, Rigour, compile, is_secret, is_secret_flag};
-use crate::setup::{Variables, names_secret};
+use super::names::{Rigour, Verdict};
+use super::suspects::{REFERENCE, Word, after_flag, compile, is_secret};
+use crate::setup::Variables;
 
 static SCHEME: LazyLock<Regex> = LazyLock::new(|| compile(r"(?i)^(?:bearer|basic|token) +"));
 
@@ -32,7 +33,7 @@ impl Scrubber {
         }
         variables.retain(|name, _| ![PACKAGE_DIR, PROJECT_DIR].contains(&name.as_str()));
         let values = variables.keys().filter_map(|name| Some((users.get(name)?, name)));
-        let secrets = values.filter(|(value, name)| is_secret(name, value));
+        let secrets = values.filter(|(value, name)| is_secret(name, value, rigour));
         let secrets = secrets.map(|(value, name)| (value.clone(), name.clone())).collect();
         let prefix = variable_name(&manifest.name);
         let mut scrubber = Self { rigour, prefix, variables, secrets, notes: Vec::new() };
@@ -49,86 +50,109 @@ impl Scrubber {
     fn scrub_texts(&mut self, manifest: &mut Manifest) {
         let Manifest { command, args, cwd, env, url, headers, oauth, .. } = manifest;
         for (name, value) in env {
-            *value = self.value(&variable_name(name), value, &format!("the value of {name}"));
+            *value = self.value(name, &variable_name(name), value, &format!("the value of {name}"));
         }
         for (name, value) in headers {
-            *value = self.value(&self.own(name), value, &format!("the header {name}"));
+            *value = self.value(name, &self.own(name), value, &format!("the header {name}"));
         }
-        for (name, value) in [("id", &mut oauth.client_id), ("secret", &mut oauth.client_secret)] {
-            let (variable, place) =
-                (format!("client_{name}"), format!("the OAuth client's {name}"));
-            *value = value.as_deref().map(|value| self.value(&self.own(&variable), value, &place));
+        for (part, value) in [("id", &mut oauth.client_id), ("secret", &mut oauth.client_secret)] {
+            let (name, place) = (format!("client_{part}"), format!("the OAuth client's {part}"));
+            *value = value.as_deref().map(|it| self.value(&name, &self.own(&name), it, &place));
         }
+        let has_shell = command.iter().chain(&*args).any(|word| word.ends_with("sh"));
         let mut flag = String::new();
         for (number, word) in (1..).zip(args) {
-            let place = format!("argument {number}");
-            let is_value = !word.starts_with(['-', '/', '.', '~']);
-            *word = match is_value && is_secret_flag(&flag) {
-                true => self.value(&self.own(&flag), word, &place),
-                false => self.word(word, &place),
+            *word = match after_flag(&flag, word, self.rigour) {
+                Verdict::Plain => {
+                    let is_script = has_shell && ["-c", "-ec", "-lc"].contains(&flag.as_str());
+                    self.word(word, is_script, &format!("argument {number}"))
+                }
+                verdict => {
+                    let place = format!("argument {number}, after {flag}");
+                    match verdict {
+                        Verdict::Secret => self.value(&flag, &self.own(&flag), word, &place),
+                        _ => self.spare(word, &place),
+                    }
+                }
             };
             flag.clone_from(word);
         }
         for (place, text) in [("the command", command), ("the folder", cwd), ("the URL", url)] {
-            *text = text.as_deref().map(|text| self.word(text, place));
+            *text = text.as_deref().map(|text| self.word(text, false, place));
         }
     }
 
-    /// For text that is one value, whose variable would be `name`.
-    fn value(&mut self, name: &str, text: &str, place: &str) -> String {
+    /// For text that is all the value of `name`.
+    fn value(&mut self, name: &str, variable: &str, text: &str, place: &str) -> String {
         let text = self.without_defaults(text);
         let (scheme, value) = text.split_at(SCHEME.find(&text).map_or(0, |scheme| scheme.end()));
         let literal = REFERENCE.replace_all(value, "");
         let is_path = value.starts_with("${") && literal.starts_with('/');
-        let is_spared = self.rigour == Rigour::Suspects && !names_secret(name);
-        if literal.is_empty() || is_path || is_spared {
-            return self.word(&text, place);
+        let goes_anyway = self.rigour == Rigour::AllValues && !literal.is_empty() && !is_path;
+        match self.rigour.judge(name, value) {
+            Verdict::Plain if !goes_anyway => self.word(&text, false, place),
+            Verdict::Spared if !goes_anyway => self.spare(&text, place),
+            _ => format!("{scheme}{}", self.take(name, variable, value, place)),
         }
-        format!("{scheme}{}", self.take(name, value, is_secret(name, value), place))
     }
 
     /// For text that may have secrets in it.
-    fn word(&mut self, text: &str, place: &str) -> String {
+    fn word(&mut self, text: &str, is_script: bool, place: &str) -> String {
         let text = self.without_defaults(text);
-        let (mut clean, mut done, place) = (String::new(), 0, format!("part of {place}"));
-        let found = suspects::find(&text, self.secrets.keys(), self.rigour);
+        let word = Word { text: &text, is_script };
+        let (found, spared) = word.suspects(self.secrets.keys(), self.rigour);
+        let part = |name: &str| format!("the {} in {place}", name.trim_start_matches('-'));
+        let (mut clean, mut done) = (String::new(), 0);
         for (Range { start, end }, name) in found {
-            let (name, value) = (self.own(name), &text[start..end]);
             clean += &text[done..start];
-            clean += &self.take(&name, value, is_secret(&name, value), &place);
+            clean += &self.take(name, &self.own(name), &text[start..end], &part(name));
             done = end;
         }
+        self.notes.extend(spared.into_iter().map(|name| spared_note(&part(name))));
         clean + &text[done..]
+    }
+
+    /// For a value that goes only if it has the look of a secret.
+    fn spare(&mut self, text: &str, place: &str) -> String {
+        let clean = self.word(text, false, place);
+        self.notes.extend((clean == text).then(|| spared_note(place)));
+        clean
     }
 
     fn without_defaults(&self, text: &str) -> String {
         let replace = |reference: &Captures<'_>| {
             let name = &reference["name"];
             let default = reference.name("default").map_or("", |default| default.as_str());
-            let goes = self.rigour == Rigour::AllValues || is_secret(name, default);
+            let goes = self.rigour == Rigour::AllValues
+                || self.rigour.judge(name, default) == Verdict::Secret
+                || is_secret(name, default, self.rigour);
             if goes && !default.is_empty() { format!("${{{name}}}") } else { reference[0].into() }
         };
         REFERENCE.replace_all(text, replace).into_owned()
     }
 
-    /// Returns the reference that stands for `value`.
-    fn take(&mut self, name: &str, value: &str, is_secret: bool, place: &str) -> String {
-        let name = self.secrets.get(value).cloned().unwrap_or_else(|| {
-            let mut names =
-                [name.to_owned()].into_iter().chain((2..).map(|n| format!("{name}_{n}")));
-            names.find(|name| !self.variables.contains_key(name)).unwrap_or_default()
+    /// Returns the reference that stands for the `value` of `name`.
+    fn take(&mut self, name: &str, variable: &str, value: &str, place: &str) -> String {
+        let variable = self.secrets.get(value).cloned().unwrap_or_else(|| {
+            let numbered = (2..).map(|number| format!("{variable}_{number}"));
+            let mut choices = [variable.to_owned()].into_iter().chain(numbered);
+            choices.find(|choice| !self.variables.contains_key(choice)).unwrap_or_default()
         });
-        self.variables.entry(name.clone()).or_insert_with(|| format!("It is {place}."));
-        if is_secret {
-            self.secrets.insert(value.to_owned(), name.clone());
+        self.variables.entry(variable.clone()).or_insert_with(|| format!("It is {place}."));
+        if is_secret(name, value, self.rigour) {
+            self.secrets.insert(value.to_owned(), variable.clone());
         }
-        self.notes.push(format!("The variable {name} now stands for {place}."));
-        format!("${{{name}}}")
+        self.notes.push(format!("The variable {variable} now stands for {place}."));
+        format!("${{{variable}}}")
     }
 
     fn own(&self, word: &str) -> String {
         format!("{}_{}", self.prefix, variable_name(word).trim_matches('_'))
     }
+}
+
+fn spared_note(place: &str) -> String {
+    format!("Left in, since it seems no secret: {place}.")
 }
 
 fn variable_name(text: &str) -> String {
@@ -142,13 +166,17 @@ mod tests {
 
     use super::*;
 
-    fn scrubbed(rigour: Rigour, mut keys: Value) -> Value {
+    fn scrub(rigour: Rigour, mut keys: Value) -> (Value, Scrubber) {
         (keys["version"], keys["name"]) = (json!(1), json!("db"));
         let mut manifest: Manifest = serde_json::from_value(keys).unwrap();
-        Scrubber::scrub(&mut manifest, rigour, &Variables::new());
+        let scrubber = Scrubber::scrub(&mut manifest, rigour, &Variables::new());
         let json = serde_json::to_vec(&manifest).unwrap();
         Manifest::parse(&json).expect("each variable is listed");
-        serde_json::from_slice(&json).unwrap()
+        (serde_json::from_slice(&json).unwrap(), scrubber)
+    }
+
+    fn scrubbed(rigour: Rigour, keys: Value) -> Value {
+        scrub(rigour, keys).0
     }
 
     #[test]
@@ -171,6 +199,21 @@ mod tests {
             (&["https://a.test/?k=sesame&u=${ME}"], "https://a.test/?k=${DB_K}&u=${ME}"),
             (&["-k", "AKIAABCDEFGHIJKLMNOP"], "-k ${DB_SECRET}"),
             (&["${KEY:-sesame}"], "${KEY}"),
+            (&["--api-key", "/k3Jd+s9Qp/Zx81Lm+aB=="], "--api-key ${DB_API_KEY}"),
+            (&["--password", ".Summer2024!"], "--password ${DB_PASSWORD}"),
+            (&["--token", "-Xy_81kd-Pq0z"], "--token ${DB_TOKEN}"),
+            (&["--db-pass", "~hunter"], "--db-pass ${DB_DB_PASS}"),
+            (&["--secret=/Zk9+ab/Qw7+Lm"], "--secret=${DB_SECRET}"),
+            (&["--password=correct horse & 'battery'"], "--password=${DB_PASSWORD}"),
+            (&["--password=!@#$%"], "--password=${DB_PASSWORD}"),
+            (&["User Id=sa; Pwd=é b"], "User Id=sa; Pwd=${DB_PWD}"),
+            (&[r#"{"pass": "é \" b", "n": 1}"#], r#"{"pass": "${DB_PASS}", "n": 1}"#),
+            (
+                &["sh", "-c", "A_KEY=a run --pw 'b c' d"],
+                "sh -c A_KEY=${DB_A_KEY} run --pw '${DB_PW}' d",
+            ),
+            (&["postgres://me:pa/ss@a.test/b@c"], "postgres://${DB_LOGIN_SECRET}@a.test/b@c"),
+            (&["redis://:12/p@s/s@host"], "redis://${DB_LOGIN_SECRET}@host"),
         ] {
             let manifest = scrubbed(Rigour::AllValues, json!({ "command": "run", "args": args }));
             let args: Vec<String> = serde_json::from_value(manifest["args"].clone()).unwrap();
@@ -184,6 +227,8 @@ mod tests {
             "-y",
             "@modelcontextprotocol/server-github@2025.4.8",
             "git+ssh://git@a.test/b@0123456789abcdef0123456789abcdef01234567",
+            "http://a.test:4873/@scope/b",
+            "/srv/keys:/keys",
             "--no-auth",
             "server.py",
             "--token-file",
@@ -196,6 +241,39 @@ mod tests {
             (&manifest["args"], &manifest["variables"]),
             (&args, &json!({ "MY_TOKEN": "" }))
         );
+    }
+
+    #[test]
+    fn a_packages_settings_stay_and_the_user_is_told_of_each_that_is_spared() {
+        let env = json!({ "SORT_KEY": "created_at", "DB_PASS": "/k3Jd+s9Qp==", "N": "${PW:-a}" });
+        let args = json!(["--auth", "none", "--token", "--fast", "--key-file=/a", "--pw", "a"]);
+        let (manifest, scrubber) =
+            scrub(Rigour::Suspects, json!({ "command": "run", "args": args, "env": env }));
+
+        let env = json!({ "SORT_KEY": "created_at", "DB_PASS": "${DB_PASS}", "N": "${PW}" });
+        assert_eq!(manifest["env"], env);
+        assert_eq!(manifest["variables"]["DB_PW"], "It is argument 7, after --pw.");
+        assert_eq!(
+            scrubber.notes,
+            [
+                "The variable DB_PASS now stands for the value of DB_PASS.",
+                "Left in, since it seems no secret: the value of SORT_KEY.",
+                "Left in, since it seems no secret: argument 2, after --auth.",
+                "Left in, since it seems no secret: argument 4, after --token.",
+                "Left in, since it seems no secret: the key-file in argument 5.",
+                "The variable DB_PW now stands for argument 7, after --pw.",
+            ]
+        );
+    }
+
+    #[test]
+    fn a_file_may_repeat_a_setting_and_no_secret() {
+        let env = json!({ "TOKEN_ENCODING": "cl100k_base", "A_KEY": "/k3Jd+s9Qp==" });
+        for rigour in [Rigour::AllValues, Rigour::Suspects] {
+            let (_, scrubber) = scrub(rigour, json!({ "command": "run", "env": env }));
+            assert_eq!(scrubber.secret_in("get('TOKEN_ENCODING', 'cl100k_base')"), None);
+            assert_eq!(scrubber.secret_in("get('A_KEY', '/k3Jd+s9Qp==')").unwrap(), "A_KEY");
+        }
     }
 
     #[test]

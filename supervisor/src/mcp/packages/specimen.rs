@@ -16,6 +16,7 @@ use super::{Depot, settings_of};
 use crate::mcp::Server;
 use crate::mcp::folder::Folder;
 use crate::mcp::link::Link;
+use crate::mcp::server::Standing;
 use crate::paths::text;
 use crate::setup::{Setup, Variables};
 use crate::supervisor::Supervisor;
@@ -70,7 +71,7 @@ impl Specimen {
         let folder = Folder::new(&setup.project, FOLDER_NAME, &package.digest());
         let turn = TURN.lock().await;
         block_in_place(|| remove_tree(&folder.path.join("tmp")));
-        let server = Server::new(settings, folder);
+        let server = Server::with_standing(Standing::OnTrial, settings, folder);
         let (link, inventory) = Link::open(&server, supervisor, setup)
             .await
             .map_err(|error| Problem::failed(format!("the server did not start: {error}")))?;

@@ -3,22 +3,32 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Match, Regex};
 use stell_memory::Secrets;
 
-use crate::setup::names_secret;
+use super::names::{Rigour, Verdict};
 
 pub(super) static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| compile(r"\$\{(?<name>\w+)(?::-(?<default>[^}]*))?\}"));
 static LOGIN: LazyLock<Regex> =
     LazyLock::new(|| compile(r"https?://(?<value>[^/\s]+)@|://(?<other>[^/\s:]*:[^/\s]+)@"));
-/// `NAME=VALUE`, `Name: value`, the same in JSON, and `--name value`.
-static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+/// A login with `/` in its password, which only the web's URLs never have after a port. It reaches
+/// to the first `@` before a domain and a path, or else to the last.
+static SLASHED_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
     compile(
-        r#"(?xi) (?<query>[?&])? (?: (?<flag>--[\w-]+) \x20+ | (?<name>[\w.-]+) "? [=:] \x20* ) ["']?
-           (?: (?:bearer|basic|token) \x20+ )? (?<value>[^\s"'&]+)"#,
+        r#"(?x) (?:https?|ssh):// [^/\s:]* : [0-9]+ /
+           | :// (?: (?<value> [^/\s:]* : [^\s"]+? ) @ [\w-]+ \. [\w.:-]+ /
+                   | (?<other> [^/\s:]* : [^\s"]+ ) @ )"#,
     )
 });
+/// What stands before the value in `NAME=VALUE`, `Name: value`, the same in JSON, and `--name value`.
+static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r#"(?xi) (?: (?<flag>--[\w-]+) \x20+ | (?<name>[\w.-]+) ["']? [=:] \x20* ) (?<quote>["'])?
+           (?: (?:bearer|basic|token) \x20+ )?"#,
+    )
+});
+static FLAG: LazyLock<Regex> = LazyLock::new(|| compile(r"^(?:-[A-Za-z]$|--[a-z-]*(?:=|$))"));
 /// A UUID, or a word with a long run of letters and digits. A pin names a commit or an image.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     compile(
@@ -27,59 +37,104 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Rigour {
-    /// Any value of a variable, a header or a query goes: settings were not written to be shared.
-    AllValues,
-    /// Only what looks secret goes.
-    Suspects,
+/// One argument, URL or value.
+#[derive(Clone, Copy)]
+pub(super) struct Word<'a> {
+    pub(super) text: &'a str,
+    /// A shell will split it.
+    pub(super) is_script: bool,
 }
 
-/// In order and apart, each with a word for it. The `known` values are secrets wherever they are.
-pub(super) fn find<'a, 'k>(
-    text: &'a str,
-    known: impl Iterator<Item = &'k String>,
-    rigour: Rigour,
-) -> Vec<(Range<usize>, &'a str)> {
-    let known = known.flat_map(|value| text.match_indices(value.as_str()));
-    let mut found = Vec::from_iter(known.map(|(at, value)| (at..at + value.len(), "secret")));
-    let logins = LOGIN.captures_iter(text).filter_map(|it| it.name("value").or(it.name("other")));
-    found.extend(logins.map(|login| (login.range(), "login_secret")));
-    let mut from = 0;
-    while let Some(pair) = NAMED.captures_at(text, from) {
-        let name = pair.name("flag").or(pair.name("name")).map_or("", |name| name.as_str());
-        let Some(value) = pair.name("value") else { break };
-        let is_query = pair.name("query").is_some() && text.contains("://");
-        let is_named = match pair.name("flag") {
-            Some(_) => is_secret_flag(name) && !value.as_str().starts_with('-'),
-            None => names_secret(name),
-        };
-        let is_path = value.as_str().starts_with(['/', '.', '~']);
-        if (is_named && !is_path) || (is_query && rigour == Rigour::AllValues) {
-            found.push((value.range(), name));
+/// Each with its name, or a word for it.
+type Spans<'a> = Vec<(Range<usize>, &'a str)>;
+
+impl<'a> Word<'a> {
+    /// What should go, in order and apart, and the names whose values are [spared](Verdict::Spared).
+    /// The `known` values are secrets wherever they are.
+    pub(super) fn suspects<'k>(
+        self,
+        known: impl Iterator<Item = &'k String>,
+        rigour: Rigour,
+    ) -> (Spans<'a>, Vec<&'a str>) {
+        let text = self.text;
+        let known = known.flat_map(|value| text.match_indices(value.as_str()));
+        let mut found = Vec::from_iter(known.map(|(at, value)| (at..at + value.len(), "secret")));
+        let logins = LOGIN.captures_iter(text).chain(SLASHED_LOGIN.captures_iter(text));
+        let logins = logins.filter_map(|it| it.name("value").or(it.name("other")));
+        found.extend(logins.map(|login| (login.range(), "login secret")));
+        let mut spared = Vec::new();
+        // A value may hold another pair, so each is searched for labels too.
+        for label in LABEL.captures_iter(text) {
+            let Some((name, span)) = self.pair(&label) else { continue };
+            let value = &text[span.clone()];
+            let is_query = text[..name.start()].ends_with(['?', '&']) && text.contains("://");
+            let verdict = match label.name("flag") {
+                _ if is_query && rigour == Rigour::AllValues => Verdict::Secret,
+                Some(flag) => after_flag(flag.as_str(), value, rigour),
+                None => rigour.judge(name.as_str(), value),
+            };
+            match verdict {
+                Verdict::Secret => found.push((span, name.as_str())),
+                Verdict::Spared => spared.push((span.start, name.as_str())),
+                Verdict::Plain => {}
+            }
         }
-        // Its value may hold another pair.
-        from = value.start();
+        found.extend(tokens(text).map(|token| (token, "token")));
+        found.extend(redacted(text).map(|span| (span, "secret")));
+        let found = apart(text, found);
+        spared.retain(|(at, _)| !found.iter().any(|(span, _)| span.contains(at)));
+        (found, spared.into_iter().map(|(_, name)| name).collect())
     }
-    found.extend(tokens(text).map(|token| (token, "token")));
-    found.extend(redacted(text).map(|span| (span, "secret")));
-    apart(text, found)
+
+    /// A label's name, and where its value is. A password may hold any character, so that is all the
+    /// rest of the word, unless what surrounds the pair shows its end.
+    fn pair(self, label: &Captures<'a>) -> Option<(Match<'a>, Range<usize>)> {
+        let (flag, quote) = (label.name("flag"), label.name("quote"));
+        let (name, start) = (flag.or(label.name("name"))?, label.get(0)?.end());
+        let (before, after) = (&self.text[..name.start()], &self.text[name.end()..]);
+        let is_mount = before.ends_with('/') && after.starts_with(":/");
+        if is_mount || before.ends_with("${") {
+            return None;
+        }
+        let follows_space = before.ends_with(char::is_whitespace) && !before.ends_with("; ");
+        let is_among_words = self.is_script || flag.is_some() || follows_space;
+        let enclosing = ["\"", "'"].into_iter().find(|quote| before.ends_with(quote));
+        let ends = if before.ends_with(['?', '&']) {
+            "&\"' \t\n"
+        } else if is_among_words || enclosing.is_some() {
+            quote.map(|quote| quote.as_str()).or(enclosing).unwrap_or(" \t\n")
+        } else {
+            return Some((name, quote.map_or(start, |quote| quote.start())..self.text.len()));
+        };
+        let is_end = |at: &usize| {
+            ends.as_bytes().contains(&self.text.as_bytes()[*at])
+                && !self.text[..*at].ends_with('\\')
+        };
+        Some((name, start..(start..self.text.len()).find(is_end).unwrap_or(self.text.len())))
+    }
 }
 
-pub(super) fn is_secret_flag(word: &str) -> bool {
-    let is_flag = word.starts_with('-') && !word.contains(['=', ' ']);
-    is_flag && !word.starts_with("--no-") && names_secret(word)
+/// Judges the word that follows `flag`, which may be no flag, or one that takes no value.
+pub(super) fn after_flag(flag: &str, word: &str, rigour: Rigour) -> Verdict {
+    if !flag.starts_with('-') || flag.contains(['=', ' ']) {
+        return Verdict::Plain;
+    }
+    match rigour.judge(flag, word) {
+        Verdict::Secret if FLAG.is_match(word) => Verdict::Spared,
+        verdict => verdict,
+    }
 }
 
 /// Whether it is a secret, and one that would not turn up in other text by chance.
-pub(super) fn is_secret(name: &str, value: &str) -> bool {
-    let looks_so =
-        names_secret(name) || tokens(value).next().is_some() || redacted(value).is_some();
-    looks_so && is_telling(value)
+pub(super) fn is_secret(name: &str, value: &str, rigour: Rigour) -> bool {
+    let is_named = rigour.judge(name, value) == Verdict::Secret;
+    (is_named || tokens(value).next().is_some() || redacted(value).is_some()) && is_telling(value)
 }
 
 /// Whether it is not short, and names no variable, file or address.
 pub(super) fn is_telling(value: &str) -> bool {
+    // Base64 may start as a path does.
+    let value = if value.contains(['+', '=']) { value.trim_start_matches('/') } else { value };
     !value.contains("${") && Secrets::knowing([value.to_owned()]).are_in(value)
 }
 
@@ -100,12 +155,15 @@ fn redacted(text: &str) -> Option<Range<usize>> {
     Some(marked.find(MARK)?..text.len() - after)
 }
 
-/// Joins the spans that overlap, and drops those that only name variables.
-fn apart<'a>(text: &str, mut spans: Vec<(Range<usize>, &'a str)>) -> Vec<(Range<usize>, &'a str)> {
+/// Joins the spans that overlap, and drops those with only variables and what joins them.
+fn apart<'a>(text: &str, mut spans: Spans<'a>) -> Spans<'a> {
     let references = Vec::from_iter(REFERENCE.find_iter(text).map(|found| found.range()));
     let is_literal = |at: usize| !references.iter().any(|reference| reference.contains(&at));
     let is_content = |at: usize| is_literal(at) && !text.as_bytes()[at].is_ascii_punctuation();
-    spans.retain(|(span, _)| span.clone().any(is_content));
+    spans.retain(|(span, _)| {
+        span.clone().any(is_content)
+            || span.clone().filter(|at| is_literal(*at)).count() > "://".len()
+    });
     for (span, _) in &mut spans {
         for reference in &references {
             if reference.start < span.end && span.start < reference.end {

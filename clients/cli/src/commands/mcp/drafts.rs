@@ -72,6 +72,8 @@ impl Accept {
             Some(digest) => accept(&place, &name, digest).await,
             None if keyboard().is_some() => review_and_ask(&place, &name).await,
             None => {
+                // The hint would mislead if there were no such draft.
+                fetch(&place, &name).await?;
                 Err(Problem::invalid("there is no terminal to ask on, so nothing was accepted")
                     .hint(format!("read `stell mcp review {name}`, and pass its --digest"))
                     .into())
