@@ -116,6 +116,45 @@ fn an_agent_tries_its_form(world: World) {
 }
 
 #[test]
+fn a_styled_control_is_clicked_by_its_label_and_a_logged_object_is_read_in_depth() {
+    require("chromium-headless-shell");
+    let world = World::new();
+    let page = r#"<!doctype html><body onchange="log(event.target.type)">
+<label><input type=checkbox aria-label=Dark style="opacity:0;width:0;height:0"><span style="padding:20px"></span></label>
+<p><input type=radio id=pro aria-label=Pro style="position:absolute;clip:rect(0,0,0,0)"></p>
+<button style="pointer-events:none">Inert</button>
+<label for=pro>I <a href=terms.html>agree to all of the terms</a></label>
+<script>
+const state = { count: 0, b: 2, c: 3, d: 4, e: 5, last: "why" };
+state.self = state;
+function log(field) { state.count++; console.error({ body: { errors: [{ field }] } }); }
+</script>"#;
+    world.write("a.html", page);
+    let click = |reference| call("browser_click", json!({ "ref": reference }));
+    world.model.script(
+        "try",
+        [
+            open(world.path("a.html").to_str().unwrap()),
+            click("e1"),
+            click("e2"),
+            click("e3"),
+            evaluate("console.log(state); state.count++").and(call("browser_console", json!({}))),
+        ],
+    );
+
+    world.exec("try").success();
+
+    let told = |step| world.model.results("try", step).join("\n");
+    assert_contains(told(1), "checkbox \"Dark\" checked");
+    assert_contains(told(2), "radio \"Pro\" checked");
+    assert_contains(told(3), "e3 has pointer-events: none");
+    for field in ["checkbox", "radio"] {
+        assert_contains(told(4), format!("{{body: {{errors: [{{field: \"{field}\"}}]}}}}"));
+    }
+    assert_contains(told(4), "{count: 2, b: 2, c: 3, d: 4, e: 5, last: \"why\", self: (circular)}");
+}
+
+#[test]
 fn a_page_reads_no_file_that_its_agent_may_not_and_a_tasks_screenshots_are_kept() {
     require("chromium-headless-shell");
     let world = World::new();

@@ -3,15 +3,25 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::fmt::Write;
 use std::mem;
+use std::time::Duration;
 
+use chromiumoxide_cdp::cdp::browser_protocol::target::SessionId;
 use serde_json::Value;
+use tokio::time::timeout;
 use url::Url;
 
-use crate::{Endpoint, shorten, text};
+use crate::logged::Logged;
+use crate::{Browser, Endpoint, shorten, text};
 
 const MAX_ENTRIES: usize = 200;
 const ENTRY_BYTES: usize = 1_500;
 const MAX_UNREACHED: usize = 20;
+/// Of one entry.
+const MAX_OBJECTS: usize = 4;
+/// So many in a row are kept apart although they look alike, since their objects may differ.
+const MAX_ALIKE: usize = 10;
+/// For pages to spell out all the objects of one reading.
+const SPELLING_OUT: Duration = Duration::from_secs(3);
 
 /// What has not been read yet.
 #[derive(Debug, Default)]
@@ -28,24 +38,31 @@ struct Entry {
     line: String,
     is_error: bool,
     times: usize,
+    objects: Vec<Logged>,
 }
 
 impl Console {
     /// From `Runtime.consoleAPICalled`.
-    pub(crate) fn called(&mut self, call: &Value) {
-        let words = fill_in(call["args"].as_array().into_iter().flatten().map(show));
+    pub(crate) fn called(&mut self, tab: &SessionId, call: &Value) {
+        let arguments = call["args"].as_array().into_iter().flatten();
+        let words = fill_in(arguments.clone().map(show));
+        let objects = arguments.filter_map(|it| Logged::of(tab, it)).take(MAX_OBJECTS).collect();
         let level = match text(&call["type"]) {
             "assert" => "error",
             "startGroup" | "startGroupCollapsed" => "log",
             "endGroup" | "clear" => return,
             level => level,
         };
-        self.add(level, words + &place(&call["stackTrace"]["callFrames"][0]));
+        self.add(level, words + &place(&call["stackTrace"]["callFrames"][0]), objects);
     }
 
     /// From `Runtime.exceptionThrown`.
-    pub(crate) fn thrown(&mut self, details: &Value) {
-        self.add("error", exception(details));
+    pub(crate) fn thrown(&mut self, tab: &SessionId, details: &Value) {
+        self.add(
+            "error",
+            exception(details),
+            Vec::from_iter(Logged::of(tab, &details["exception"])),
+        );
     }
 
     /// From `Log.entryAdded`: the browser's own remarks, which cover each request that fails.
@@ -58,7 +75,7 @@ impl Console {
         if entry["source"] == "network" {
             self.failed(url, said);
         }
-        self.add(level, format!("{said} ({})", shorten(url, 300)));
+        self.add(level, format!("{said} ({})", shorten(url, 300)), Vec::new());
     }
 
     /// Notes the host of a request that the sandbox may have stopped.
@@ -70,18 +87,20 @@ impl Console {
         }
     }
 
-    pub(crate) fn add(&mut self, level: &str, said: String) {
+    fn add(&mut self, level: &str, said: String, objects: Vec<Logged>) {
         let (line, is_error) =
             (shorten(&format!("{level}: {said}"), ENTRY_BYTES), level == "error");
         self.fresh_errors += usize::from(is_error);
-        if let Some(last) = self.entries.back_mut().filter(|last| last.line == line) {
+        let alike = self.entries.iter().rev().take_while(|it| it.line == line).count();
+        let is_repeat = alike >= if objects.is_empty() { 1 } else { MAX_ALIKE };
+        if let Some(last) = self.entries.back_mut().filter(|_| is_repeat) {
             last.times += 1;
             return;
         }
         if self.entries.len() == MAX_ENTRIES {
             self.drop_one();
         }
-        self.entries.push_back(Entry { line, is_error, times: 1 });
+        self.entries.push_back(Entry { line, is_error, times: 1, objects });
     }
 
     /// The oldest, but chatter goes before any error.
@@ -90,17 +109,43 @@ impl Console {
         self.dropped += 1;
     }
 
+    /// The messages, which then count as read.
+    pub(crate) fn take(&mut self) -> Self {
+        let unreached = mem::take(&mut self.unreached);
+        mem::replace(self, Self { unreached, ..Self::default() })
+    }
+
+    /// Puts objects in place of their previews, the newest first, for as long as there is time.
+    pub(crate) async fn spell_out(&mut self, browser: &Browser) {
+        let each = async {
+            for Entry { line, objects, .. } in self.entries.iter_mut().rev() {
+                for object in objects {
+                    if let Some(whole) = object.spell_out(browser).await {
+                        *line = shorten(&line.replacen(&object.preview, &whole, 1), ENTRY_BYTES);
+                    }
+                }
+            }
+        };
+        let _ = timeout(SPELLING_OUT, each).await;
+    }
+
     /// All that fits in about `limit` bytes.
-    pub(crate) fn take(&mut self, limit: usize) -> String {
+    pub(crate) fn lines(mut self, limit: usize) -> String {
+        let mut entries = Vec::from(self.entries);
+        entries.dedup_by(|next, last| {
+            let is_repeat = next.line == last.line;
+            last.times += if is_repeat { next.times } else { 0 };
+            is_repeat
+        });
+        self.entries = entries.into();
         while self.entries.iter().map(|entry| entry.line.len()).sum::<usize>() > limit {
             self.drop_one();
         }
-        self.fresh_errors = 0;
-        let mut lines = match mem::take(&mut self.dropped) {
+        let mut lines = match self.dropped {
             0 => String::new(),
             dropped => format!("({dropped} messages are left out)\n"),
         };
-        for Entry { line, times, .. } in self.entries.drain(..) {
+        for Entry { line, times, .. } in self.entries {
             let _ = match times {
                 1 => writeln!(lines, "{line}"),
                 _ => writeln!(lines, "{line} [{times} times]"),
@@ -179,22 +224,23 @@ mod tests {
             ],
             "stackTrace": {"callFrames": [{"url": "http://localhost/a.js", "lineNumber": 4}]},
         });
-        console.called(&call);
-        console.called(&call);
+        let tab = SessionId::new("tab");
+        console.called(&tab, &call);
+        console.called(&tab, &call);
 
         assert_eq!(
-            console.take(1_000),
+            console.take().lines(1_000),
             "error: 5% bad {a: 1} (http://localhost/a.js:5) [2 times]\n"
         );
-        assert_eq!(console.take(1_000), "");
+        assert_eq!(console.take().lines(1_000), "");
     }
 
     #[test]
     fn chatter_pushes_out_no_error() {
         let mut console = Console::default();
-        console.add("error", "first".into());
-        (0..1_000).for_each(|count| console.add("log", count.to_string()));
+        console.add("error", "first".into(), Vec::new());
+        (0..1_000).for_each(|count| console.add("log", count.to_string(), Vec::new()));
 
-        assert_eq!(console.take(20), "(999 messages are left out)\nerror: first\nlog: 999\n");
+        assert_eq!(console.lines(20), "(999 messages are left out)\nerror: first\nlog: 999\n");
     }
 }

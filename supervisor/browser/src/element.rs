@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use chromiumoxide_cdp::cdp::browser_protocol::dom::{
-    BackendNodeId, GetContentQuadsParams, ResolveNodeParams,
-};
+use chromiumoxide_cdp::cdp::browser_protocol::dom::{GetContentQuadsParams, ResolveNodeParams};
 use chromiumoxide_cdp::cdp::browser_protocol::input::InsertTextParams;
 use chromiumoxide_cdp::cdp::browser_protocol::target::SessionId;
+use chromiumoxide_cdp::cdp::js_protocol::runtime::RemoteObjectId;
 use chromiumoxide_types::Command;
 use serde_json::{Value, json};
 use stell_proto::v1::{BrowserMouse, BrowserMouseAction};
@@ -34,7 +33,6 @@ pub enum Gesture {
 struct Element<'a> {
     reference: &'a str,
     tab: SessionId,
-    node: BackendNodeId,
     object: String,
 }
 
@@ -168,27 +166,23 @@ impl Browser {
             Err(Error::Page(_)) => return Err(stale()),
             resolved => resolved?,
         };
-        Ok(Element {
-            reference,
-            tab,
-            node,
-            object: text(&resolved["object"]["objectId"]).to_owned(),
-        })
+        Ok(Element { reference, tab, object: text(&resolved["object"]["objectId"]).to_owned() })
     }
 
-    /// Where in the tab a click lands on it.
+    /// Where in the tab a click lands on it, or on its label.
     async fn reach(&self, element: &Element<'_>) -> Result<(f64, f64), Error> {
-        let Element { tab, node, object, .. } = element;
+        let (Element { tab, object, .. }, mut object_id) = (element, None);
         for attempt in 1..=ATTEMPTS {
-            let fault =
-                self.run_on(tab, object, include_str!("scripts/reach.js"), Vec::new()).await?;
-            match element.check(&fault) {
+            let found =
+                self.call_on(tab, object, include_str!("scripts/reach.js"), Vec::new()).await?;
+            object_id = found["objectId"].as_str().map(RemoteObjectId::new);
+            match element.check(text(&found["value"])) {
                 Ok(()) => break,
                 Err(error) if attempt == ATTEMPTS => return Err(error),
                 Err(_) => sleep(PAUSE).await,
             }
         }
-        let quads = GetContentQuadsParams { backend_node_id: Some(*node), ..Default::default() };
+        let quads = GetContentQuadsParams { object_id, ..Default::default() };
         let quads = self.shared.wire.call(Some(tab), quads).await?.quads;
         let middle = quads.iter().find_map(|quad| match quad.inner()[..] {
             [left, top, _, _, right, bottom, _, _] if left != right && top != bottom => {

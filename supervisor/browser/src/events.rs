@@ -35,7 +35,7 @@ const MAX_TABS: usize = 8;
 /// Under gRPC's default message size.
 const MAX_PICTURE_BYTES: usize = 3 << 20;
 /// A tab's ids are kept, and sent back with every command.
-const MAX_ID_BYTES: usize = 100;
+pub(crate) const MAX_ID_BYTES: usize = 100;
 const MAX_PATH_BYTES: usize = 4 << 10;
 
 /// A request for a file, which waits.
@@ -127,8 +127,8 @@ impl Shared {
                     state.picture = Some(picture.into());
                 }
             }
-            "Runtime.consoleAPICalled" => state.console.called(&params),
-            "Runtime.exceptionThrown" => state.console.thrown(&params["exceptionDetails"]),
+            "Runtime.consoleAPICalled" => state.console.called(session, &params),
+            "Runtime.exceptionThrown" => state.console.thrown(session, &params["exceptionDetails"]),
             "Log.entryAdded" => state.console.logged(&params["entry"]),
             "Inspector.targetCrashed" => self.close(state, session, "has crashed, and was closed"),
             _ => {}

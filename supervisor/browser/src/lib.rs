@@ -11,6 +11,7 @@ mod downloads;
 mod element;
 mod events;
 mod input;
+mod logged;
 mod outline;
 mod page;
 mod report;

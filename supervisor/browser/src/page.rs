@@ -151,16 +151,25 @@ impl Browser {
         function: &str,
         arguments: Vec<Value>,
     ) -> Result<String, Error> {
+        Ok(text(&self.call_on(tab, object, function, arguments).await?["value"]).to_owned())
+    }
+
+    /// As `run_on`, for a result of any kind, which it gives as a `RemoteObject`.
+    pub(crate) async fn call_on(
+        &self,
+        tab: &SessionId,
+        object: &str,
+        function: &str,
+        arguments: Vec<Value>,
+    ) -> Result<Value, Error> {
         let argument = |value| CallArgument { value: Some(value), ..Default::default() };
         let call = CallFunctionOnParams {
             object_id: Some(RemoteObjectId::new(object)),
             arguments: Some(arguments.into_iter().map(argument).collect()),
-            return_by_value: Some(true),
             await_promise: Some(true),
             ..CallFunctionOnParams::new(function)
         };
-        let result = result_of(self.shared.wire.call_as(Some(tab), call).await?)?;
-        Ok(text(&result["value"]).to_owned())
+        result_of(self.shared.wire.call_as(Some(tab), call).await?)
     }
 
     /// A PNG, or a JPEG if that would be large.

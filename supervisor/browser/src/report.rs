@@ -38,6 +38,12 @@ impl Browser {
         let mut body = String::new();
         match (self.readable_tab(), detail) {
             (Err(Error::Gone), _) => return Err(Error::Gone),
+            (_, Detail::Console) => {
+                let mut unread = self.shared.change(|state| state.console.take());
+                unread.spell_out(self).await;
+                let lines = unread.lines(CONSOLE_BYTES);
+                body = if lines.is_empty() { "The console has nothing new.".into() } else { lines };
+            }
             (Ok(Some(tab)), Detail::Outline { .. } | Detail::Changes) => {
                 let lines = self.outline(&tab).await?;
                 body = self.shared.change(|state| present(state, &tab, &lines, detail));
@@ -45,13 +51,8 @@ impl Browser {
             _ => {}
         }
         self.shared.ask_for_title().await;
-        Ok(self.shared.change(|state| {
-            if detail == Detail::Console {
-                let lines = state.console.take(CONSOLE_BYTES);
-                body = if lines.is_empty() { "The console has nothing new.".into() } else { lines };
-            }
-            format!("{}\n{body}", heading(state).join("\n")).trim_end().to_owned()
-        }))
+        let heading = self.shared.change(heading).join("\n");
+        Ok(format!("{heading}\n{body}").trim_end().to_owned())
     }
 
     /// The hosts at which requests have failed since this was last asked.
