@@ -1,13 +1,18 @@
 //! The text of a document, as Markdown. The format is told by the content alone.
 
+mod baseline;
 mod cell;
 mod container;
+mod labels;
 mod markup;
 mod numbering;
+mod numerals;
 mod office;
 mod package;
 mod pdf;
+mod pdf_bullets;
 mod sheets;
+mod slide_numbering;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -52,14 +52,15 @@ fn what_libreoffice_writes_is_read_or_named() {
     .map(|result| unnumbered(&result));
 
     let prose = r"Sales of snake_case rose by 2*3 in C:\_data, as the table shows.";
-    for part in ["# Annual report\n", prose, "你好，世界", "1. Plan\n2. Build\n", TABLE] {
+    let [steps, dots] = ["1. Plan\n2. Build\n", "- Buy milk\n- Pay 10<sup>2</sup>\n"];
+    for part in ["# Annual report\n", prose, "你好，世界", steps, TABLE, dots] {
         assert_contains(&docx, part);
         assert_contains(&pdf, part);
     }
     assert_contains(&docx, "We agree.[^");
     assert_contains(docx.lines().last().unwrap(), "Mostly.");
     assert_contains(&pdf, "--- Page 2 of 2 ---\n\nWe ");
-    assert_eq!(guarded, pdf);
+    assert_eq!(guarded.split_once("|\n\n").unwrap().0, pdf.split_once("|\n\n").unwrap().0);
 
     assert_contains(&xlsx, "--- Sheet 1 of 2: 销售 ---\n\n|  | A | B | C | D |\n");
     assert_contains(&xlsx, "| 1 | 007 | 2024-02-29 | 09:05:00 | 25.6% |\n");

@@ -1,11 +1,12 @@
 //! Writes into a part's XML, as text, what the library would drop or get wrong: the number that
-//! Word works out for a paragraph, and the structure of an equation.
+//! Word works out for a paragraph, that a run is raised, and the structure of an equation.
 
 use office_oxide::docx::ParagraphProperties;
 use office_oxide::docx::formatting::NumberingRef;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
+use super::baseline::Baseline;
 use super::numbering::Numbering;
 
 /// What stands before and after a piece of an equation. Without it, x² would read as x2.
@@ -34,7 +35,7 @@ pub(super) fn write_out(xml: &str, mut numbering: Numbering) -> String {
     let xml = xml.trim_start_matches('\u{FEFF}');
     let (mut reader, mut copied, mut output) = (Reader::from_str(xml), 0, String::new());
     let (mut path, mut paragraph) = (Vec::<Open>::new(), ParagraphProperties::default());
-    let mut is_deleted = false;
+    let (mut is_deleted, mut baseline) = (false, Baseline::default());
     // What is malformed goes on as it is, for the library to report.
     while let Ok(event) = reader.read_event() {
         let end = reader.buffer_position() as usize;
@@ -45,6 +46,10 @@ pub(super) fn write_out(xml: &str, mut numbering: Numbering) -> String {
                 let name = tag.name().into_inner();
                 let above = |steps| path.iter().rev().nth(steps).map_or("", |it| it.name.as_str());
                 match (above(1), above(0), name) {
+                    (_, _, "w:p") => baseline = Baseline::default(),
+                    ("w:r", "w:rPr", _) => {
+                        baseline.note(name, &value(tag, "w:val").unwrap_or_default())
+                    }
                     (_, "w:p", "w:pPr") => (paragraph, is_deleted) = Default::default(),
                     ("w:p", "w:pPr", "w:pStyle") => paragraph.style_id = value(tag, "w:val"),
                     ("w:pPr", "w:rPr", "w:del" | "w:moveFrom") => is_deleted = true,
@@ -76,12 +81,14 @@ pub(super) fn write_out(xml: &str, mut numbering: Numbering) -> String {
                     output += &run(after);
                 }
                 // A fallback repeats what stands before it.
-                if name == "w:pPr"
-                    && path.last().is_some_and(|it| it.name == "w:p")
-                    && !is_deleted
-                    && !path.iter().any(|it| it.name.ends_with(":Fallback"))
-                {
-                    label = numbering.next(&paragraph);
+                let is_repeat = || path.iter().any(|it| it.name.ends_with(":Fallback"));
+                match (path.last().map_or("", |it| it.name.as_str()), name.as_str()) {
+                    ("w:p", "w:pPr") if !is_deleted && !is_repeat() => {
+                        label = numbering.next(&paragraph);
+                    }
+                    ("w:r", "w:rPr") => output += baseline.missing_mark(),
+                    (_, "w:r") => baseline.end_run(),
+                    _ => {}
                 }
             }
             Event::Eof => break,
@@ -96,7 +103,7 @@ pub(super) fn write_out(xml: &str, mut numbering: Numbering) -> String {
 }
 
 /// Still escaped.
-fn value(tag: &BytesStart, attribute: &str) -> Option<String> {
+pub(super) fn value(tag: &BytesStart, attribute: &str) -> Option<String> {
     Some(tag.try_get_attribute(attribute).ok()??.value.into_owned())
 }
 

@@ -8,10 +8,10 @@ use office_oxide::ir::{
 };
 use office_oxide::{Document, DocumentFormat};
 
-use super::numbering::{Numbering, place_labels};
+use super::numbering::Numbering;
 use super::package::Package;
 use super::text::{Text, excerpt, unescape};
-use super::{Refusal, markup};
+use super::{Refusal, labels, markup, slide_numbering};
 
 pub(super) fn read_docx(package: Package) -> Result<Text, Refusal> {
     let (mut text, sections) = sections_of(&open(package, "word/", DocumentFormat::Docx)?);
@@ -42,8 +42,10 @@ fn open(mut package: Package, folder: &str, format: DocumentFormat) -> Result<Do
     let [lists, styles] = ["word/numbering.xml", "word/styles.xml"].map(|name| package.xml(name));
     let lists = NumberingDefinitions::parse(lists.as_bytes()).unwrap_or_default();
     let styles = StyleSheet::parse(styles.as_bytes()).unwrap_or_default();
-    let file =
-        package.repack(folder, |xml| markup::write_out(xml, Numbering::new(&lists, &styles)))?;
+    let file = package.repack(folder, |xml| {
+        let xml = markup::write_out(xml, Numbering::new(&lists, &styles));
+        if format == DocumentFormat::Pptx { slide_numbering::write_out(&xml) } else { xml }
+    })?;
     Document::from_reader(Cursor::new(file), format).map_err(Refusal::damaged)
 }
 
@@ -59,7 +61,7 @@ fn sections_of(document: &Document) -> (Text, Vec<Section>) {
 fn markdown(mut section: Section) -> String {
     section.elements.iter_mut().for_each(spell_out);
     let document = DocumentIR { sections: vec![section], ..DocumentIR::default() };
-    place_labels(&unescape(&document.to_markdown()))
+    labels::place(&unescape(&document.to_markdown()))
 }
 
 /// Keeps what the library's Markdown would drop: a title's rank, and where each note belongs.
@@ -89,7 +91,11 @@ fn spell_out(element: &mut Element) {
 fn spell_out_list(list: &mut List) {
     for item in &mut list.items {
         item.content.iter_mut().for_each(spell_out);
-        item.nested.iter_mut().for_each(spell_out_list);
+        if let Some(nested) = &mut item.nested {
+            // On a slide the library numbers whatever is under a number. A true one has its label.
+            nested.ordered = false;
+            spell_out_list(nested);
+        }
     }
 }
 

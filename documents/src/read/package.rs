@@ -16,6 +16,7 @@ const DRAWING: &str = "\"http://schemas.openxmlformats.org/drawingml/2006/";
 /// The library knows attributes by these prefixes, but Python's ElementTree, for one, writes `ns0`.
 const PREFIXES: &[(&str, &str)] = &[
     ("w", "http://schemas.openxmlformats.org/wordprocessingml/2006/main"),
+    ("a", "http://schemas.openxmlformats.org/drawingml/2006/main"),
     ("m", "http://schemas.openxmlformats.org/officeDocument/2006/math"),
     ("r", "http://schemas.openxmlformats.org/officeDocument/2006/relationships"),
 ];

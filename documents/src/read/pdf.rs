@@ -10,6 +10,7 @@ use unpdf::{
 };
 
 use super::Refusal;
+use super::pdf_bullets::{self, is_ornament};
 use super::text::{Text, unescape};
 
 /// Under this many characters, the text on a picture of a page is a stamp or a page number.
@@ -53,11 +54,6 @@ impl Flaw {
     }
 }
 
-/// Whether a font is one that the bullets of lists come from.
-fn is_ornament(font: &str) -> bool {
-    ["Symbol", "dings", "Dingbats"].iter().any(|name| font.contains(name))
-}
-
 pub(super) fn read(file: &[u8]) -> Result<Text, Refusal> {
     let refusal = |error| match error {
         Error::Encrypted | Error::InvalidPassword => Refusal::Encrypted,
@@ -65,7 +61,8 @@ pub(super) fn read(file: &[u8]) -> Result<Text, Refusal> {
     };
     // Offsets count from the header, whatever a careless server has put before it.
     let file = &file[file.find("%PDF-").unwrap_or(0)..];
-    let parser = PdfParser::from_bytes(file).map_err(refusal)?;
+    let mended = pdf_bullets::mend(file);
+    let parser = PdfParser::from_bytes(mended.as_deref().unwrap_or(file)).map_err(refusal)?;
     let mut pages = Pages { count: parser.page_count(), ..Pages::default() };
     let mut fields = Vec::new();
     let options = PageStreamOptions { parallel: false, ..PageStreamOptions::default() };

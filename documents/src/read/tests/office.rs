@@ -26,18 +26,25 @@ fn types(main: &str, kind: &str) -> String {
     )
 }
 
-/// List 1 has the levels `1.`, `1.1`, `(a)` and `(i)`, and list 2 is the same from 9.
+/// List 1 has the levels `1.`, `1.1`, `(a)` and `(i)`, and list 2 is the same from 9. List 3 has
+/// the levels `一、`, a bullet, a blank bullet and `1)`.
 fn docx(body: &str) -> [(&'static str, String); 6] {
-    let levels =
-        [("decimal", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)"), ("lowerRoman", "(%4)")];
-    let levels = String::from_iter((0..).zip(levels).map(|(depth, (format, text))| {
-        format!(
-            r#"<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{format}"/>
-            <w:lvlText w:val="{text}"/></w:lvl>"#
-        )
-    }));
+    let [clauses, mixed] = [
+        [("decimal", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)"), ("lowerRoman", "(%4)")],
+        [("chineseCounting", "%1、"), ("bullet", "•"), ("bullet", " "), ("decimal", "%4)")],
+    ]
+    .map(|levels| {
+        String::from_iter((0..).zip(levels).map(|(depth, (format, text))| {
+            format!(
+                r#"<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{format}"/>
+                <w:lvlText w:val="{text}"/></w:lvl>"#
+            )
+        }))
+    });
     let numbering = format!(
-        r#"<w:numbering {WORD}><w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>
+        r#"<w:numbering {WORD}><w:abstractNum w:abstractNumId="0">{clauses}</w:abstractNum>
+        <w:abstractNum w:abstractNumId="1">{mixed}</w:abstractNum>
+        <w:num w:numId="3"><w:abstractNumId w:val="1"/></w:num>
         <w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>
         <w:num w:numId="2"><w:abstractNumId w:val="0"/>
         <w:lvlOverride w:ilvl="0"><w:startOverride w:val="9"/></w:lvlOverride></w:num></w:numbering>"#
@@ -114,6 +121,33 @@ fn clauses_have_the_numbers_that_word_gives_them_however_the_file_is_spelt() {
 }
 
 #[test]
+fn a_list_within_one_of_another_kind_stays_nested() {
+    let items = [(3, 0), (1, 2), (3, 1), (1, 2), (3, 2), (3, 0), (3, 3)];
+    let body = items.map(|(list, depth)| paragraph(&in_list(list, depth), "x")).concat();
+    let text = read(docx(&(body + &paragraph("", "End") + &paragraph(&in_list(3, 1), "y"))));
+    assert_eq!(
+        text.replace("\n\n", "\n"),
+        "一、 x\n  (a) x\n  - x\n    (b) x\n    x\n二、 x\n  1) x\nEnd\n- y\n"
+    );
+}
+
+#[test]
+fn a_shifted_digit_does_not_join_its_number_but_nudged_text_is_left_alone() {
+    let read_runs = |runs: &[(i32, u32, &str)]| {
+        let runs = runs.iter().map(|(shift, size, text)| {
+            format!(
+                r#"<w:r><w:rPr><w:position w:val="{shift}"/><w:sz w:val="{size}"/></w:rPr>
+                <w:t>{text}</w:t></w:r>"#
+            )
+        });
+        read(docx(&format!("<w:p>{}</w:p>", String::from_iter(runs))))
+    };
+    assert_eq!(read_runs(&[(0, 24, "10"), (8, 24, "2")]), "10<sup>2</sup>\n");
+    assert_eq!(read_runs(&[(0, 24, "10"), (-1, 19, "2")]), "10<sub>2</sub>\n");
+    assert_eq!(read_runs(&[(-1, 20, "1"), (0, 24, "0"), (2, 24, "2")]), "102\n");
+}
+
+#[test]
 fn an_equation_keeps_its_structure() {
     let equation = r#"<w:p><m:oMath><m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:sSup><m:e>
         <m:d><m:dPr><m:begChr m:val="|"/><m:endChr m:val="|"/></m:dPr><m:e><m:r><m:t>x</m:t></m:r></m:e></m:d>
@@ -121,26 +155,54 @@ fn an_equation_keeps_its_structure() {
     assert_eq!(read(docx(equation)).replace(' ', ""), "(1)/(|x|^(2))\n");
 }
 
-#[test]
-fn a_strict_deck_keeps_its_table_and_its_layout_is_no_slide() {
+/// A deck of one slide, which holds `shape`. Its layout says "Draft".
+fn read_slide(shape: &str) -> String {
     let spaces = format!(r#"xmlns:p="p" xmlns:a="a" xmlns:r="{OFFICE}/relationships""#);
     let holding = |root: &str, shape: &str| {
         format!("<p:{root} {spaces}><p:cSld><p:spTree>{shape}</p:spTree></p:cSld></p:{root}>")
     };
-    let table = r#"<p:graphicFrame><a:graphic><a:graphicData uri="http://purl.oclc.org/ooxml/drawingml/table">
-        <a:tbl><a:tr><a:tc><a:txBody><a:p><a:r><a:t>May</a:t></a:r></a:p></a:txBody></a:tc></a:tr></a:tbl>
-        </a:graphicData></a:graphic></p:graphicFrame>"#;
     let stamp = "<p:sp><p:txBody><a:p><a:r><a:t>Draft</a:t></a:r></a:p></p:txBody></p:sp>";
     let slides = r#"<p:sldIdLst><p:sldId id="256" r:id="slide"/></p:sldIdLst>"#;
-    let text = read([
+    read([
         ("[Content_Types].xml", types("ppt/presentation.xml", "presentationml.presentation")),
         ("_rels/.rels", relations(&[("officeDocument", "ppt/presentation.xml")])),
         ("ppt/presentation.xml", format!("<p:presentation {spaces}>{slides}</p:presentation>")),
         ("ppt/_rels/presentation.xml.rels", relations(&[("slide", "slide.xml")])),
-        ("ppt/slide.xml", holding("sld", table)),
+        ("ppt/slide.xml", holding("sld", shape)),
         ("ppt/_rels/slide.xml.rels", relations(&[("slideLayout", "layout.xml")])),
         ("ppt/layout.xml", holding("sldLayout", stamp)),
-    ]);
+    ])
+}
+
+#[test]
+fn a_slides_items_have_the_numbers_that_powerpoint_gives_them() {
+    let (number, bullet) = (r#"<a:buAutoNum type="arabicPeriod"/>"#, r#"<a:buChar char="•"/>"#);
+    let letter = r#"<a:buAutoNum type="alphaLcParenR" startAt="2"/>"#;
+    let paragraphs = [
+        (0, number, "First"),
+        (1, bullet, "dot"),
+        (2, letter, "bee"),
+        (2, letter, "sea"),
+        (0, number, "Second"),
+        (1, "<a:buNone/>", "code"),
+        (0, number, "Third"),
+        (0, "<a:buNone/>", "Between"),
+        (0, number, "Anew"),
+    ]
+    .map(|(depth, marker, text)| {
+        format!(r#"<a:p><a:pPr lvl="{depth}">{marker}</a:pPr><a:r><a:t>{text}</a:t></a:r></a:p>"#)
+    });
+    let text = read_slide(&format!("<p:sp><p:txBody>{}</p:txBody></p:sp>", paragraphs.concat()));
+    let list = "1. First\n  - dot\n    b) bee\n    c) sea\n2. Second\n\ncode\n\n3. Third\n\nBetween\n\n1. Anew\n";
+    assert!(text.contains(list), "{text}");
+}
+
+#[test]
+fn a_strict_deck_keeps_its_table_and_its_layout_is_no_slide() {
+    let table = r#"<p:graphicFrame><a:graphic><a:graphicData uri="http://purl.oclc.org/ooxml/drawingml/table">
+        <a:tbl><a:tr><a:tc><a:txBody><a:p><a:r><a:t>May</a:t></a:r></a:p></a:txBody></a:tc></a:tr></a:tbl>
+        </a:graphicData></a:graphic></p:graphicFrame>"#;
+    let text = read_slide(table);
     assert!(text.starts_with("--- Slide 1 of 1 ---\n\n| May |\n"), "{text}");
     assert!(text.ends_with("--- Text of the slides' layouts ---\n\nDraft\n"), "{text}");
 }
