@@ -96,7 +96,7 @@ fn documents_open_in_libreoffice_and_in_pythons_libraries() {
     assert_eq!(results.iter().filter(|it| it.data["images"][0].is_object()).count(), 2);
 
     let check = include_str!("writing_documents.py");
-    world.command(test_python()).args(["-c", check]).run().success();
+    world.command(test_python()).args(["-c", check, "ordinary"]).run().success();
     let shown = world.sh("cd out && cp report.docx words.docx && cp report.pptx slides.pptx
          soffice --headless --convert-to pdf words.docx slides.pptx book.xlsx >/dev/null
          for it in report words slides; do pdftotext $it.pdf - | grep -c '東京\\|a < b'; done
@@ -106,6 +106,39 @@ fn documents_open_in_libreoffice_and_in_pythons_libraries() {
     for text in ["=1+1", "007", "1,234.50", "2031-01-31"] {
         assert_contains(&shown, text);
     }
+}
+
+#[test]
+fn what_is_too_large_for_a_page_or_a_slide_is_fitted_and_nothing_is_lost() {
+    let world = with_programs();
+    let row = |cell: &str| format!("|{}\n", format!("{cell}|").repeat(13));
+    let table = row("Month") + &row("-") + &row("109,345.67");
+    let text =
+        format!("Body\n\n{table}\n<p style='width: 2000px' align=right>End</p>\n\n![](a.svg)");
+    world.write("a.svg", r#"<svg xmlns="http://www.w3.org/2000/svg" width="90" height="1800"/>"#);
+    let list = format!("1. One\n2. Parent\n{}3. Last", "   - child\n".repeat(18));
+    let from = |path: &str, markdown: &str| create(json!({ "path": path, "markdown": markdown }));
+    let wide = from("a.pdf", &text).and(from("a.docx", &text));
+    // Fitting makes these rows taller, and so adds pages.
+    let style =
+        "<link rel=stylesheet href='https://a.test/a.css'><style>@page { size: A5 }</style>";
+    let rows = format!("|row|{}|\n", "a".repeat(250)).repeat(60);
+    let long = from("long.pdf", &format!("{style}\n\n|A|B|\n|-|-|\n{rows}"));
+    let others = from("a.pptx", &list).and(from("plain.pdf", "Body"));
+    world.model.script("fit", [wide.and(long).and(others)]);
+
+    world.exec("fit").success();
+
+    let words = |path: &str| world.sh(format!("pdftotext -bbox {path} - | grep '<word'"));
+    let (fitted, plain) = (words("a.pdf"), words("plain.pdf"));
+    assert_eq!(fitted.matches(">109,345.67<").count(), 13, "{fitted}");
+    assert_contains(&fitted, ">End<");
+    assert_eq!(fitted.lines().next(), plain.lines().next(), "the other text keeps its size");
+    let long = world.sh("pdftotext long.pdf -");
+    assert_eq!((long.matches("row").count(), long.matches('a').count()), (60, 60 * 250));
+    assert!(long.split_terminator('\x0c').all(|page| page.contains("row")), "a page is blank");
+    let check = include_str!("writing_documents.py");
+    world.command(test_python()).args(["-c", check, "fitted"]).run().success();
 }
 
 #[test]

@@ -107,7 +107,8 @@ impl Cell {
                 format!("{number:.0}").len() * 4 / 3 + width_of(&added).min(12)
             }
             Self::Truth(_) => 5,
-            Self::Formula(_) => 10 + width_of(format).min(8),
+            // Its result is unknown, and may take the format of the cells that it refers to.
+            Self::Formula(_) => "-99,999,999,999.00".len(),
             Self::Date { format: own, .. } => own.len().max(2 * width_of(format)),
         }
     }
@@ -170,6 +171,11 @@ mod tests {
         ] {
             assert!(Cell::formula(formula).is_err_and(|it| it.ends_with(told)), "{formula}");
         }
+    }
+
+    #[test]
+    fn a_formula_has_room_for_billions() {
+        assert!(Cell::formula("=A1").unwrap().width("") >= "-1,234,567,500.00".len());
     }
 
     #[test]

@@ -11,6 +11,16 @@
   <w:pPr><w:spacing w:before="240" w:after="120" w:line="283" w:lineRule="auto"/></w:pPr></w:style>
 <w:style w:type="paragraph" w:styleId="Compact"><w:name w:val="Compact"/><w:basedOn w:val="Normal"/><w:qFormat/>
   <w:pPr><w:spacing w:before="50" w:after="50"/></w:pPr></w:style>
+<w:style w:type="paragraph" w:styleId="TableText9"><w:name w:val="Table Text 9"/><w:basedOn w:val="Compact"/>
+  <w:pPr><w:ind w:left="-80" w:right="-80"/></w:pPr><w:rPr><w:sz w:val="18"/><w:szCs w:val="18"/></w:rPr></w:style>
+<w:style w:type="paragraph" w:styleId="TableText8"><w:name w:val="Table Text 8"/><w:basedOn w:val="TableText9"/>
+  <w:rPr><w:sz w:val="16"/><w:szCs w:val="16"/></w:rPr></w:style>
+<w:style w:type="paragraph" w:styleId="TableText7"><w:name w:val="Table Text 7"/><w:basedOn w:val="TableText9"/>
+  <w:rPr><w:sz w:val="14"/><w:szCs w:val="14"/></w:rPr></w:style>
+<w:style w:type="paragraph" w:styleId="TableText6"><w:name w:val="Table Text 6"/><w:basedOn w:val="TableText9"/>
+  <w:rPr><w:sz w:val="12"/><w:szCs w:val="12"/></w:rPr></w:style>
+<w:style w:type="paragraph" w:styleId="TableText5"><w:name w:val="Table Text 5"/><w:basedOn w:val="TableText9"/>
+  <w:rPr><w:sz w:val="10"/><w:szCs w:val="10"/></w:rPr></w:style>
 <w:style w:type="paragraph" w:styleId="Title"><w:name w:val="Title"/><w:basedOn w:val="Normal"/><w:next w:val="BodyText"/><w:qFormat/>
   <w:pPr><w:keepNext/><w:spacing w:before="0" w:after="120"/></w:pPr>
   <w:rPr><w:b/><w:color w:val="1F3A5F"/><w:sz w:val="52"/></w:rPr></w:style>

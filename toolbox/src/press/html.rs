@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
 use regex::Regex;
 
+use super::cjk;
+
 /// What front matter may give, in the order in which it is shown.
 const FIELDS: [&str; 4] = ["title", "subtitle", "author", "date"];
 
@@ -46,7 +48,8 @@ pub(crate) fn from_markdown(markdown: &str) -> String {
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS;
     let mut notes = Vec::new();
-    let events = Vec::from_iter(Parser::new_ext(body, options));
+    let body = cjk::pad_emphasis(body);
+    let events = Vec::from_iter(Parser::new_ext(&body, options));
     let closed = closed_tags(&events);
     let events = events.into_iter().map(|event| match event {
         Event::InlineHtml(tag) if is_placeholder(&tag, &closed) => Event::Text(tag),
@@ -65,7 +68,9 @@ pub(crate) fn from_markdown(markdown: &str) -> String {
     });
     let mut events = Vec::from_iter(events);
     name_headings(&mut events);
+    cjk::join_lines(&mut events);
     html::push_html(&mut page, events.into_iter());
+    let page = cjk::unpad(&page);
     LONE_IMAGE.replace_all(&page, "<figure>${1}<figcaption>${2}</figcaption></figure>").into_owned()
 }
 

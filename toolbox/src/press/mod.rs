@@ -4,6 +4,7 @@
 //! copies in a scratch folder, and are kept from following what those refer to: the rules on
 //! reading are applied here, where the copies are made.
 
+mod cjk;
 mod html;
 mod pandoc;
 mod print;

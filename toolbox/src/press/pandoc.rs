@@ -33,7 +33,8 @@ impl Press<'_> {
         let left_out = self.pandoc(&reading).await.map_err(too_old)?;
 
         self.put("tidy.lua", include_str!("tidy.lua")).await?;
-        let mut arguments = vec!["page.json", "--lua-filter=tidy.lua"];
+        self.put("tables.lua", include_str!("tables.lua")).await?;
+        let mut arguments = vec!["page.json", "--lua-filter=tables.lua", "--lua-filter=tidy.lua"];
         if format == Format::Pptx {
             self.put("slides.lua", include_str!("slides.lua")).await?;
             arguments.extend(["--lua-filter=slides.lua", "--slide-level=2"]);
@@ -41,7 +42,11 @@ impl Press<'_> {
         arguments.extend(["--reference-doc", reference.as_str(), "--output", made.as_str()]);
         let printed = self.pandoc(&arguments).await?;
         let warnings = abridged(&format!("{}{left_out}{printed}", manuscript.warnings));
-        Ok(Made { content: self.take(&made).await?, warnings })
+        let mut content = self.take(&made).await?;
+        if format == Format::Docx {
+            content = converter::convert(self.bench, "fit-pictures", Input::Bytes(content)).await?;
+        }
+        Ok(Made { content, warnings })
     }
 
     async fn pandoc(&self, arguments: &[&str]) -> Result<String, Problem> {

@@ -9,10 +9,13 @@ use regex::Regex;
 
 use super::{Made, Manuscript, Press, Problem, abridged};
 
-/// It comes before the document's own text, which can only tighten the policy. Without the base, a
-/// relative link would lead into the scratch folder.
+/// It comes before the document's own text, which can only tighten the policy. That binds only what
+/// follows it, so our script runs and no other. Without the base, a relative link would lead into
+/// the scratch folder.
 const HEAD: &str = concat!(
-    r#"<!doctype html><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" "#,
+    r#"<!doctype html><meta charset="utf-8"><script>"#,
+    include_str!("fit.js"),
+    r#"</script><meta http-equiv="Content-Security-Policy" "#,
     r#"content="default-src 'none'; img-src data:; font-src data:; "#,
     r#"style-src data: 'unsafe-inline'"><base href="about:blank"><style>"#,
     include_str!("print.css"),
@@ -55,7 +58,7 @@ impl Press<'_> {
     }
 }
 
-/// A page that runs no script, and loads nothing but what it holds.
+/// A page that runs no script of its own, and loads nothing but what it holds.
 fn sealed(html: &str) -> String {
     let html = SRCSET.replace_all(html, "${1}data-srcset");
     format!("{HEAD}{}", META.replace_all(&html, "<link"))

@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use bstr::ByteSlice;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::sync::Mutex;
 
@@ -57,7 +58,7 @@ impl Press<'_> {
         }
         let mut command = self.command(&pdfinfo);
         command.arg(PDF);
-        let about = self.run(PDFINFO.name, command).await?;
+        let about = self.run(PDFINFO.name, command).await.map_err(locked)?;
         let count = |line: &str| line.strip_prefix("Pages:")?.trim().parse::<usize>().ok();
         let pages = about.lines().rev().find_map(count).unwrap_or(0);
         if page > pages {
@@ -65,15 +66,18 @@ impl Press<'_> {
             return Err(Problem::content(format!("it has only {all}")));
         }
 
+        // A sheet is one page of any size, which could not be read if it were shrunk.
+        let size = match format {
+            Format::Xlsx => {
+                let unit = user_unit(&self.take(PDF).await?, page).unwrap_or(1);
+                format!("-r {} -W {PIXELS} -H {PIXELS}", 96 * u32::from(unit))
+            }
+            _ => format!("-scale-to {PIXELS}"),
+        };
         let draw = |kind: &str| {
             let (mut command, page) = (self.command(&pdftoppm), page.to_string());
             command.args([kind, "-singlefile", "-f", page.as_str(), "-l", page.as_str()]);
-            match format {
-                // A sheet is one page of any size, which could not be read if it were shrunk.
-                Format::Xlsx => command.args(["-r", "96", "-W", PIXELS, "-H", PIXELS]),
-                _ => command.args(["-scale-to", PIXELS]),
-            };
-            command.args([PDF, "page"]);
+            command.args(size.split(' ')).args([PDF, "page"]);
             self.run(PDFTOPPM.name, command)
         };
         draw("-png").await?;
@@ -151,8 +155,38 @@ impl Press<'_> {
     }
 }
 
+fn locked(problem: Problem) -> Problem {
+    match &problem {
+        Problem::Failed { printed, .. } if printed.contains("Incorrect password") => {
+            Problem::content("it is encrypted with a password; ask the user for a copy without one")
+        }
+        _ => problem,
+    }
+}
+
+/// LibreOffice measures a page of over 200 inches in units of several points, which Poppler takes
+/// for one. It writes its pages in order, and does not pack them.
+fn user_unit(pdf: &[u8], page: usize) -> Option<u16> {
+    let starts = pdf.find_iter("/Type/Page").map(|start| &pdf[start..]);
+    let object = starts.filter(|it| !it.starts_with(b"/Type/Pages")).nth(page - 1)?;
+    let (_, unit) = object.split_once_str("endobj")?.0.split_once_str("/UserUnit ")?;
+    unit[..unit.find_not_byteset("0123456789")?].to_str().ok()?.parse().ok()
+}
+
 fn library_beside(soffice: &Path) -> Option<PathBuf> {
     let real = soffice.canonicalize().ok()?;
     let libraries = ["libsofficeapp.so", "libmergedlo.so"].map(|name| real.with_file_name(name));
     libraries.into_iter().find(|library| library.exists())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_long_sheet_is_measured_in_larger_units() {
+        let pdf = b"<</Type/Pages>>endobj <</Type/Page/Contents 2 0 R>>endobj
+            <</Type/Page/MediaBox[0 0 44.8 11250]\n/UserUnit 12/Contents 5 0 R>>endobj";
+        assert_eq!([1, 2, 3].map(|page| user_unit(pdf, page)), [None, Some(12), None]);
+    }
 }

@@ -58,6 +58,9 @@ local slide
 
 local function finish()
   if not slide then return end
+  if slide.used > HEIGHT + 2 * LINE then
+    io.stderr:write('Text runs off the slide "', stringify(title), '". Shorten its longest paragraph\n')
+  end
   deck:insert(#title > 0 and pandoc.Header(2, title) or pandoc.HorizontalRule())
   deck:extend(slide.blocks)
   deck:extend(slide.notes)
@@ -79,22 +82,77 @@ local function put(block, needed)
   slide.used = slide.used + needed
 end
 
--- Puts `items` in as few blocks as fit. `make` gets those of one block, and how many came before.
+-- Puts `items` in as few blocks as fit. `make` gets those of one block.
 local function deal(items, measure, extra, make)
-  local taken, needed, before = {}, extra, 0
+  local taken, needed = {}, extra
   for index, item in ipairs(items) do
     local own = measure(item)
     if index == 1 then make_room(needed + own) end
     if #taken > 0 and slide.used + needed + own > HEIGHT then
-      put(make(taken, before), needed)
+      put(make(taken), needed)
       finish()
       open()
-      taken, needed, before = {}, extra, index - 1
+      taken, needed = {}, extra
     end
     taken[#taken + 1], needed = item, needed + own
   end
   make_room(#taken == 0 and needed or 0)
-  put(make(taken, before), needed)
+  put(make(taken), needed)
+end
+
+-- A list like `list`, of `items`, before which it had so many.
+local function relist(list, items, before)
+  if #items == 0 then return nil end
+  if list.t == "BulletList" then return pandoc.BulletList(items) end
+  return pandoc.OrderedList(items, pandoc.ListAttributes(list.start + before, "Decimal", "Period"))
+end
+
+-- Takes from the front of `items` those that fit in `room`, and says how much of that is left.
+local function take(items, room, measure)
+  local taken = pandoc.List()
+  -- Without the slack, rounding could let the parts of an item fit where the whole does not.
+  while items[1] and measure(items[1]) <= room + 0.01 do
+    room = room - measure(items[1])
+    taken:insert(items:remove(1))
+  end
+  return taken, room
+end
+
+-- The part of a list that fits in `room`, and the rest; either may be nil. A long item is cut too,
+-- and both parts start with its first block, so that what is under that keeps its heading.
+local function cut(list, room, width)
+  width = width - 27
+  local items = pandoc.List { table.unpack(list.content) }
+  local taken, left = take(items, room, function(item) return height(item, width) end)
+  local whole = #taken
+  if items[1] and height(items[1], width) > HEIGHT / 2 then
+    local rest = pandoc.List { table.unpack(items[1]) }
+    local start, below = take(rest, left, function(block) return height({ block }, width) end)
+    if is_list(rest[1]) then
+      local fitting, others = cut(rest[1], below, width)
+      start[#start + 1], rest[1] = fitting, others
+    end
+    if #start > 1 then
+      taken:insert(start)
+      items[1] = pandoc.List { start[1] } .. rest
+    end
+  end
+  return relist(list, taken, 0), relist(list, items, whole)
+end
+
+local function place_list(list)
+  open()
+  while list do
+    local part, rest = cut(list, HEIGHT - slide.used, WIDTH)
+    if not part and slide.used == 0 then
+      -- No slide has room for the first item.
+      part = relist(list, { list.content[1] }, 0)
+      rest = relist(list, { table.unpack(list.content, 2) }, 1)
+    end
+    if part then put(part, height({ part }, WIDTH)) end
+    if rest then make_room(HEIGHT) end
+    list = rest
+  end
 end
 
 -- The layout for a table or a picture has room for two lines above it.
@@ -169,10 +227,7 @@ local function place(block, level)
     for row in (block.text .. "\n"):gmatch("(.-)\n") do rows[#rows + 1] = row end
     deal(rows, function(row) return lines(row, 14, WIDTH) * CODE_LINE end, GAP, code)
   elseif is_list(block) then
-    deal(block.content, function(item) return height(item, WIDTH - 27) end, 0, function(items, before)
-      if block.t == "BulletList" then return pandoc.BulletList(items) end
-      return pandoc.OrderedList(items, pandoc.ListAttributes(block.start + before, "Decimal", "Period"))
-    end)
+    place_list(block)
   else
     local needed = height({ block }, WIDTH)
     make_room(needed)
