@@ -86,6 +86,8 @@ test("a wiki is built, read, searched and brought up to date", async () => {
   await awaitTurn();
   await expect.poll(() => list.textContent()).toBe("IndexOverviewEditedThe cart");
 
+  await page.getByRole("searchbox").fill("refunds");
+  await page.getByRole("region", { name: "Results" }).getByText("Edited").waitFor();
   await page.getByRole("searchbox").fill("dearest");
   await page.getByRole("link", { name: "The cart › Totals" }).click();
   await expect.poll(() => page.evaluate(() => document.activeElement?.textContent)).toBe("Totals");

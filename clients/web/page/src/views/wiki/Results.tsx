@@ -3,11 +3,12 @@ import { SearchX } from "lucide-react";
 import { Link } from "wouter";
 import { api, call } from "../../api/client";
 import type { WikiPage, WikiSection } from "../../api/schema";
-import { Badge, Empty, Loaded } from "../../ui";
+import { Empty, Loaded } from "../../ui";
 import { useProject } from "../parts/Project";
 import { Row, Rows } from "../parts/Rows";
 import { excerpt } from "./excerpt";
 import { wikiPath } from "./links";
+import { Marks } from "./PageList";
 import { t } from "./strings";
 
 const TYPING_MS = 150;
@@ -33,14 +34,15 @@ export function Results({ words, pages }: { words: string; pages: readonly WikiP
     },
     placeholderData: keepPreviousData,
   });
-  const row = ({ page, heading, anchor, line, text, stale }: WikiSection) => {
-    const title = pages.find(({ name }) => name === page)?.title || page;
+  const row = ({ page, heading, anchor, line, text }: WikiSection) => {
+    const listed = pages.find(({ name }) => name === page);
+    const title = listed?.title || page;
     const head = (
       <>
         <Link className="link font-medium" href={wikiPath(directory, page, anchor)}>
           {heading && heading !== title ? `${title} › ${heading}` : title}
         </Link>
-        {stale && <Badge tone="warn">{t.state.stale}</Badge>}
+        {listed && <Marks page={listed} />}
       </>
     );
     return (
