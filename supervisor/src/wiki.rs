@@ -40,9 +40,12 @@ fn files<'a>(site: &Site, trees: &'a Trees, tree: TreeId) -> Result<Files<'a>, P
     };
     let all = trees.deltas(trees.empty()?, tree)?;
     let entries: HashMap<_, _> = all.into_iter().filter_map(entry).collect();
-    Ok(Files::new(Vec::from_iter(entries.keys().cloned()), move |path| {
+    let left_out = entries.iter().filter(|(_, entry)| entry.kind() == FileKind::Uncovered);
+    let left_out = left_out.map(|(path, _)| path.clone()).collect();
+    let files = Files::new(Vec::from_iter(entries.keys().cloned()), move |path| {
         trees.read(*entries.get(path).filter(|entry| entry.kind() != FileKind::Symlink)?)
-    }))
+    });
+    Ok(files.leaving_out(left_out))
 }
 
 fn edited(trees: &Trees, tree: TreeId, edits: Vec<Edit>) -> Result<TreeId, stell_workspace::Error> {

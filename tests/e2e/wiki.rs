@@ -118,6 +118,7 @@ fn an_update_in_a_clone_with_crlf_rewrites_only_the_page_whose_source_has_change
 
     world.write("src/store.rs", "use std::fs;\r\nfn save() {}\r\n");
     world.write("mail/send.rs", "fn send() {}\n");
+    world.sh("git init -q src/queue/vendored && truncate -s 17M src/queue/dump");
     let check = wiki(&world, ["check"]).exits(1);
     assert_eq!(check.stdout, "docs/wiki/store.md: stale: src/store.rs has changed\n");
     wiki(&world, ["check", "--allow-stale"]).success();

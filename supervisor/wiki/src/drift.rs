@@ -11,7 +11,7 @@ use crate::wiki::{Page, Wiki};
 const REACH: usize = 1_000;
 const MAX_LINES: usize = 200;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Drift<'a> {
     path: &'a str,
     from: Lines,
@@ -50,16 +50,6 @@ impl Drift<'_> {
 
     pub(crate) fn has_reached(&self, spot: &Spot) -> bool {
         spot.path == self.path && spot.lines() == Some(self.to)
-    }
-
-    /// Whether other lines of its file would get from one spot to the other by moving along.
-    pub(crate) fn carries(&self, from: &Spot, to: &Spot) -> bool {
-        let shift =
-            |a: Lines, b: Lines| [b.first.wrapping_sub(a.first), b.last.wrapping_sub(a.last)];
-        let is_as_far = |(a, b)| shift(a, b) == shift(self.from, self.to);
-        from.path == self.path
-            && to.path == self.path
-            && from.lines().zip(to.lines()).is_some_and(is_as_far)
     }
 }
 

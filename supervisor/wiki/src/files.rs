@@ -18,6 +18,8 @@ type Read<'a> = Box<dyn Fn(&str) -> Option<Vec<u8>> + 'a>;
 
 pub struct Files<'a> {
     paths: BTreeSet<String>,
+    /// Those that checkpoints leave out. They may be linked to, but not every worktree has them.
+    left_out: BTreeSet<String>,
     read: Read<'a>,
     /// Many pages ask about the same files.
     measures: RefCell<HashMap<String, Option<Measure>>>,
@@ -50,7 +52,18 @@ impl<'a> Files<'a> {
     ) -> Self {
         // A record has one path a line.
         let paths = paths.into_iter().filter(|path| !path.contains(char::is_control)).collect();
-        Self { paths, read: Box::new(read), measures: RefCell::default(), kin: OnceCell::new() }
+        let (left_out, measures, kin) = Default::default();
+        Self { paths, left_out, read: Box::new(read), measures, kin }
+    }
+
+    /// Makes these of its paths no page's source.
+    #[must_use]
+    pub fn leaving_out(self, left_out: BTreeSet<String>) -> Self {
+        Self { left_out, ..self }
+    }
+
+    pub(crate) fn is_left_out(&self, path: &str) -> bool {
+        self.left_out.contains(path)
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &str> {

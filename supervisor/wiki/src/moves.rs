@@ -25,31 +25,48 @@ impl<'a> Moves<'a> {
     /// The moves that the revision's `blocks` have not followed, each with its line.
     ///
     /// The lines that now stand at the old place may be meant. So a link passes if it is spelled
-    /// anew, or if its block has changed and all that cited the moved lines has followed them.
+    /// anew, if it has come there with other lines, or if it is not as stell last wrote it and all
+    /// that cited the moved lines has followed them.
     pub(crate) fn missed(&self, blocks: &[Block]) -> Vec<(u32, &Drift<'a>)> {
         let old = self.old.blocks();
         let [was, is] = [old, blocks].map(|blocks| self.after.cited(&self.old.path, blocks));
-        let is_followed = |drift: &Drift<'_>| {
-            is.iter().filter(|it| drift.has_reached(it)).count()
-                >= was.iter().filter(|it| drift.has_left(it)).count()
+        let behind =
+            |drift: &Drift<'_>, all: &[Spot]| all.iter().filter(|it| drift.has_left(it)).count();
+        let ahead = |drift: &Drift<'_>| is.iter().filter(|it| drift.has_reached(it)).count();
+        let is_missed = |drift: &Drift<'_>, spot: &Spot, is_untouched: bool| {
+            let has_followers = ahead(drift) >= behind(drift, &was);
+            match self.drifts.iter().find(|other| other.has_reached(spot)) {
+                Some(other) => {
+                    !has_followers && ahead(other) + behind(other, &is) > behind(other, &was)
+                }
+                None => !has_followers || is_untouched,
+            }
         };
-        let untouched: BTreeSet<_> = old.iter().map(Block::digest).collect();
         let spellings: BTreeSet<_> =
             old.iter().flat_map(|it| &it.links).map(|(_, it)| it).collect();
         let peoples: BTreeSet<_> = self.old.manual_blocks().iter().map(|it| &it.words).collect();
+        let stells = old.iter().filter(|it| !peoples.contains(&it.words));
+        let untouched: BTreeSet<_> = stells.map(Block::digest).collect();
         let mut missed = Vec::new();
         for block in blocks {
+            let is_untouched = untouched.contains(&block.digest());
             let links = block.links.iter().filter(|(_, link)| spellings.contains(link));
             let links = links.filter_map(|(line, link)| Some((*line, self.spot(link)?)));
             // A mention is among the words, which no writer may change for people.
             let mentions = block.mentions.iter().filter(|_| !peoples.contains(&block.words));
             for (line, spot) in links.chain(mentions.cloned()) {
-                let is_missed =
-                    |it: &&Drift<'_>| untouched.contains(&block.digest()) || !is_followed(it);
-                missed.extend(self.drift_from(&spot).filter(is_missed).map(|it| (line, it)));
+                let drift = self.drift_from(&spot).filter(|it| is_missed(it, &spot, is_untouched));
+                missed.extend(drift.map(|it| (line, it)));
             }
         }
         missed
+    }
+
+    /// The moves since the revision's own record was made, as when people work meanwhile.
+    pub(crate) fn latest(&self, new: &Page<'a>) -> Vec<Drift<'a>> {
+        let mut drifts = self.after.drifts(new);
+        drifts.retain(|it| !self.drifts.contains(it));
+        drifts
     }
 
     /// Whether a link of people's may be changed so.
@@ -71,6 +88,7 @@ impl<'a> Moves<'a> {
         let is_at = |spot: &Spot| {
             cited.is_some_and(|it| files.digest(&spot.path, spot.lines()) == it.digest)
         };
+        let span = |spot: &Spot| spot.lines().map(|it| it.last.checked_sub(it.first));
         match self.changes.get(&from.path) {
             _ if is_at(from) || from.lines().is_some() != to.lines().is_some() => false,
             _ if is_at(to) => true,
@@ -82,7 +100,7 @@ impl<'a> Moves<'a> {
                 to.path == from.path || self.changes.contains_key(&to.path)
             }
             // The link is newer than the record, which has no hash of its lines.
-            _ => self.drifts.iter().any(|drift| drift.carries(from, to)),
+            change => change.is_some() && to.path == from.path && span(to) == span(from),
         }
     }
 

@@ -25,7 +25,11 @@ impl Wiki<'_> {
     /// The files that the plan gives a page.
     pub(crate) fn files_of(&self, entry: &Entry) -> BTreeSet<&str> {
         let files = entry.sources.iter().flat_map(|source| self.files.at(source));
-        files.filter(|path| !self.folder.holds(path)).collect()
+        files.filter(|path| self.may_be_source(path)).collect()
+    }
+
+    fn may_be_source(&self, path: &str) -> bool {
+        !self.folder.holds(path) && !self.files.is_left_out(path)
     }
 
     /// What the blocks of the page at `path` cite outside the wiki.
@@ -33,7 +37,7 @@ impl Wiki<'_> {
         let links = blocks.iter().flat_map(|block| &block.links);
         let linked = links.filter_map(|(_, link)| Target::of(link, path).spot());
         let mentioned = blocks.iter().flat_map(|block| &block.mentions).map(|(_, it)| it.clone());
-        let is_source = |it: &Spot| self.files.is_file(&it.path) && !self.folder.holds(&it.path);
+        let is_source = |it: &Spot| self.files.is_file(&it.path) && self.may_be_source(&it.path);
         linked.chain(mentioned).map(|it| self.files.respell(it)).filter(is_source).collect()
     }
 
@@ -99,7 +103,7 @@ impl Wiki<'_> {
     pub(crate) fn left_out_by(&self, plan: &Plan) -> BTreeSet<String> {
         let planned: BTreeSet<_> = plan.pages.iter().flat_map(|it| self.files_of(it)).collect();
         let on_the_way: BTreeSet<_> = planned.iter().flat_map(|path| steps_to(path)).collect();
-        let files = self.files.all().filter(|path| !self.folder.holds(path));
+        let files = self.files.all().filter(|path| self.may_be_source(path));
         let outermost = files.filter_map(|path| steps_to(path).find(|it| !on_the_way.contains(it)));
         outermost.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
     }
@@ -112,7 +116,7 @@ impl Wiki<'_> {
         let known: BTreeSet<_> =
             planned.chain(cited).chain(&record.left_out).map(|it| &**it).collect();
         let is_new = |path: &&str| !steps_to(path).chain([ROOT]).any(|step| known.contains(step));
-        self.files.all().filter(|path| !self.folder.holds(path)).filter(is_new).collect()
+        self.files.all().filter(|path| self.may_be_source(path)).filter(is_new).collect()
     }
 }
 

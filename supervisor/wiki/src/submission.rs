@@ -119,7 +119,8 @@ impl<'a> Submission<'a> {
 
     fn faults_of_page(&self, old: &Page<'_>) -> Result<Vec<String>, Problem> {
         let (path, after) = (self.path, Wiki::open(self.files, self.before.folder)?);
-        let Some(new) = after.page(old.name).document else {
+        let revised = after.page(old.name);
+        let Some(new) = revised.document else {
             let is_allowed = self.before.may_delete(old) && !self.files.exists(path);
             return Ok(Vec::from_iter((!is_allowed).then(|| format!("there is no page {path}"))));
         };
@@ -150,6 +151,11 @@ impl<'a> Submission<'a> {
         for lost in lost(old, &moves, &new.blocks) {
             faults
                 .push(format!("{path}: people wrote this, so put it back word for word:\n{lost}"));
+        }
+        // Alone, these leave the page stale. But a repair makes a new record, which would hide them.
+        if !faults.is_empty() {
+            let latest = moves.latest(&revised).into_iter();
+            faults.extend(latest.map(|drift| format!("{path}: since you read it, {drift}")));
         }
         Ok(faults)
     }

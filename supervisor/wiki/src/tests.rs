@@ -167,6 +167,40 @@ fn a_citation_must_follow_lines_that_have_moved_if_they_can_be_told_from_others(
 }
 
 #[test]
+fn a_citation_may_land_on_the_old_place_of_another() {
+    let cite = |lines: &&str| format!("\n[Source](../../src/store.rs#{lines})\n");
+    let page = |all: &[&str]| format!("# The store\n{}", String::from_iter(all.iter().map(cite)));
+    let mut project = Project::built();
+    project.submit(STORE_FILE, &page(&["L1", "L2"])).unwrap();
+    project.replace("src/store.rs", "fn", "// Saves.\nfn");
+
+    for (cited, faults) in
+        [(&["L1", "L2"][..], 2), (&["L2", "L3"], 0), (&["L2", "L3-L4"], 0), (&["L2"], 0)]
+    {
+        let found = project.clone().submit(STORE_FILE, &page(cited)).err().unwrap_or_default();
+        assert_eq!(found.lines().count(), faults, "{cited:?}: {found}");
+    }
+    assert!(project.clone().submit(STORE_FILE, &page(&["L2", "L2"])).is_err());
+    let mended_by_people = page(&["L2", "L3"]).replace("Source", "Code");
+    project.write(STORE_FILE, &mended_by_people);
+    project.submit(STORE_FILE, &mended_by_people).unwrap();
+}
+
+#[test]
+fn a_repair_is_told_of_new_citations_whose_lines_have_moved_meanwhile() {
+    let (mut base, folder) = (Project::built(), Folder::default());
+    let mut merged = base.clone();
+    merged.submit(STORE_FILE, &format!("{STORE}\nIt [syncs](../../src/store.rs#L2).\n")).unwrap();
+    for project in [&mut base, &mut merged] {
+        project.replace("src/store.rs", "fn", "// Saves.\nfn");
+    }
+    let (old, new) = (base.files(), merged.files());
+    let faults = Submission::new([&old, &new], &folder, STORE_FILE).unwrap().faults(&[]);
+    assert_eq!(faults.len(), 2, "{faults:?}");
+    assert!(faults[1].ends_with("what was L2 of src/store.rs is now L3"), "{faults:?}");
+}
+
+#[test]
 fn a_link_of_peoples_may_go_only_where_its_code_may_have_gone() {
     const APPENDED: (&str, &str) =
         ("src/store.rs", "fn save() {\n    sync();\n}\n\nfn load() {}\n");
@@ -178,7 +212,8 @@ fn a_link_of_peoples_may_go_only_where_its_code_may_have_gone() {
         (APPENDED, "store.rs#L1-L3", "store.rs#L1-L3", "store.rs#L5"),
         (APPENDED, "store.rs#L2", "store.rs#L2", "store.rs#L1-L3"),
         (SHIFTED, "store.rs#L1-L3", "store.rs#L2-L4", "store.rs#L2"),
-        (SHIFTED, "store.rs#L2", "store.rs#L3", "store.rs#L4"),
+        (SHIFTED, "store.rs#L2", "store.rs#L3", "store.rs#L3-L4"),
+        (REWRITTEN, "store.rs#L2", "store.rs#L3", "queue/claim.rs#L1"),
         (REWRITTEN, "store.rs#L1-L3", "store.rs#L2-L3", "queue/claim.rs#L1"),
         (REWRITTEN, "store.rs#L9", "store.rs#L2", "store.rs"),
         (RENAMED, "store.rs#L2", "disk.rs#L2", "disk.rs#L1"),
