@@ -18,7 +18,8 @@ const ENTRY_BYTES: usize = 1_500;
 const MAX_UNREACHED: usize = 20;
 /// Of one entry.
 const MAX_OBJECTS: usize = 4;
-/// So many in a row are kept apart although they look alike, since their objects may differ.
+/// So many in a row are kept apart although they look alike, since their objects may differ. The
+/// rest are counted, under their preview.
 const MAX_ALIKE: usize = 10;
 /// For pages to spell out all the objects of one reading.
 const SPELLING_OUT: Duration = Duration::from_secs(3);
@@ -87,13 +88,16 @@ impl Console {
         }
     }
 
-    fn add(&mut self, level: &str, said: String, objects: Vec<Logged>) {
+    fn add(&mut self, level: &str, said: String, mut objects: Vec<Logged>) {
         let (line, is_error) =
             (shorten(&format!("{level}: {said}"), ENTRY_BYTES), level == "error");
         self.fresh_errors += usize::from(is_error);
         let alike = self.entries.iter().rev().take_while(|it| it.line == line).count();
-        let is_repeat = alike >= if objects.is_empty() { 1 } else { MAX_ALIKE };
-        if let Some(last) = self.entries.back_mut().filter(|_| is_repeat) {
+        if alike >= MAX_ALIKE {
+            objects.clear();
+        }
+        let is_repeat = |last: &&mut Entry| alike > 0 && last.objects.len() + objects.len() == 0;
+        if let Some(last) = self.entries.back_mut().filter(is_repeat) {
             last.times += 1;
             return;
         }
@@ -121,7 +125,7 @@ impl Console {
             for Entry { line, objects, .. } in self.entries.iter_mut().rev() {
                 for object in objects {
                     if let Some(whole) = object.spell_out(browser).await {
-                        *line = shorten(&line.replacen(&object.preview, &whole, 1), ENTRY_BYTES);
+                        *line = line.replacen(&object.preview, &whole, 1);
                     }
                 }
             }

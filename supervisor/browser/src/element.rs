@@ -185,7 +185,10 @@ impl Browser {
         let quads = GetContentQuadsParams { object_id, ..Default::default() };
         let quads = self.shared.wire.call(Some(tab), quads).await?.quads;
         let middle = quads.iter().find_map(|quad| match quad.inner()[..] {
-            [left, top, _, _, right, bottom, _, _] if left != right && top != bottom => {
+            // A label's first box may be that of a control which is parked off the screen.
+            [left, top, _, _, right, bottom, _, _]
+                if left != right && top != bottom && left + right >= 0.0 && top + bottom >= 0.0 =>
+            {
                 Some((left.midpoint(right), top.midpoint(bottom)))
             }
             _ => None,

@@ -48,6 +48,6 @@ impl Logged {
         let arguments = vec![serde_json::from_str(&self.properties).ok()?, SHOWN_CHARS.into()];
         let script = include_str!("scripts/spell_out.js");
         let whole = browser.run_on(&self.tab, &self.id, script, arguments).await.ok()?;
-        (!whole.is_empty()).then(|| shorten(&whole, 4 * SHOWN_CHARS))
+        (!whole.is_empty()).then(|| shorten(&whole, 2 * SHOWN_CHARS))
     }
 }

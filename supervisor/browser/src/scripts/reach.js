@@ -6,28 +6,42 @@ function () {
   const element = elementOf(this);
   if (element.closest(":disabled, [aria-disabled=true]")) return "is disabled";
   if (element.matches("option") && !element.getClientRects().length) return "is an option: use browser_select";
+  // Itself and all around it, as they are drawn: through slots and out of shadow roots.
+  const outwards = (node) => (node ? [node, ...outwards(node.assignedSlot ?? node.parentNode ?? (node.nodeType === Node.DOCUMENT_FRAGMENT_NODE && node.host))] : []);
+  const holds = (outer, inner) => outwards(inner).includes(outer);
+  const closest = (node, selector) => outwards(node).find((it) => it.matches?.(selector));
+  const controls = "a[href], button, input, select, textarea, summary, label";
   const roles = ["button", "link", "checkbox", "radio", "switch", "tab", "menuitem", "option"].map((it) => `[role=${it}]`);
-  const controlOf = (it) => it.closest(`a[href], button, input, select, textarea, summary, label, ${roles}`);
+  const control = closest(element, `${controls}, ${roles}`);
+  // A link around a floated image has no box of its own.
+  const hasBox = [...element.getClientRects()].some((it) => it.width && it.height);
+  const own = hasBox ? [this] : [this, ...this.childNodes].slice(0, 10);
   const labels = [...(element.labels ?? [])];
   const takesClick = (hit, node) =>
-    labels.includes(controlOf(hit)) ||
-    (node === this && element.contains(hit)) ||
+    labels.includes(closest(hit, controls)) ||
+    (own.includes(node) && holds(element, hit)) ||
     // An icon or a text may leave its clicks to what it is in, but none may miss its control.
-    (node === this && hit.contains(element) && (controlOf(element)?.contains(hit) ?? true));
+    (node === this && holds(hit, element) && (!control || holds(control, hit)));
+  const hitAt = (target, { x, y, width, height }) => {
+    const root = target.getRootNode();
+    const hit = root.elementFromPoint(x + width / 2, y + height / 2);
+    // Text in a slot counts as its host's.
+    return (hit && hit === root.host && target.querySelector("slot")) || hit;
+  };
   const obstacle = (node) => {
     const range = node.ownerDocument.createRange();
     range.selectNode(node);
     const box = [...(node.getClientRects?.() ?? range.getClientRects())].find((it) => it.width && it.height);
     if (!box) return "is not visible";
-    const hit = elementOf(node).getRootNode().elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+    const hit = hitAt(elementOf(node), box);
     if (!hit) return "is out of view";
     if (takesClick(hit, node)) return "";
     const tag = hit.cloneNode().outerHTML.slice(0, 200);
     if (getComputedStyle(elementOf(node)).pointerEvents === "none") return `has pointer-events: none, so a click would go to ${tag}`;
-    return hit.contains(node) ? `is clipped, or behind ${tag}` : `is covered by ${tag}`;
+    return holds(hit, node) ? `is clipped, or behind ${tag}` : `is covered by ${tag}`;
   };
   // A label's middle may be a link, and a switch's label may have no size of its own.
-  const nodes = [this, ...labels.flatMap((label) => [label, ...label.childNodes])];
+  const nodes = [...own, ...labels.flatMap((label) => [...label.childNodes, label])];
   // A frame cannot tell whether it is in view itself.
   const inView = window === top && nodes.find((node) => !obstacle(node));
   if (inView) return inView;
@@ -37,5 +51,5 @@ function () {
     faults.push(obstacle(node));
     if (!faults.at(-1)) return node;
   }
-  return faults.slice(0, 2).join(", and its label ");
+  return labels.length ? `${faults[0]}, and its label ${faults.at(-1)}` : faults[0];
 }

@@ -2,10 +2,12 @@
 function (preview, room) {
   const spend = (words) => ((room -= words.length + 2), words);
   const quote = (text) => JSON.stringify(text.length > 300 ? `${text.slice(0, 300)}…` : text);
-  const list = (items, show) => {
+  // What is nested leaves room for the keys that follow it.
+  const reserve = room / 3;
+  const list = (items, path, show) => {
     const shown = [];
     for (const item of items) {
-      if (room <= 0) return [...shown, "…"].join(", ");
+      if (room <= (path.length ? reserve : 0)) return [...shown, "…"].join(", ");
       room -= 2;
       shown.push(show(item));
     }
@@ -29,13 +31,13 @@ function (preview, room) {
     if (path.includes(it)) return spend("(circular)");
     if (path.length === 6 || it instanceof Node || it instanceof Window) return spend(it.constructor?.name ?? "Object");
     const inner = [...path, it];
-    if (Array.isArray(it) || ArrayBuffer.isView(it)) return `[${list(it.keys(), (index) => member(it, index, inner))}]`;
-    if (it instanceof Set) return `Set {${list(it, (item) => show(item, inner))}}`;
-    if (it instanceof Map) return `Map {${list(it, ([key, item]) => `${show(key, inner)} => ${show(item, inner)}`)}}`;
+    if (Array.isArray(it) || ArrayBuffer.isView(it)) return `[${list(it.keys(), path, (index) => member(it, index, inner))}]`;
+    if (it instanceof Set) return `Set {${list(it, path, (item) => show(item, inner))}}`;
+    if (it instanceof Map) return `Map {${list(it, path, ([key, item]) => `${show(key, inner)} => ${show(item, inner)}`)}}`;
     // What a Response or an Event holds is inherited, beside its methods and constants.
     const keys = [];
     for (const key in it) if (Object.hasOwn(it, key) || !(/^[A-Z_]+$/.test(key) || typeof it[key] === "function")) keys.push(key);
-    return `{${list(keys, (key) => `${spend(key.slice(0, 100))}: ${member(it, key, inner)}`)}}`;
+    return `{${list(keys, path, (key) => `${spend(key.slice(0, 100))}: ${member(it, key, inner)}`)}}`;
   };
   return show(this, []);
 }
