@@ -13,7 +13,11 @@ use crate::setup::names_secret;
 
 static HUMP: LazyLock<Regex> = LazyLock::new(|| compile(r"([a-z])([A-Z])"));
 static SHORT_FOR_PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
-    compile(r"(?:^|_)(?:admin|db|root|user)?(?:creds|pass|pass_word|passcode|pwd?)_?[0-9]*$")
+    compile(
+        r"(?x) (?:^|_)
+           (?: admin|db|ftp|key|ldap|login|mail|mongo|mysql|pg|proxy|redis|root|smtp|sql|ssh|store|user )?
+           (?: creds|pass|pass_word|passcode|pwd? ) _?[0-9]* $",
+    )
 });
 /// A secret's word ends the name, or has no other meaning.
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -62,7 +66,8 @@ impl Rigour {
     pub(super) fn judge(self, name: &str, value: &str) -> Verdict {
         let name = in_words(name);
         let is_literal = !REFERENCE.replace_all(value, "").is_empty();
-        if !is_literal || !is_secret_variable(&name) || name.starts_with("no_") {
+        let is_negated = name.starts_with("no_") && !name.starts_with("no_reply");
+        if !is_literal || !is_secret_variable(&name) || is_negated {
             return Verdict::Plain;
         }
         let is_setting = !names_secret(&name)
@@ -96,6 +101,7 @@ mod tests {
             ([Secret; 2], "KEY=sesame WEATHER_KEY=sunshine PGPASSWORD=postgres PASSWORD_PROD=a"),
             ([Secret; 2], "--db-pass=a dbPass=a Pwd=a --pw=1234 --auth=bob:a --password=basic"),
             ([Secret; 2], "SECRET_KEY_BASE=a API_KEY_2=a TOKEN_GITHUB=hunter2 --secret=/a/b"),
+            ([Secret; 2], "NO_REPLY_PASSWORD=a SMTPPASS=a PGPASS=a"),
             ([Spared; 2], "SORT_KEY=created_at sortKey=id TOKEN_ENCODING=cl100k_base MAX_KEYS=9"),
             ([Spared; 2], "AUTH_MODE=bearer --auth=none --auth=oauth2 REQUIRE_API_KEY=false"),
             ([Spared; 2], "--token-file=a.txt --secrets-dir=/run --key=${HOME}/a.pem"),

@@ -12,6 +12,7 @@ use super::suspects::{REFERENCE, Word, after_flag, compile, is_secret};
 use crate::setup::Variables;
 
 static SCHEME: LazyLock<Regex> = LazyLock::new(|| compile(r"(?i)^(?:bearer|basic|token) +"));
+static SCRIPT_FLAG: LazyLock<Regex> = LazyLock::new(|| compile(r"^-[a-z]*c$"));
 
 pub(super) struct Scrubber {
     rigour: Rigour,
@@ -59,12 +60,14 @@ impl Scrubber {
             let (name, place) = (format!("client_{part}"), format!("the OAuth client's {part}"));
             *value = value.as_deref().map(|it| self.value(&name, &self.own(&name), it, &place));
         }
-        let has_shell = command.iter().chain(&*args).any(|word| word.ends_with("sh"));
+        let runs = |program: &str| command.iter().chain(&*args).any(|word| word.ends_with(program));
+        let (has_shell, remote_script) = (runs("sh"), runs("ssh").then_some(args.len()));
         let mut flag = String::new();
         for (number, word) in (1..).zip(args) {
             *word = match after_flag(&flag, word, self.rigour) {
                 Verdict::Plain => {
-                    let is_script = has_shell && ["-c", "-ec", "-lc"].contains(&flag.as_str());
+                    let is_script =
+                        has_shell && SCRIPT_FLAG.is_match(&flag) || remote_script == Some(number);
                     self.word(word, is_script, &format!("argument {number}"))
                 }
                 verdict => {
@@ -213,6 +216,10 @@ mod tests {
                 "sh -c A_KEY=${DB_A_KEY} run --pw '${DB_PW}' d",
             ),
             (&["postgres://me:pa/ss@a.test/b@c"], "postgres://${DB_LOGIN_SECRET}@a.test/b@c"),
+            (&[r#""{\"key\":\"a\",\"n\":1}""#], r#""{\"key\":\"${DB_KEY}\",\"n\":1}""#),
+            (&[r#"{"creds":{"a":["b"]},"n":1}"#], r#"{"creds":${DB_CREDS},"n":1}"#),
+            (&["bash", "-ic", "A_KEY=a; run"], "bash -ic A_KEY=${DB_A_KEY}; run"),
+            (&["ssh", "host", "A_KEY=a run"], "ssh host A_KEY=${DB_A_KEY} run"),
             (&["redis://:12/p@s/s@host"], "redis://${DB_LOGIN_SECRET}@host"),
         ] {
             let manifest = scrubbed(Rigour::AllValues, json!({ "command": "run", "args": args }));
@@ -229,6 +236,12 @@ mod tests {
             "git+ssh://git@a.test/b@0123456789abcdef0123456789abcdef01234567",
             "http://a.test:4873/@scope/b",
             "/srv/keys:/keys",
+            "drive-credentials:/creds",
+            r#"{"useAuth":true,"host":"db"}"#,
+            "postgres://localhost:5432/db?${USER_IS}@a.test",
+            "sh",
+            "-c",
+            "A_KEY=$(cat ~/.k) B_KEY=$OTHER run",
             "--no-auth",
             "server.py",
             "--token-file",
@@ -239,7 +252,7 @@ mod tests {
         let manifest = scrubbed(Rigour::AllValues, json!({ "command": "npx", "args": args }));
         assert_eq!(
             (&manifest["args"], &manifest["variables"]),
-            (&args, &json!({ "MY_TOKEN": "" }))
+            (&args, &json!({ "MY_TOKEN": "", "USER_IS": "" }))
         );
     }
 

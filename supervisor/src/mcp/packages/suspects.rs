@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Match, Regex};
+use serde::de::IgnoredAny;
 use stell_memory::Secrets;
 
 use super::names::{Rigour, Verdict};
@@ -12,11 +13,12 @@ pub(super) static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| compile(r"\$\{(?<name>\w+)(?::-(?<default>[^}]*))?\}"));
 static LOGIN: LazyLock<Regex> =
     LazyLock::new(|| compile(r"https?://(?<value>[^/\s]+)@|://(?<other>[^/\s:]*:[^/\s]+)@"));
-/// A login with `/` in its password, which only the web's URLs never have after a port. It reaches
-/// to the first `@` before a domain and a path, or else to the last.
+/// A login with `/` in its password, unless that reads as a port on the web or before a query. It
+/// reaches to the first `@` before a domain and a path, or else to the last.
 static SLASHED_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r#"(?x) (?:https?|ssh):// [^/\s:]* : [0-9]+ /
+           | :// [^/\s:]+ : [0-9]+ / [^@\s]* \?
            | :// (?: (?<value> [^/\s:]* : [^\s"]+? ) @ [\w-]+ \. [\w.:-]+ /
                    | (?<other> [^/\s:]* : [^\s"]+ ) @ )"#,
     )
@@ -24,10 +26,14 @@ static SLASHED_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
 /// What stands before the value in `NAME=VALUE`, `Name: value`, the same in JSON, and `--name value`.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     compile(
-        r#"(?xi) (?: (?<flag>--[\w-]+) \x20+ | (?<name>[\w.-]+) ["']? [=:] \x20* ) (?<quote>["'])?
+        r#"(?xi) (?: (?<flag>--[\w-]+) \x20+ | (?<name>[\w.-]+) (?:\\?["'])? [=:] \x20* ) (?<quote>\\?["'])?
            (?: (?:bearer|basic|token) \x20+ )?"#,
     )
 });
+/// What follows the name of a container's volume.
+static MOUNT: LazyLock<Regex> = LazyLock::new(|| compile(r"^:/[a-z_./-]*(?::r[ow])?$"));
+/// What a shell would fill in.
+static EXPANSION: LazyLock<Regex> = LazyLock::new(|| compile(r"^(?:`|\$\(|\$[A-Z_]+\b)"));
 static FLAG: LazyLock<Regex> = LazyLock::new(|| compile(r"^(?:-[A-Za-z]$|--[a-z-]*(?:=|$))"));
 /// A UUID, or a word with a long run of letters and digits. A pin names a commit or an image.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -92,26 +98,41 @@ impl<'a> Word<'a> {
         let (flag, quote) = (label.name("flag"), label.name("quote"));
         let (name, start) = (flag.or(label.name("name"))?, label.get(0)?.end());
         let (before, after) = (&self.text[..name.start()], &self.text[name.end()..]);
-        let is_mount = before.ends_with('/') && after.starts_with(":/");
-        if is_mount || before.ends_with("${") {
+        let (rest, quoted) = (&self.text[start..], quote.map(|quote| quote.as_str()));
+        let is_mount = before.ends_with('/') && after.starts_with(":/") || MOUNT.is_match(after);
+        let is_expanded = self.is_script && quoted != Some("'") && EXPANSION.is_match(rest);
+        if is_mount || is_expanded || before.ends_with("${") {
             return None;
         }
         let follows_space = before.ends_with(char::is_whitespace) && !before.ends_with("; ");
         let is_among_words = self.is_script || flag.is_some() || follows_space;
         let enclosing = ["\"", "'"].into_iter().find(|quote| before.ends_with(quote));
-        let ends = if before.ends_with(['?', '&']) {
-            "&\"' \t\n"
-        } else if is_among_words || enclosing.is_some() {
-            quote.map(|quote| quote.as_str()).or(enclosing).unwrap_or(" \t\n")
-        } else {
-            return Some((name, quote.map_or(start, |quote| quote.start())..self.text.len()));
+        let is_json_key = enclosing.is_some() && after.starts_with(['"', '\'', '\\']);
+        let length = match (quoted, enclosing) {
+            _ if before.ends_with(['?', '&']) => up_to(rest, &["&", "\"", "'", " ", "\t", "\n"]),
+            (None, _) if is_json_key => json_length(rest).unwrap_or(up_to(rest, &[",", "}", "]"])),
+            (Some(end), Some(_)) | (None, Some(end)) => up_to(rest, &[end]),
+            (Some(end), None) if is_among_words => up_to(rest, &[end]),
+            _ if self.is_script => up_to(rest, &[";", " ", "\t", "\n"]),
+            _ if is_among_words => up_to(rest, &[" ", "\t", "\n"]),
+            _ => return Some((name, quote.map_or(start, |quote| quote.start())..self.text.len())),
         };
-        let is_end = |at: &usize| {
-            ends.as_bytes().contains(&self.text.as_bytes()[*at])
-                && !self.text[..*at].ends_with('\\')
-        };
-        Some((name, start..(start..self.text.len()).find(is_end).unwrap_or(self.text.len())))
+        Some((name, start..start + length))
     }
+}
+
+/// The length of `text` before the first of `ends` that is not escaped.
+fn up_to(text: &str, ends: &[&str]) -> usize {
+    let is_end = |at: &usize| {
+        ends.iter().any(|end| text[*at..].starts_with(end)) && !text[..*at].ends_with('\\')
+    };
+    text.char_indices().map(|(at, _)| at).find(is_end).unwrap_or(text.len())
+}
+
+/// Of the value that `text` starts with.
+fn json_length(text: &str) -> Option<usize> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    values.next()?.ok().map(|_| values.byte_offset())
 }
 
 /// Judges the word that follows `flag`, which may be no flag, or one that takes no value.
