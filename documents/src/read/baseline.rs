@@ -8,8 +8,8 @@ const CLEAR_SHIFT: u32 = 4;
 #[derive(Default)]
 pub(super) struct Baseline {
     run: Run,
-    /// Of the last run that stood on the line.
-    level_size: Option<u32>,
+    /// The last run that stood on the line.
+    level: Option<Run>,
 }
 
 #[derive(Default)]
@@ -33,11 +33,16 @@ impl Baseline {
     /// The property that the run lacks, if any.
     pub(super) fn missing_mark(&self) -> &'static str {
         let Run { shift, size, is_marked } = self.run;
-        let is_smaller = size.zip(self.level_size).is_some_and(|(own, level)| own < level);
+        let Some(level) = self.level.as_ref().filter(|_| !is_marked) else { return "" };
+        let least_shift = match (size, level.size) {
+            (Some(own), Some(level)) if own < level => 1,
+            // A size that is left to the style is likely to be the larger.
+            (Some(_), None) => 2,
+            _ => CLEAR_SHIFT,
+        };
         match shift {
-            _ if is_marked || shift.unsigned_abs() < CLEAR_SHIFT && !is_smaller => "",
-            1.. => r#"<w:vertAlign w:val="superscript"/>"#,
-            0 => "",
+            _ if shift.unsigned_abs() < least_shift => "",
+            0.. => r#"<w:vertAlign w:val="superscript"/>"#,
             ..0 => r#"<w:vertAlign w:val="subscript"/>"#,
         }
     }
@@ -45,8 +50,7 @@ impl Baseline {
     pub(super) fn end_run(&mut self) {
         let run = std::mem::take(&mut self.run);
         if run.shift == 0 {
-            // A size that is left to the style is taken for the larger.
-            self.level_size = Some(run.size.unwrap_or(u32::MAX));
+            self.level = Some(run);
         }
     }
 }

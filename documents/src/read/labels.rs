@@ -36,9 +36,9 @@ pub(super) fn place(markdown: &str) -> String {
     placed
 }
 
-/// The "- ", "2. " or "2) " at the end of `markdown`, where only the marks of emphasis may follow.
+/// The "- ", "2. " or "2) " at the end of `markdown`, where only the start of emphasis or of a link may follow.
 fn last_marker(markdown: &str) -> Option<Range<usize>> {
-    let marked = markdown.trim_end_matches(['*', '~']).strip_suffix(' ')?;
+    let marked = markdown.trim_end_matches(['*', '~', '[']).strip_suffix(' ')?;
     let numbered =
         || Some(marked.strip_suffix(['.', ')'])?.trim_end_matches(|it: char| it.is_ascii_digit()));
     Some(marked.strip_suffix('-').or_else(numbered)?.len()..marked.len() + 1)

@@ -40,14 +40,20 @@ pub(super) fn write_out(xml: &str) -> String {
     let (mut reader, mut copied, mut output) = (Reader::from_str(xml), 0, String::new());
     // A paragraph is counted at its first text, since an empty one has no number.
     let (mut counts, mut uncounted) = (Counts::default(), None);
+    let mut is_in_cell = false;
     while let Ok(event) = reader.read_event() {
         let tag = match &event {
             Event::Start(tag) | Event::Empty(tag) => tag,
+            Event::End(tag) if tag.name().into_inner() == "a:txBody" => {
+                is_in_cell = false;
+                continue;
+            }
             Event::Eof => break,
             _ => continue,
         };
         let number = |name| value(tag, name).and_then(|it| it.parse::<u32>().ok());
         match (tag.name().into_inner(), &mut uncounted) {
+            ("a:txBody", _) => is_in_cell = matches!(event, Event::Start(_)),
             ("a:bodyPr", _) => (counts, uncounted) = Default::default(),
             ("a:p", _) => uncounted = Some(Paragraph::default()),
             ("a:pPr", Some(paragraph)) => paragraph.depth = number("lvl").unwrap_or(0).min(8) as u8,
@@ -56,7 +62,10 @@ pub(super) fn write_out(xml: &str) -> String {
                 paragraph.scheme = value(tag, "type").map(|name| Scheme { name, start });
             }
             ("a:t", _) if matches!(event, Event::Start(_)) => {
-                if let Some(label) = uncounted.take().and_then(|it| it.count(&mut counts)) {
+                if let Some((depth, label)) = uncounted.take().and_then(|it| it.count(&mut counts))
+                {
+                    // In a table the library gives an item no marker for the label to replace.
+                    let label = if is_in_cell { label + " " } else { labels::wrap(depth, &label) };
                     let end = reader.buffer_position() as usize;
                     output.extend([&xml[copied..end], &label]);
                     copied = end;
@@ -69,17 +78,17 @@ pub(super) fn write_out(xml: &str) -> String {
 }
 
 impl Paragraph {
-    /// A list goes on past deeper paragraphs, and ends at any other.
-    fn count(self, counts: &mut Counts) -> Option<String> {
+    /// Its depth and its label. A list goes on past deeper paragraphs, and ends at any other.
+    fn count(self, counts: &mut Counts) -> Option<(u8, String)> {
         let depth = usize::from(self.depth);
         let last = counts[depth].take();
         counts[depth..].fill_with(|| None);
         let scheme = self.scheme?;
         let last = last.filter(|(last, _)| *last == scheme);
         let count = last.map_or(scheme.start, |(_, count)| count.saturating_add(1));
-        let label = labels::wrap(self.depth, &scheme.spell(count));
+        let label = scheme.spell(count);
         counts[depth] = Some((scheme, count));
-        Some(label)
+        Some((self.depth, label))
     }
 }
 

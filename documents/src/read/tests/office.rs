@@ -145,6 +145,7 @@ fn a_shifted_digit_does_not_join_its_number_but_nudged_text_is_left_alone() {
     assert_eq!(read_runs(&[(0, 24, "10"), (8, 24, "2")]), "10<sup>2</sup>\n");
     assert_eq!(read_runs(&[(0, 24, "10"), (-1, 19, "2")]), "10<sub>2</sub>\n");
     assert_eq!(read_runs(&[(-1, 20, "1"), (0, 24, "0"), (2, 24, "2")]), "102\n");
+    assert_eq!(read_runs(&[(-11, 116, "O"), (0, 24, "nce")]), "Once\n");
 }
 
 #[test]
@@ -174,6 +175,15 @@ fn read_slide(shape: &str) -> String {
     ])
 }
 
+/// Of one cell, as Strict Open XML names it.
+fn table_of(paragraphs: &str) -> String {
+    format!(
+        r#"<p:graphicFrame><a:graphic><a:graphicData uri="http://purl.oclc.org/ooxml/drawingml/table">
+        <a:tbl><a:tr><a:tc><a:txBody>{paragraphs}</a:txBody></a:tc></a:tr></a:tbl>
+        </a:graphicData></a:graphic></p:graphicFrame>"#
+    )
+}
+
 #[test]
 fn a_slides_items_have_the_numbers_that_powerpoint_gives_them() {
     let (number, bullet) = (r#"<a:buAutoNum type="arabicPeriod"/>"#, r#"<a:buChar char="•"/>"#);
@@ -198,11 +208,15 @@ fn a_slides_items_have_the_numbers_that_powerpoint_gives_them() {
 }
 
 #[test]
+fn an_item_in_a_cell_takes_no_number_from_the_text_before_it() {
+    let item = r#"<a:p><a:pPr><a:buAutoNum type="arabicPeriod"/></a:pPr><a:r><a:t>By 2025.</a:t></a:r></a:p>"#;
+    let text = read_slide(&table_of(&item.repeat(2)));
+    assert!(text.contains("| 1. By 2025. 2. By 2025. |"), "{text}");
+}
+
+#[test]
 fn a_strict_deck_keeps_its_table_and_its_layout_is_no_slide() {
-    let table = r#"<p:graphicFrame><a:graphic><a:graphicData uri="http://purl.oclc.org/ooxml/drawingml/table">
-        <a:tbl><a:tr><a:tc><a:txBody><a:p><a:r><a:t>May</a:t></a:r></a:p></a:txBody></a:tc></a:tr></a:tbl>
-        </a:graphicData></a:graphic></p:graphicFrame>"#;
-    let text = read_slide(table);
+    let text = read_slide(&table_of("<a:p><a:r><a:t>May</a:t></a:r></a:p>"));
     assert!(text.starts_with("--- Slide 1 of 1 ---\n\n| May |\n"), "{text}");
     assert!(text.ends_with("--- Text of the slides' layouts ---\n\nDraft\n"), "{text}");
 }
