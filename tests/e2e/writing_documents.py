@@ -51,6 +51,12 @@ def fitted():
     assert (picture.width.mm, picture.height.mm) == (11, 220), (picture.width, picture.height)
     assert document.tables[0].cell(1, 0).paragraphs[0].style.font.size.pt <= 6
 
+    cells = docx.Document("cells.docx")
+    first, second, amounts = (column.width for column in cells.tables[0].columns)
+    assert amounts > 2 * second, (second, amounts)
+    text_width = docx.shared.Pt(470)
+    assert cells.inline_shapes[0].width < text_width * first / (first + second + amounts)
+
     bodies = [slide.placeholders[1].text_frame for slide in pptx.Presentation("a.pptx").slides]
     slides = [[it.text for it in body.paragraphs] for body in bodies]
     assert all("Parent" in texts and len(texts) <= 9 for texts in slides), slides

@@ -124,7 +124,11 @@ fn what_is_too_large_for_a_page_or_a_slide_is_fitted_and_nothing_is_lost() {
         "<link rel=stylesheet href='https://a.test/a.css'><style>@page { size: A5 }</style>";
     let rows = format!("|row|{}|\n", "a".repeat(250)).repeat(60);
     let long = from("long.pdf", &format!("{style}\n\n|A|B|\n|-|-|\n{rows}"));
-    let others = from("a.pptx", &list).and(from("plain.pdf", "Body"));
+    world.write("b.svg", r#"<svg xmlns="http://www.w3.org/2000/svg" width="600" height="60"/>"#);
+    let spans = "<table><tr><td><img src=b.svg></td><td>a</td><td>1</td></tr>
+        <tr><td colspan=2>Sum</td><td>1,234,567,890.00</td></tr></table>";
+    let others =
+        from("cells.docx", spans).and(from("a.pptx", &list)).and(from("plain.pdf", "Body"));
     world.model.script("fit", [wide.and(long).and(others)]);
 
     world.exec("fit").success();

@@ -8,6 +8,8 @@ use regex::{Captures, Regex};
 /// A noncharacter, which the parser takes for a letter.
 const PAD: char = '\u{fdd0}';
 const PAD_IN_LINKS: &str = "%EF%B7%90";
+/// What no emphasis starts with.
+const CLOSING: &str = "，。、；：！？）」』】》”’,.;:!?)";
 
 static EMPHASIS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\*+|~~+").expect("the pattern is valid"));
@@ -26,8 +28,12 @@ pub(super) fn pad_emphasis(markdown: &str) -> String {
                 && (is_unspaced(sign) || marks.len() > 1 && is_cjk(letter))
         };
         match marks.as_str() {
+            // A star beside a comma marks a form's field, or masks a name.
+            "*" if "、，".contains(before) => "*".to_owned(),
             marks if needs_pad(before, after) => format!("{PAD}{marks}"),
-            marks if needs_pad(after, before) => format!("{marks}{PAD}"),
+            marks if needs_pad(after, before) && !CLOSING.contains(after) => {
+                format!("{marks}{PAD}")
+            }
             marks => marks.to_owned(),
         }
     };
@@ -92,6 +98,8 @@ mod tests {
             ("是**“甲”**和*「乙」*の", "是<strong>“甲”</strong>和<em>「乙」</em>の"),
             ("~~旧。~~新 **`a`**를", "<del>旧。</del>新 <strong><code>a</code></strong>를"),
             ("`：**请` [a](：**b)", "<code>：**请</code> <a href=\"%EF%BC%9A**b\">a</a>"),
+            ("张**，李**，王**。", "张**，李**，王**。"),
+            ("姓名*、电话*。必填：*甲、*乙", "姓名*、电话*。必填：*甲、*乙"),
             (r"(a)*甲+(b)*乙 \*\*丙 **a:**b", "(a)*甲+(b)*乙 **丙 **a:**b"),
         ]);
     }

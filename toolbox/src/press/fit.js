@@ -31,17 +31,13 @@ function isTooWide(box) {
   return leavesPage && room > 0 && width > room + 1;
 }
 
-// Margins and addresses give way before the type does, and numbers never.
-function wrap(table) {
-  const mark = (pattern, name) => {
-    for (const cell of table.querySelectorAll("th, td")) {
-      if (pattern.test(cell.textContent.trim())) cell.classList.add(name);
-    }
-  };
-  mark(NUMBER, "stell-number");
-  if (!isTooWide(table)) return;
-  table.classList.add("stell-tight");
-  mark(LONG_WORD, "stell-long");
+// All at once, since each change of a class costs a layout of the whole document.
+function markCells() {
+  for (const cell of document.querySelectorAll("th, td")) {
+    const text = cell.textContent.trim();
+    if (NUMBER.test(text)) cell.classList.add("stell-number");
+    else if (LONG_WORD.test(text)) cell.classList.add("stell-long");
+  }
 }
 
 function shrink(box) {
@@ -79,10 +75,13 @@ function widthBetweenMargins({ size, "margin-left": left, "margin-right": right 
 // Chromium counts the pages before it tells a script that it is printing, and drops any that are
 // added then. So the document is laid out here, at the width of its paper.
 addEventListener("load", () => {
+  if (getComputedStyle(document.body).writingMode !== "horizontal-tb") return;
+  markCells();
   page.style.width = widthBetweenMargins(adopt(document.styleSheets, { size: "", "margin-left": "", "margin-right": "" }));
   // The innermost go first, so that nothing shrinks for the sake of one of its parts.
   for (const box of [...document.querySelectorAll("body, body :not(svg *)")].reverse()) {
-    if (box instanceof HTMLTableElement) wrap(box);
+    // Margins and addresses give way before the type does, and numbers never.
+    if (box instanceof HTMLTableElement && isTooWide(box)) box.classList.add("stell-tight");
     if (isTooWide(box)) shrink(box);
   }
   page.style.width = "";

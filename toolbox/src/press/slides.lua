@@ -18,11 +18,15 @@ local function is_picture(block)
   return block.t == "Figure" or only and only.t == "Image"
 end
 
+-- Past twice a slide's, it is only a lower bound.
 local function height(blocks, width)
   local sum = 0
   for _, block in ipairs(blocks) do
     if is_list(block) then
-      for _, item in ipairs(block.content) do sum = sum + height(item, width - 27) end
+      for _, item in ipairs(block.content) do
+        sum = sum + height(item, width - 27)
+        if sum > 2 * HEIGHT then return sum end
+      end
     else
       sum = sum + lines(stringify(block), 18, width) * LINE + GAP
     end

@@ -12,6 +12,8 @@ if FORMAT == "docx" then
 end
 -- In ems: a word that is wider may break, though not in a column narrower than the second.
 local LONG_WORD, BROKEN_WORD = 11, 8
+-- In ems: what a column asks for a picture.
+local PICTURE = 16
 
 -- About its width in DejaVu Sans, which is wider than Arial and often stands in for it.
 local function ems(text)
@@ -33,23 +35,63 @@ local function least_for(text)
   return least
 end
 
+-- Calls `visit` with each cell, the column that it starts in, and whether it is in the head.
+local function each_cell(grid, visit)
+  local sections = pandoc.List { grid.head.rows, grid.foot.rows }
+  for _, body in ipairs(grid.bodies) do sections:extend { body.head, body.body } end
+  for section, rows in ipairs(sections) do
+    -- For each column, the last row that a cell reaches down to.
+    local taken = {}
+    for number, row in ipairs(rows) do
+      local column = 1
+      for _, cell in ipairs(row.cells) do
+        while (taken[column] or 0) >= number do column = column + 1 end
+        visit(cell, column, section == 1)
+        for each = column, column + cell.col_span - 1 do taken[each] = number + cell.row_span - 1 end
+      end
+    end
+  end
+end
+
+-- A cell's text, and whether it has a picture.
+local function read(cell)
+  local has_picture = false
+  local blocks = cell.contents:walk {
+    Image = function() has_picture = true return {} end,
+    CodeBlock = function(code) return pandoc.Plain(code.text) end,
+  }
+  return stringify(blocks), has_picture
+end
+
 -- What each column needs and what it could use, in ems, and the sums of both.
 local function measure(grid)
-  local rows = pandoc.List(grid.head.rows) .. grid.foot.rows
-  for _, body in ipairs(grid.bodies) do rows:extend(body.head .. body.body) end
   local columns, all = {}, { least = 0, wanted = 0 }
-  for index = 1, #grid.colspecs do
-    local least, wanted = 2, 2
-    for number, row in ipairs(rows) do
-      local text = row.cells[index] and stringify(row.cells[index].contents) or ""
-      local bold = number <= #grid.head.rows and 1.1 or 1
-      least = math.max(least, bold * least_for(text))
-      wanted = math.max(wanted, least, math.min(bold * ems(text), 10 + ems(text) / 3, 25))
-    end
-    columns[index] = { least = least, wanted = wanted + 0.5 }
-    all.least, all.wanted = all.least + least, all.wanted + wanted + 0.5
+  for index = 1, #grid.colspecs do columns[index] = { least = 2, wanted = 2.5 } end
+  each_cell(grid, function(cell, index, is_head)
+    local column, text, has_picture = columns[index], read(cell)
+    all.has_picture = all.has_picture or has_picture
+    if not column or cell.col_span > 1 then return end
+    local bold = is_head and 1.1 or 1
+    local wanted = math.max(has_picture and PICTURE or 0, math.min(bold * ems(text), 10 + ems(text) / 3, 25))
+    column.least = math.max(column.least, bold * least_for(text))
+    column.wanted = math.max(column.wanted, column.least + 0.5, wanted + 0.5)
+  end)
+  for _, column in ipairs(columns) do
+    all.least, all.wanted = all.least + column.least, all.wanted + column.wanted
   end
   return columns, all
+end
+
+-- A filter cannot learn a picture's size, so this leaves the room for it to pictures.rs.
+local function note_room(grid, margin)
+  each_cell(grid, function(cell, first)
+    local room = -margin
+    for index = first, math.min(first + cell.col_span - 1, #grid.colspecs) do
+      room = room + WIDTH * grid.colspecs[index][2]
+    end
+    local note = pandoc.RawInline("openxml", ("<!--room %d-->"):format(math.max(1, room // 1)))
+    cell.contents = cell.contents:walk { Image = function(image) return { note, image } end }
+  end)
 end
 
 local function set_in(style, grid)
@@ -76,5 +118,7 @@ function Table(grid)
     sum = sum + column.width
   end
   for index, spec in ipairs(grid.colspecs) do grid.colspecs[index] = { spec[1], columns[index].width / sum } end
+  -- LibreOffice gives a picture 9 points on each side.
+  if FORMAT == "docx" and all.has_picture then note_room(grid, TYPES[1].margin + 18) end
   return font.style and set_in(font.style, grid) or grid
 end
