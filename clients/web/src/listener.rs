@@ -6,7 +6,6 @@ use std::process;
 
 use serde_json::json;
 use stell_proto::{Home, Problem};
-
 use tokio::net::TcpListener;
 
 const DEFAULT_PORT: u16 = 7835;
