@@ -11,6 +11,7 @@ mod office;
 mod package;
 mod pdf;
 mod pdf_bullets;
+mod pdf_order;
 mod sheets;
 mod slide_numbering;
 #[cfg(test)]

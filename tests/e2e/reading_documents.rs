@@ -16,7 +16,7 @@ fn read(path: &str) -> Reply {
     call("read_file", json!({ "path": path }))
 }
 
-fn unnumbered(page: &str) -> String {
+pub(crate) fn unnumbered(page: &str) -> String {
     page.lines()
         .map(|line| line.split_once('\t').map_or(line, |it| it.1).to_owned() + "\n")
         .collect()

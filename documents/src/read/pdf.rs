@@ -11,6 +11,7 @@ use unpdf::{
 
 use super::Refusal;
 use super::pdf_bullets::{self, is_ornament};
+use super::pdf_order::Order;
 use super::text::{Text, unescape};
 
 /// Under this many characters, the text on a picture of a page is a stamp or a page number.
@@ -62,14 +63,18 @@ pub(super) fn read(file: &[u8]) -> Result<Text, Refusal> {
     // Offsets count from the header, whatever a careless server has put before it.
     let file = &file[file.find("%PDF-").unwrap_or(0)..];
     let mended = pdf_bullets::mend(file);
-    let parser = PdfParser::from_bytes(mended.as_deref().unwrap_or(file)).map_err(refusal)?;
+    let mended = mended.as_deref().unwrap_or(file);
+    let (parser, order) = (PdfParser::from_bytes(mended).map_err(refusal)?, Order::new(mended));
     let mut pages = Pages { count: parser.page_count(), ..Pages::default() };
     let mut fields = Vec::new();
     let options = PageStreamOptions { parallel: false, ..PageStreamOptions::default() };
     let quality = parser.for_each_page(options, |event| {
         match event {
             ParseEvent::DocumentStart { form_fields, .. } => fields = form_fields,
-            ParseEvent::PageParsed(page) => pages.add(page),
+            ParseEvent::PageParsed(mut page) => {
+                order.mend(&mut page);
+                pages.add(page);
+            }
             ParseEvent::PageFailed { page, .. } => pages.start(page, Some(Flaw::Damaged)),
             ParseEvent::Progress { .. } | ParseEvent::DocumentEnd { .. } => {}
         }

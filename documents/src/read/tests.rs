@@ -75,6 +75,25 @@ fn assert_refused(file: &[u8], told: &str) {
 }
 
 #[test]
+fn captions_that_line_up_are_no_table_and_stay_above_their_own() {
+    let put = |x: u16, y: u16, text: &str| format!("BT /F 10 Tf {x} {y} Td ({text}) Tj ET ");
+    let (mut page, mut expected) = (String::new(), String::new());
+    for (top, month) in [(700, "May"), (600, "June"), (500, "July"), (400, "August")] {
+        page +=
+            &[(72, "Table"), (150, month), (250, "net")].map(|(x, it)| put(x, top, it)).concat();
+        for (y, cells) in [(top - 30, ["Item", "Cost"]), (top - 50, ["Rent", month])] {
+            for (x, cell) in [72, 272].into_iter().zip(cells) {
+                page += &format!("{x} {y} 200 20 re S {}", put(x + 5, y + 6, cell));
+            }
+        }
+        expected +=
+            &format!("Table {month} net\n\n| Item | Cost |\n| --- | --- |\n| Rent | {month} |\n\n");
+    }
+    let text = text_of(pdf(&[&page])).unwrap();
+    assert!(text.contains(expected.trim_end()), "{text}");
+}
+
+#[test]
 fn scanned_pages_are_named_and_a_file_of_nothing_else_is_refused() {
     let stamped = format!("{PICTURE} {WORDS}");
     let text = text_of(pdf(&[WORDS, PICTURE, &stamped, "", PICTURE])).unwrap();
