@@ -56,6 +56,7 @@ def fitted():
     assert amounts > 2 * second, (second, amounts)
     text_width = docx.shared.Pt(470)
     assert cells.inline_shapes[0].width < text_width * first / (first + second + amounts)
+    assert cells.inline_shapes[1].width.pt > 20, cells.inline_shapes[1].width.pt
 
     bodies = [slide.placeholders[1].text_frame for slide in pptx.Presentation("a.pptx").slides]
     slides = [[it.text for it in body.paragraphs] for body in bodies]

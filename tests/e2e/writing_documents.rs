@@ -1,6 +1,7 @@
 //! `create_document` and `render_page`, with the real pandoc, Chromium, LibreOffice and Poppler.
 
 use crate::harness::*;
+use crate::reading_documents::unnumbered;
 
 const REPORT: &str = "\u{feff}---\r\ntitle: Field report\r\n---\r\n
 ## 概要
@@ -127,8 +128,10 @@ fn what_is_too_large_for_a_page_or_a_slide_is_fitted_and_nothing_is_lost() {
     world.write("b.svg", r#"<svg xmlns="http://www.w3.org/2000/svg" width="600" height="60"/>"#);
     let spans = "<table><tr><td><img src=b.svg></td><td>a</td><td>1</td></tr>
         <tr><td colspan=2>Sum</td><td>1,234,567,890.00</td></tr></table>";
-    let others =
-        from("cells.docx", spans).and(from("a.pptx", &list)).and(from("plain.pdf", "Body"));
+    let crowded = row("Month") + &row("-") + &row("1,299.00").replacen("1,299.00", "![](b.svg)", 1);
+    let others = from("cells.docx", &format!("{spans}\n\n{crowded}"))
+        .and(from("a.pptx", &list))
+        .and(from("plain.pdf", "Body"));
     world.model.script("fit", [wide.and(long).and(others)]);
 
     world.exec("fit").success();
@@ -143,6 +146,35 @@ fn what_is_too_large_for_a_page_or_a_slide_is_fitted_and_nothing_is_lost() {
     assert!(long.split_terminator('\x0c').all(|page| page.contains("row")), "a page is blank");
     let check = include_str!("writing_documents.py");
     world.command(test_python()).args(["-c", check, "fitted"]).run().success();
+}
+
+#[test]
+fn a_page_of_tables_is_read_back_with_each_under_its_heading_or_caption() {
+    let world = with_programs();
+    let table =
+        |rent: u8| format!("| Item | Cost |\n| --- | --- |\n| Rent | {rent} |\n| Food | 9 |");
+    let page = |mark: &str| {
+        let parts = [("May", 1), ("June", 1), ("July", 2), ("Late summer", 3)];
+        let parts = parts.map(|(month, rent)| format!("{mark}{month}\n\n{}\n\n", table(rent)));
+        format!("# Budget\n\nThese are the costs of this year's summer.\n\n{}", parts.concat())
+            + &table(4)
+    };
+    let from = |path: &str, mark| create(json!({ "path": path, "markdown": page(mark) }));
+    let read = |path: &str| call("read_file", json!({ "path": path }));
+    world.model.script(
+        "budget",
+        [
+            from("headings.pdf", "## ").and(from("captions.pdf", "In ")),
+            read("headings.pdf").and(read("captions.pdf")),
+        ],
+    );
+
+    world.exec("budget").success();
+
+    for (text, mark) in world.model.results("budget", 1).iter().zip(["## ", "In "]) {
+        let (page, text) = (page(mark), unnumbered(text));
+        assert_contains(text, page.split_once("summer.\n\n").unwrap().1.trim_end());
+    }
 }
 
 #[test]

@@ -8,9 +8,12 @@ use regex::{Captures, Regex};
 /// A noncharacter, which the parser takes for a letter.
 const PAD: char = '\u{fdd0}';
 const PAD_IN_LINKS: &str = "%EF%B7%90";
-/// What no emphasis starts with.
-const CLOSING: &str = "，。、；：！？）」』】》”’,.;:!?)";
 
+/// What no emphasis starts with. One may start as `.NET` does.
+static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"^(?:[，。、；：！？）」』】》”’,;:!?)]|\.+(?:[^.A-Za-z/]|$))";
+    Regex::new(pattern).expect("the pattern is valid")
+});
 static EMPHASIS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\*+|~~+").expect("the pattern is valid"));
 
@@ -20,7 +23,8 @@ pub(super) fn pad_emphasis(markdown: &str) -> String {
     let pad = |found: &Captures<'_>| {
         let marks = found.get_match();
         let before = markdown[..marks.start()].chars().next_back().unwrap_or(' ');
-        let after = markdown[marks.end()..].chars().next().unwrap_or(' ');
+        let rest = &markdown[marks.end()..];
+        let after = rest.chars().next().unwrap_or(' ');
         // One star, as in `(a+b)*系数`, is more often a product.
         let needs_pad = |sign: char, letter: char| {
             !(sign.is_alphanumeric() || sign.is_whitespace() || r"\_*~".contains(sign))
@@ -31,7 +35,7 @@ pub(super) fn pad_emphasis(markdown: &str) -> String {
             // A star beside a comma marks a form's field, or masks a name.
             "*" if "、，".contains(before) => "*".to_owned(),
             marks if needs_pad(before, after) => format!("{PAD}{marks}"),
-            marks if needs_pad(after, before) && !CLOSING.contains(after) => {
+            marks if needs_pad(after, before) && !CLOSING.is_match(rest) => {
                 format!("{marks}{PAD}")
             }
             marks => marks.to_owned(),
@@ -98,6 +102,8 @@ mod tests {
             ("是**“甲”**和*「乙」*の", "是<strong>“甲”</strong>和<em>「乙」</em>の"),
             ("~~旧。~~新 **`a`**를", "<del>旧。</del>新 <strong><code>a</code></strong>를"),
             ("`：**请` [a](：**b)", "<code>：**请</code> <a href=\"%EF%BC%9A**b\">a</a>"),
+            ("用**.NET**和**../a**。", "用<strong>.NET</strong>和<strong>../a</strong>。"),
+            ("张**.李**.", "张**.李**."),
             ("张**，李**，王**。", "张**，李**，王**。"),
             ("姓名*、电话*。必填：*甲、*乙", "姓名*、电话*。必填：*甲、*乙"),
             (r"(a)*甲+(b)*乙 \*\*丙 **a:**b", "(a)*甲+(b)*乙 **丙 **a:**b"),

@@ -12,8 +12,8 @@ if FORMAT == "docx" then
 end
 -- In ems: a word that is wider may break, though not in a column narrower than the second.
 local LONG_WORD, BROKEN_WORD = 11, 8
--- In ems: what a column asks for a picture.
-local PICTURE = 16
+-- In ems: what a column asks for a picture, and the least that it gets.
+local PICTURE, SMALL_PICTURE = 14, 7
 
 -- About its width in DejaVu Sans, which is wider than Arial and often stands in for it.
 local function ems(text)
@@ -73,7 +73,7 @@ local function measure(grid)
     if not column or cell.col_span > 1 then return end
     local bold = is_head and 1.1 or 1
     local wanted = math.max(has_picture and PICTURE or 0, math.min(bold * ems(text), 10 + ems(text) / 3, 25))
-    column.least = math.max(column.least, bold * least_for(text))
+    column.least = math.max(column.least, bold * least_for(text), has_picture and SMALL_PICTURE or 0)
     column.wanted = math.max(column.wanted, column.least + 0.5, wanted + 0.5)
   end)
   for _, column in ipairs(columns) do
@@ -119,6 +119,6 @@ function Table(grid)
   end
   for index, spec in ipairs(grid.colspecs) do grid.colspecs[index] = { spec[1], columns[index].width / sum } end
   -- LibreOffice gives a picture 9 points on each side.
-  if FORMAT == "docx" and all.has_picture then note_room(grid, TYPES[1].margin + 18) end
+  if FORMAT == "docx" and all.has_picture then note_room(grid, font.margin + 18) end
   return font.style and set_in(font.style, grid) or grid
 end
