@@ -12,6 +12,7 @@ use super::suspects::{REFERENCE, Word, after_flag, compile, is_secret};
 use crate::setup::Variables;
 
 static SCHEME: LazyLock<Regex> = LazyLock::new(|| compile(r"(?i)^(?:bearer|basic|token) +"));
+static SHELL: LazyLock<Regex> = LazyLock::new(|| compile(r"(?:^|/)(?:a|ba|da|fi|k|z)?sh$"));
 static SCRIPT_FLAG: LazyLock<Regex> = LazyLock::new(|| compile(r"^-[a-z]*c$"));
 
 pub(super) struct Scrubber {
@@ -60,8 +61,9 @@ impl Scrubber {
             let (name, place) = (format!("client_{part}"), format!("the OAuth client's {part}"));
             *value = value.as_deref().map(|it| self.value(&name, &self.own(&name), it, &place));
         }
-        let runs = |program: &str| command.iter().chain(&*args).any(|word| word.ends_with(program));
-        let (has_shell, remote_script) = (runs("sh"), runs("ssh").then_some(args.len()));
+        let has_shell = command.iter().chain(&*args).any(|word| SHELL.is_match(word));
+        let is_ssh = |command: &&String| command.rsplit('/').next() == Some("ssh");
+        let remote_script = command.as_ref().filter(is_ssh).map(|_| args.len());
         let mut flag = String::new();
         for (number, word) in (1..).zip(args) {
             *word = match after_flag(&flag, word, self.rigour) {
@@ -219,7 +221,15 @@ mod tests {
             (&[r#""{\"key\":\"a\",\"n\":1}""#], r#""{\"key\":\"${DB_KEY}\",\"n\":1}""#),
             (&[r#"{"creds":{"a":["b"]},"n":1}"#], r#"{"creds":${DB_CREDS},"n":1}"#),
             (&["bash", "-ic", "A_KEY=a; run"], "bash -ic A_KEY=${DB_A_KEY}; run"),
-            (&["ssh", "host", "A_KEY=a run"], "ssh host A_KEY=${DB_A_KEY} run"),
+            (&["mcp-ssh", "--password=a b"], "mcp-ssh --password=${DB_PASSWORD}"),
+            (&["--via", "ssh", "--password=a b"], "--via ssh --password=${DB_PASSWORD}"),
+            (&["mesh", "-c", "password=a b"], "mesh -c password=${DB_PASSWORD}"),
+            (&["sh", "-c", "a --password=hunter2;b c"], "sh -c a --password=${DB_PASSWORD};b c"),
+            (
+                &[r#"{"a":"b;Password=hunter2","n":1}"#],
+                r#"{"a":"b;Password=${DB_PASSWORD}","n":1}"#,
+            ),
+            (&[r#"{"dsn":"b=c password=hunter2","n":1}"#], r#"{"dsn":"${DB_DSN}","n":1}"#),
             (&["redis://:12/p@s/s@host"], "redis://${DB_LOGIN_SECRET}@host"),
         ] {
             let manifest = scrubbed(Rigour::AllValues, json!({ "command": "run", "args": args }));
@@ -254,6 +264,12 @@ mod tests {
             (&manifest["args"], &manifest["variables"]),
             (&args, &json!({ "MY_TOKEN": "", "USER_IS": "" }))
         );
+    }
+
+    #[test]
+    fn the_last_argument_of_ssh_is_a_command_line() {
+        let keys = json!({ "command": "/usr/bin/ssh", "args": ["host", "A_KEY=a run"] });
+        assert_eq!(scrubbed(Rigour::AllValues, keys)["args"][1], "A_KEY=${DB_A_KEY} run");
     }
 
     #[test]

@@ -63,6 +63,7 @@ impl<'a> Word<'a> {
         rigour: Rigour,
     ) -> (Spans<'a>, Vec<&'a str>) {
         let text = self.text;
+        let is_json = json_length(text) == Some(text.trim_end().len());
         let known = known.flat_map(|value| text.match_indices(value.as_str()));
         let mut found = Vec::from_iter(known.map(|(at, value)| (at..at + value.len(), "secret")));
         let logins = LOGIN.captures_iter(text).chain(SLASHED_LOGIN.captures_iter(text));
@@ -71,7 +72,7 @@ impl<'a> Word<'a> {
         let mut spared = Vec::new();
         // A value may hold another pair, so each is searched for labels too.
         for label in LABEL.captures_iter(text) {
-            let Some((name, span)) = self.pair(&label) else { continue };
+            let Some((name, span)) = self.pair(&label, is_json) else { continue };
             let value = &text[span.clone()];
             let is_query = text[..name.start()].ends_with(['?', '&']) && text.contains("://");
             let verdict = match label.name("flag") {
@@ -86,7 +87,13 @@ impl<'a> Word<'a> {
             }
         }
         found.extend(tokens(text).map(|token| (token, "token")));
-        found.extend(redacted(text).map(|span| (span, "secret")));
+        let mut start = 0;
+        for part in text.split_inclusive(|c| is_json && c == '"' || self.is_script && c == ';') {
+            let inner = part.strip_suffix(['"', ';']).filter(|_| part.len() < text.len());
+            let span = redacted(inner.unwrap_or(part));
+            found.extend(span.map(|span| (start + span.start..start + span.end, "secret")));
+            start += part.len();
+        }
         let found = apart(text, found);
         spared.retain(|(at, _)| !found.iter().any(|(span, _)| span.contains(at)));
         (found, spared.into_iter().map(|(_, name)| name).collect())
@@ -94,7 +101,7 @@ impl<'a> Word<'a> {
 
     /// A label's name, and where its value is. A password may hold any character, so that is all the
     /// rest of the word, unless what surrounds the pair shows its end.
-    fn pair(self, label: &Captures<'a>) -> Option<(Match<'a>, Range<usize>)> {
+    fn pair(self, label: &Captures<'a>, is_json: bool) -> Option<(Match<'a>, Range<usize>)> {
         let (flag, quote) = (label.name("flag"), label.name("quote"));
         let (name, start) = (flag.or(label.name("name"))?, label.get(0)?.end());
         let (before, after) = (&self.text[..name.start()], &self.text[name.end()..]);
@@ -113,6 +120,7 @@ impl<'a> Word<'a> {
             (None, _) if is_json_key => json_length(rest).unwrap_or(up_to(rest, &[",", "}", "]"])),
             (Some(end), Some(_)) | (None, Some(end)) => up_to(rest, &[end]),
             (Some(end), None) if is_among_words => up_to(rest, &[end]),
+            _ if is_json => up_to(rest, &["\""]),
             _ if self.is_script => up_to(rest, &[";", " ", "\t", "\n"]),
             _ if is_among_words => up_to(rest, &[" ", "\t", "\n"]),
             _ => return Some((name, quote.map_or(start, |quote| quote.start())..self.text.len())),
