@@ -127,14 +127,16 @@ fn a_styled_control_is_clicked_by_its_label_and_a_logged_object_is_read_in_depth
 <p><label><input type=checkbox style="position:absolute;left:-9999px">Parked</label></p>
 <p><label><input type=checkbox aria-label=Switch style="position:absolute;clip:rect(0,0,0,0)"><span role=switch style="display:inline-block;padding:20px"></span></label></p>
 <div><template shadowrootmode=open><button onclick="log('slotted')"><slot></slot></button></template>Save</div>
-<a href=# onclick="log('floated')"><b style="float:left">Logo</b></a>
+<a href=# onclick="log('floated')"><picture><b style="float:left">Logo</b></picture></a>
+<form><input type=hidden name=parentNode><label><input type=checkbox aria-label=Helped style="position:absolute;left:-9999px"><span role=button onclick="return false">?</span> Send</label></form>
 <script>
 const state = { count: 0, b: 2, c: 3, d: 4, e: 5, last: "why" };
 state.self = state;
 function log(field) { state.count++; console.error({ body: { errors: [{ field }] } }); }
 </script>"#;
     world.write("a.html", page);
-    let more = "const big = { items: Array(99).fill({ text: 'a'.repeat(50) }), status: 500 };
+    let more =
+        "const big = { items: Array(99).fill({ text: 'a'.repeat(50) }), error: { status: 500 } };
         console.log(big, big, 'tail');
         for (let id = 0; id < 15; id++) console.log({ user: { id } })";
     let click = |reference| call("browser_click", json!({ "ref": reference }));
@@ -146,7 +148,7 @@ function log(field) { state.count++; console.error({ body: { errors: [{ field }]
             click("e2"),
             click("e3"),
             evaluate("console.log(state); state.count++").and(call("browser_console", json!({}))),
-            click("e6").and(click("e7")).and(click("e9")).and(click("e10")),
+            click("e6").and(click("e7")).and(click("e9")).and(click("e10")).and(click("e11")),
             evaluate(more).and(call("browser_console", json!({}))),
         ],
     );
@@ -161,11 +163,17 @@ function log(field) { state.count++; console.error({ body: { errors: [{ field }]
         assert_contains(told(4), format!("{{body: {{errors: [{{field: \"{field}\"}}]}}}}"));
     }
     assert_contains(told(4), "{count: 2, b: 2, c: 3, d: 4, e: 5, last: \"why\", self: (circular)}");
-    assert_contains(told(5), "checkbox \"Parked\" checked");
-    assert_contains(told(5), "checkbox \"Switch\" checked");
-    for part in
-        ["slotted", "floated", "…], status: 500} tail", "{id: 9}}", "{user: Object}", "[5 times]"]
-    {
+    for name in ["Parked", "Switch", "Helped"] {
+        assert_contains(told(5), format!("checkbox \"{name}\" checked"));
+    }
+    for part in [
+        "slotted",
+        "floated",
+        "…], error: {status: 500}} tail",
+        "{id: 9}}",
+        "{user: Object}",
+        "[5 times]",
+    ] {
         assert_contains(told(6), part);
     }
 }

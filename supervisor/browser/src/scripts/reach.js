@@ -6,8 +6,10 @@ function () {
   const element = elementOf(this);
   if (element.closest(":disabled, [aria-disabled=true]")) return "is disabled";
   if (element.matches("option") && !element.getClientRects().length) return "is an option: use browser_select";
+  // A form's field may be named so, and then hides the property.
+  const parentOf = (node) => Reflect.get(Node.prototype, "parentNode", node);
   // Itself and all around it, as they are drawn: through slots and out of shadow roots.
-  const outwards = (node) => (node ? [node, ...outwards(node.assignedSlot ?? node.parentNode ?? (node.nodeType === Node.DOCUMENT_FRAGMENT_NODE && node.host))] : []);
+  const outwards = (node) => (node ? [node, ...outwards(node.assignedSlot ?? parentOf(node) ?? (node.nodeType === Node.DOCUMENT_FRAGMENT_NODE && node.host))] : []);
   const holds = (outer, inner) => outwards(inner).includes(outer);
   const closest = (node, selector) => outwards(node).find((it) => it.matches?.(selector));
   const controls = "a[href], button, input, select, textarea, summary, label";
@@ -15,7 +17,7 @@ function () {
   const control = closest(element, `${controls}, ${roles}`);
   // A link around a floated image has no box of its own.
   const hasBox = [...element.getClientRects()].some((it) => it.width && it.height);
-  const own = hasBox ? [this] : [this, ...this.childNodes].slice(0, 10);
+  const own = hasBox ? [this] : [this, ...this.childNodes, ...element.querySelectorAll(":scope > * *")].slice(0, 20);
   const labels = [...(element.labels ?? [])];
   const takesClick = (hit, node) =>
     labels.includes(closest(hit, controls)) ||
@@ -41,7 +43,10 @@ function () {
     return holds(hit, node) ? `is clipped, or behind ${tag}` : `is covered by ${tag}`;
   };
   // A label's middle may be a link, and a switch's label may have no size of its own.
-  const nodes = [...own, ...labels.flatMap((label) => [...label.childNodes, label])];
+  // What poses as a button in it may be its face or a help button, and so comes last.
+  const poses = (node) => Boolean(node.matches?.("[role=button], [role=link]"));
+  const parts = labels.flatMap((label) => [...label.childNodes, label]);
+  const nodes = [...own, ...parts.sort((a, b) => poses(a) - poses(b))];
   // A frame cannot tell whether it is in view itself.
   const inView = window === top && nodes.find((node) => !obstacle(node));
   if (inView) return inView;

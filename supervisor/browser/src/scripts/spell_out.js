@@ -2,12 +2,12 @@
 function (preview, room) {
   const spend = (words) => ((room -= words.length + 2), words);
   const quote = (text) => JSON.stringify(text.length > 300 ? `${text.slice(0, 300)}…` : text);
-  // What is nested leaves room for the keys that follow it.
-  const reserve = room / 3;
   const list = (items, path, show) => {
+    // What is nested leaves room for the keys that follow it.
+    const reserve = path.length ? room / 3 : 0;
     const shown = [];
     for (const item of items) {
-      if (room <= (path.length ? reserve : 0)) return [...shown, "…"].join(", ");
+      if (room <= reserve) return [...shown, "…"].join(", ");
       room -= 2;
       shown.push(show(item));
     }
