@@ -33,9 +33,12 @@ impl<'a> Moves<'a> {
         let behind =
             |drift: &Drift<'_>, all: &[Spot]| all.iter().filter(|it| drift.has_left(it)).count();
         let ahead = |drift: &Drift<'_>| is.iter().filter(|it| drift.has_reached(it)).count();
-        let is_missed = |drift: &Drift<'_>, spot: &Spot, is_untouched: bool| {
+        // A block whose link has followed can look like another that had the same words.
+        let has_twin = |block: &Block| old.iter().filter(|it| it.words == block.words).count() > 1;
+        let is_missed = |drift: &Drift<'_>, spot: &Spot, block: &Block, is_untouched: bool| {
             let has_followers = ahead(drift) >= behind(drift, &was);
             match self.drifts.iter().find(|other| other.has_reached(spot)) {
+                Some(_) if is_untouched && !has_twin(block) => true,
                 Some(other) => {
                     !has_followers && ahead(other) + behind(other, &is) > behind(other, &was)
                 }
@@ -55,7 +58,8 @@ impl<'a> Moves<'a> {
             // A mention is among the words, which no writer may change for people.
             let mentions = block.mentions.iter().filter(|_| !peoples.contains(&block.words));
             for (line, spot) in links.chain(mentions.cloned()) {
-                let drift = self.drift_from(&spot).filter(|it| is_missed(it, &spot, is_untouched));
+                let drift =
+                    self.drift_from(&spot).filter(|it| is_missed(it, &spot, block, is_untouched));
                 missed.extend(drift.map(|it| (line, it)));
             }
         }

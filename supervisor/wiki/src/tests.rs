@@ -187,6 +187,20 @@ fn a_citation_may_land_on_the_old_place_of_another() {
 }
 
 #[test]
+fn citations_must_follow_lines_that_have_changed_places() {
+    let page = |[a, b]: [u8; 2]| {
+        format!("# The store\n\nIt [saves](/src/store.rs#L{a}) and [loads](/src/store.rs#L{b}).\n")
+    };
+    let mut project = Project::built();
+    project.write("src/store.rs", "fn save() {}\nfn load() {}\n");
+    project.submit(STORE_FILE, &page([1, 2])).unwrap();
+    project.write("src/store.rs", "fn load() {}\nfn save() {}\n");
+
+    assert_eq!(project.submit(STORE_FILE, &page([1, 2])).unwrap_err().lines().count(), 2);
+    project.submit(STORE_FILE, &page([2, 1])).unwrap();
+}
+
+#[test]
 fn a_repair_is_told_of_new_citations_whose_lines_have_moved_meanwhile() {
     let (mut base, folder) = (Project::built(), Folder::default());
     let mut merged = base.clone();
