@@ -148,7 +148,7 @@ function log(field) { state.count++; console.error({ body: { errors: [{ field }]
             click("e2"),
             click("e3"),
             evaluate("console.log(state); state.count++").and(call("browser_console", json!({}))),
-            click("e6").and(click("e7")).and(click("e9")).and(click("e10")).and(click("e11")),
+            click("e6").and(click("e7")).and(click("e9")).and(click("e10")).and(click("e12")),
             evaluate(more).and(call("browser_console", json!({}))),
         ],
     );

@@ -17,7 +17,8 @@ fn bg_kill_ends_all_that_a_job_started_and_no_other_job(world: World) {
     assert_eq!(world.model.told("work", 3), "[job j1 has ended: killed by bg_kill]");
     wait_until("one job to be left", || sleepers(&world) == 1);
     world.stell(["jobs", "kill", &world.session("work").id, "j2"]).run().success();
-    assert_eq!(world.processes().len(), 1);
+    assert_eq!(sleepers(&world), 0);
+    assert_only_the_supervisor_is_left(&world);
 }
 
 fn a_subagents_job_ends_before_its_work_is_merged(world: World) {

@@ -58,11 +58,11 @@ fn a_command_gets_no_input_no_terminal_and_no_editor() {
     assert_contains(world.model.told("work", 1), "refused");
 }
 
-/// The most memory that a process has ever held, in bytes.
-fn peak_memory(process: &Process) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{}/status", process.pid)).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    line.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+/// The most memory that a process has ever held, in bytes, unless it has just ended.
+fn peak_memory(process: &Process) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{}/status", process.pid)).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10)
 }
 
 #[test]
@@ -74,18 +74,20 @@ fn a_gigabyte_of_output_costs_under_100_mib_of_memory_and_of_disk() {
     let disk = || -> u64 {
         files_under(&world.home).iter().flat_map(fs::metadata).map(|file| file.len()).sum()
     };
+    let peaks = || -> u64 { world.processes().iter().filter_map(peak_memory).sum() };
 
     let client = world.stell(["exec", "--json", "work"]).start();
     start.wait_for(1);
     // Most of this is the pages of a debug build's executables, counted once for each process.
-    let before: u64 = world.processes().iter().map(peak_memory).sum();
+    let before = peaks();
+    assert_ne!(before, 0);
     start.open();
 
     wait_until("the end of the flood", || world.exists("flooded"));
     let during = disk();
     world.write("go", "");
     gate.wait_for(1);
-    let memory = world.processes().iter().map(peak_memory).sum::<u64>().saturating_sub(before);
+    let memory = peaks().saturating_sub(before);
     assert!(memory < BUDGET, "{memory} bytes of memory");
     assert!(during.max(disk()) < BUDGET, "{during} bytes on disk, and then {}", disk());
     gate.open();
