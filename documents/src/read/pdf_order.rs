@@ -96,7 +96,7 @@ impl Lines {
         let own = weight(&table.plain_text()) - weight(&head);
         if before.rows.last().is_some_and(|last| last.plain_text() == head)
             && own > 0
-            && self.sums.binary_search(&(self.sums[from] + own)).is_ok()
+            && self.run(from, own).is_some()
             && self.rows_of(table, from).is_none_or(|rows| rows.start > from)
         {
             table.rows.remove(0);
@@ -106,8 +106,12 @@ impl Lines {
     /// The first run of lines since `from` that has the table's letters and no others.
     fn rows_of(&self, table: &Table, from: usize) -> Option<Range<usize>> {
         let wanted = weight(&table.plain_text());
-        let end = |start: usize| self.sums.binary_search(&(self.sums[start] + wanted)).ok();
-        (from..self.lines.len()).find_map(|start| Some(start..end(start)?))
+        (from..self.lines.len()).find_map(|start| self.run(start, wanted))
+    }
+
+    /// The lines from `start` on that have just this weight.
+    fn run(&self, start: usize, weight: u64) -> Option<Range<usize>> {
+        Some(start..self.sums.binary_search(&(self.sums[start] + weight)).ok()?)
     }
 }
 
@@ -136,26 +140,23 @@ fn as_paragraph(block: &Block) -> Option<Paragraph> {
 
 /// Takes off the paragraph's end, from where the line `below` follows the line `above`.
 fn part(paragraph: &mut Paragraph, above: &str, below: &str) -> Option<Paragraph> {
-    let texts = paragraph.content.iter_mut().filter_map(text_of);
-    let letters = String::from_iter(texts.flat_map(|text| text.split_whitespace()));
+    let whole = String::from_iter(paragraph.content.iter_mut().filter_map(text_of).map(|it| &**it));
+    let letters = String::from_iter(whole.split_whitespace());
     // An item's first line has lost its bullet.
-    let is_seam = |at: &usize| {
-        let (start, end) = letters.split_at(*at);
+    let is_seam = |at: usize| {
+        let (start, end) = letters.split_at(at);
         end.starts_with(below) && (start.ends_with(above) || above.ends_with(start))
     };
-    let mut seams = letters.char_indices().map(|(at, _)| at).skip(1);
-    let mut kept = seams.position(|at| is_seam(&at))? + 1;
+    let places = whole.char_indices().filter(|(_, letter)| !letter.is_whitespace());
+    let mut places = places.zip(letters.char_indices()).skip(1);
+    let ((mut kept, _), _) = places.find(|&(_, (at, _))| is_seam(at))?;
 
-    let (mut rest, mut is_past) = (paragraph.clone(), false);
+    let mut rest = paragraph.clone();
     rest.style.list_info = None;
     let pieces = paragraph.content.iter_mut().zip(&mut rest.content);
     for (start, end) in pieces.filter_map(|(start, end)| text_of(start).zip(text_of(end))) {
-        let places = start.char_indices().filter(|(_, letter)| !letter.is_whitespace());
-        let (at, count) = (places.clone().nth(kept), places.count());
-        let at = if is_past { 0 } else { at.map_or(start.len(), |(at, _)| at) };
-        is_past |= count > kept;
-        kept = kept.saturating_sub(count);
-        *end = start.split_off(at);
+        *end = start.split_off(kept.min(start.len()));
+        kept -= start.len();
     }
     for half in [paragraph, &mut rest] {
         half.content.retain_mut(|piece| text_of(piece).is_none_or(|text| !text.is_empty()));
