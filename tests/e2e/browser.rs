@@ -136,7 +136,7 @@ function log(field) { state.count++; console.error({ body: { errors: [{ field }]
 </script>"#;
     world.write("a.html", page);
     let more =
-        "const big = { items: Array(99).fill({ text: 'a'.repeat(50) }), error: { status: 500 } };
+        "const big = { items: Array(99).fill({ text: 'a'.repeat(50) }), status: 500, error: { code: 7 } };
         console.log(big, big, 'tail');
         for (let id = 0; id < 15; id++) console.log({ user: { id } })";
     let click = |reference| call("browser_click", json!({ "ref": reference }));
@@ -169,7 +169,7 @@ function log(field) { state.count++; console.error({ body: { errors: [{ field }]
     for part in [
         "slotted",
         "floated",
-        "…], error: {status: 500}} tail",
+        "…], status: 500, error: {code: 7}} tail",
         "{id: 9}}",
         "{user: Object}",
         "[5 times]",

@@ -12,7 +12,7 @@ const TABLE: &str = r"| Region | Spring | Autumn |
 | North | 1,200 | a\|b |
 | Total |  | 9 |";
 
-fn read(path: &str) -> Reply {
+pub(crate) fn read(path: &str) -> Reply {
     call("read_file", json!({ "path": path }))
 }
 

@@ -1,7 +1,7 @@
 //! `create_document` and `render_page`, with the real pandoc, Chromium, LibreOffice and Poppler.
 
 use crate::harness::*;
-use crate::reading_documents::unnumbered;
+use crate::reading_documents::{read, unnumbered};
 
 const REPORT: &str = "\u{feff}---\r\ntitle: Field report\r\n---\r\n
 ## 概要
@@ -65,7 +65,6 @@ fn documents_open_in_libreoffice_and_in_pythons_libraries() {
         { "rows": [["two\nlines"]] },
     ]);
     let render = |path: &str, page: u32| call("render_page", json!({ "path": path, "page": page }));
-    let read = |path: &str| call("read_file", json!({ "path": path }));
     world.model.script(
         "publish",
         [
@@ -160,7 +159,6 @@ fn a_page_of_tables_is_read_back_with_each_under_its_heading_or_caption() {
             + &table(4)
     };
     let from = |path: &str, mark| create(json!({ "path": path, "markdown": page(mark) }));
-    let read = |path: &str| call("read_file", json!({ "path": path }));
     world.model.script(
         "budget",
         [
